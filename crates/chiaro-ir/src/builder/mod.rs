@@ -1,0 +1,152 @@
+//! Builds a function, simplifying each instruction and reusing an equal one that is in scope.
+//!
+//! After a terminator, nothing is reachable until the next arm or the end of a construct that something exits. What is
+//! built there is dropped and gives an undefined value, so callers need not ask.
+
+mod control;
+mod values;
+
+use std::hash::BuildHasher;
+
+use chiaro_source::Loc;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+pub use control::Label;
+
+use crate::simplify::simplify;
+use crate::{Context, Effects, Flags, Function, HandleClass, Op, Type, Value};
+
+pub struct Builder<'a> {
+    pub cx: &'a mut Context,
+    pub func: Function,
+    /// The position that new instructions get.
+    pub loc: Loc,
+    /// The flags that new instructions get, other than constructs.
+    pub flags: Flags,
+    /// Whether rules that can change a float's bits may fire on instructions that are not precise. It stays off until
+    /// `precise` has been propagated.
+    pub inexact: bool,
+    reachable: bool,
+    open: Vec<control::Open>,
+    /// The reusable instructions in scope, each with its hash.
+    numbered: HashTable<(u64, Value)>,
+    /// The same, in order, so that leaving a region can forget its own.
+    numbered_log: Vec<(u64, Value)>,
+}
+
+impl<'a> Builder<'a> {
+    /// Starts the body of a function that has none. Its parameters are `Value::inst(0)` and onward.
+    pub fn new(cx: &'a mut Context, mut func: Function) -> Builder<'a> {
+        let loc = func.loc;
+        for index in 0..func.params.len() {
+            func.push(Op::Param, Flags::empty(), func.params[index].ty, &[], index as u32, loc);
+        }
+        Builder {
+            cx,
+            func,
+            loc,
+            flags: Flags::empty(),
+            inexact: false,
+            reachable: true,
+            open: Vec::new(),
+            numbered: HashTable::new(),
+            numbered_log: Vec::new(),
+        }
+    }
+
+    /// Ends the body. Running off its end returns nothing, or an undefined value.
+    pub fn finish(mut self) -> Function {
+        let result = (self.func.result != Type::VOID).then(|| self.cx.constants.undef(self.func.result));
+        self.terminate(Op::Return, result.as_slice());
+        self.func
+    }
+
+    #[inline]
+    pub fn type_of(&self, value: Value) -> Type {
+        self.cx.type_of(&self.func, value)
+    }
+
+    /// Builds an instruction that is not part of the function's shape, with no immediate.
+    #[inline]
+    pub fn op(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.op_imm(op, ty, args, 0)
+    }
+
+    /// Builds an instruction that is not part of the function's shape.
+    pub fn op_imm(&mut self, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
+        if !self.reachable {
+            return self.cx.constants.undef(ty);
+        }
+        if ty.is_matrix() && op.is_lanewise() {
+            return self.by_rows(op, ty, args, imm);
+        }
+        simplify(self, op, ty, args, imm).unwrap_or_else(|| self.unsimplified(op, ty, args, imm))
+    }
+
+    /// Appends an instruction, or reuses an equal one, without trying any rule.
+    pub fn unsimplified(&mut self, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
+        if !self.reachable {
+            return self.cx.constants.undef(ty);
+        }
+        let flags = self.flags;
+        let effects = self.cx.effects(&self.func, op, args);
+        if effects.intersects(Effects::READS | Effects::WRITES | Effects::UNIQUE) {
+            return self.func.push(op, flags, ty, args, imm, self.loc);
+        }
+        let hash = FxBuildHasher.hash_one((op, ty, imm, args));
+        let region_start = if effects.contains(Effects::CONVERGENT) { self.region_start() } else { 0 };
+        let same = |&(_, value): &(u64, Value)| {
+            let inst = self.func.inst(value);
+            (inst.op, inst.ty, inst.imm, inst.flags) == (op, ty, imm, flags)
+                && self.func.args(value) == args
+                && value.index() >= region_start
+        };
+        if let Some(&(_, value)) = self.numbered.find(hash, same) {
+            return value;
+        }
+        let value = self.func.push(op, flags, ty, args, imm, self.loc);
+        self.numbered.insert_unique(hash, (hash, value), |entry| entry.0);
+        self.numbered_log.push((hash, value));
+        value
+    }
+
+    fn by_rows(&mut self, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
+        let rows: SmallVec<[Value; 4]> = (0..ty.rows())
+            .map(|row| {
+                let row_of = |&arg| if self.type_of(arg).is_matrix() { self.extract(arg, row) } else { arg };
+                let args: SmallVec<[Value; 4]> = args.iter().map(row_of).collect();
+                self.op_imm(op, ty.numeric_part(), &args, imm)
+            })
+            .collect();
+        self.op(Op::Construct, ty, &rows)
+    }
+
+    /// Forgets the reusable instructions from `first` on, which are going out of scope.
+    fn forget_from(&mut self, first: Value) {
+        while let Some((hash, value)) = self.numbered_log.pop_if(|entry| entry.1 >= first) {
+            if let Ok(entry) = self.numbered.find_entry(hash, |entry| entry.1 == value) {
+                entry.remove();
+            }
+        }
+    }
+}
+
+impl Context {
+    /// The effects of an instruction with these operands: reading what nothing can write is pure.
+    #[inline]
+    pub fn effects(&self, function: &Function, op: Op, args: &[Value]) -> Effects {
+        let read_only = match op {
+            Op::Load | Op::LoadWithStatus => {
+                self.type_of(function, args[0]).space().is_some_and(|it| it.is_read_only())
+            }
+            Op::TexelLoad => self
+                .types
+                .as_handle(self.type_of(function, args[0]))
+                .is_some_and(|it| it.class == HandleClass::ReadOnly),
+            _ => false,
+        };
+        if read_only { Effects::empty() } else { op.effects() }
+    }
+}

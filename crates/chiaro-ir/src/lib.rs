@@ -1,0 +1,34 @@
+//! The one IR that every reader produces and every writer consumes.
+//!
+//! A [`Module`] is a [`Context`] (types, constants, globals), its [`Function`]s and its [`Entry`] points. A function
+//! is one flat list of instructions that spells a tree of constructs; [`function`] describes it. Instructions are only
+//! ever appended, by a [`Builder`], which folds and numbers values as it goes. A pass therefore reads one function and
+//! builds another. [`Op`] defines each instruction.
+
+#[macro_use]
+mod macros;
+
+pub mod builder;
+pub mod constant;
+pub mod entry;
+pub mod function;
+pub mod global;
+pub mod immediate;
+pub mod layout;
+pub mod module;
+pub mod op;
+pub mod resource;
+mod simplify;
+pub mod types;
+pub mod varying;
+
+pub use builder::{Builder, Label};
+pub use constant::{Constant, Constants};
+pub use entry::{Entry, Stage};
+pub use function::{Denormals, Direction, Flags, Function, Inst, Linkage, Param, Value, ValueKind};
+pub use global::{Global, GlobalId, GlobalKind};
+pub use module::{Context, FunctionId, Module};
+pub use op::{Effects, Op, Signature};
+pub use resource::{Binding, HandleClass, HandleType, Resource, Shape};
+pub use types::{Length, Member, Norm, Scalar, Space, StructType, Type, TypeKind, Types};
+pub use varying::{Builtin, Varying};

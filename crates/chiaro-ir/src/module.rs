@@ -1,0 +1,104 @@
+//! The module, and the part of it that instructions refer to.
+
+use crate::entry::{RootSignature, Subobject};
+use crate::{Constant, Constants, Entry, Function, Global, GlobalId, Scalar, Type, Types, Value, ValueKind};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FunctionId(pub u32);
+
+/// Calls never form a cycle: readers refuse recursion.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub cx: Context,
+    pub functions: Vec<Function>,
+    pub entries: Vec<Entry>,
+    pub subobjects: Vec<Subobject>,
+    /// A root signature that stands alone, or that replaces each entry's.
+    pub root_signature: Option<RootSignature>,
+    /// SPIR-V capabilities that the source asks for by number.
+    pub capabilities: Vec<u32>,
+    /// SPIR-V extensions that the source asks for by name.
+    pub extensions: Vec<String>,
+}
+
+impl Module {
+    pub fn add_function(&mut self, function: Function) -> FunctionId {
+        self.functions.push(function);
+        FunctionId(self.functions.len() as u32 - 1)
+    }
+
+    pub fn function(&self, id: FunctionId) -> &Function {
+        &self.functions[id.0 as usize]
+    }
+}
+
+/// What functions share. It is apart from them so that a pass can read one function while it builds another.
+#[derive(Clone, Debug, Default)]
+pub struct Context {
+    pub types: Types,
+    pub constants: Constants,
+    pub globals: Vec<Global>,
+    /// What the immediates of `foreign` instructions index.
+    pub foreign: Vec<Foreign>,
+    /// What the immediates of `printf` index.
+    pub strings: Vec<String>,
+}
+
+/// A SPIR-V instruction or type that the IR carries without understanding it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Foreign {
+    pub opcode: u32,
+    /// The extended instruction set that the opcode belongs to.
+    pub set: Option<String>,
+    /// Bit `n` is set if operand `n`, a constant, is written as a literal and not as an id.
+    pub literal_operands: u64,
+}
+
+/// A SPIR-V decoration or execution mode that the IR carries without understanding it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ForeignDecoration {
+    pub number: u32,
+    pub literals: Vec<u32>,
+    pub ids: Vec<Value>,
+    pub strings: Vec<String>,
+}
+
+impl Context {
+    pub fn add_global(&mut self, global: Global) -> GlobalId {
+        self.globals.push(global);
+        GlobalId(self.globals.len() as u32 - 1)
+    }
+
+    pub fn global(&self, id: GlobalId) -> &Global {
+        &self.globals[id.0 as usize]
+    }
+
+    #[inline]
+    pub fn type_of(&self, function: &Function, value: Value) -> Type {
+        match value.kind() {
+            ValueKind::Inst(index) => function.insts[index as usize].ty,
+            ValueKind::Constant(_) => self.constants.ty(value),
+            ValueKind::Global(id) => self.global(id).ty,
+            ValueKind::Absent => Type::VOID,
+        }
+    }
+
+    /// Zero, or false, in every scalar of a type.
+    pub fn zero(&mut self, ty: Type) -> Value {
+        if ty.is_numeric() { self.constants.splat_bits(ty, 0) } else { self.constants.zero_aggregate(ty) }
+    }
+
+    /// A lane, row, element or member of a constant.
+    pub fn constant_part(&mut self, constant: Value, index: u32) -> Value {
+        let part = self.types.part(self.constants.ty(constant), index);
+        match self.constants.get(constant) {
+            Some(Constant::Composite(parts)) if (index as usize) < parts.len() => parts[index as usize],
+            Some(Constant::Zero) => self.zero(part),
+            _ => self.constants.undef(part),
+        }
+    }
+
+    pub fn u32(&mut self, value: u32) -> Value {
+        self.constants.scalar(Scalar::U32, value.into())
+    }
+}

@@ -1,0 +1,85 @@
+//! The limits that keep a compile's time, memory and stack bounded.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::{Diagnostic, Result, Span};
+
+macro_rules! limits {
+    ($($name:ident = $most:expr, $what:literal;)*) => {
+        /// Something that input can make grow.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Limit { $(#[doc = $what] $name,)* }
+
+        const LIMITS: &[(u64, &str)] = &[$(($most, $what),)*];
+    };
+}
+
+limits! {
+    Memory = 1 << 30, "bytes of working memory";
+    Nesting = 256, "levels of nesting";
+    Chain = 4096, "operators or `else if` arms in one chain";
+    IncludeDepth = 200, "nested includes";
+    MacroTokens = 1 << 24, "tokens from macro expansion";
+    InstantiationDepth = 256, "nested template instantiations";
+    Instantiations = 1 << 17, "template instantiations";
+    Scalars = 1 << 24, "scalars in one variable";
+    Instructions = 1 << 22, "instructions in one function";
+    UnrolledIterations = 1 << 16, "iterations of one unrolled loop";
+}
+
+/// One compile's allowance of each [`Limit`], and the flag that cancels it.
+#[derive(Debug)]
+pub struct Budget {
+    most: [u64; LIMITS.len()],
+    spent: [Cell<u64>; LIMITS.len()],
+    cancelled: Option<Arc<AtomicBool>>,
+}
+
+impl Default for Budget {
+    fn default() -> Budget {
+        Budget { most: std::array::from_fn(|index| LIMITS[index].0), spent: Default::default(), cancelled: None }
+    }
+}
+
+impl Budget {
+    pub fn with_limit(mut self, limit: Limit, most: u64) -> Budget {
+        self.most[limit as usize] = most;
+        self
+    }
+
+    /// Makes the next check fail once `flag` is set, from any thread.
+    pub fn with_cancel_flag(self, flag: Arc<AtomicBool>) -> Budget {
+        Budget { cancelled: Some(flag), ..self }
+    }
+
+    pub fn most(&self, limit: Limit) -> u64 {
+        self.most[limit as usize]
+    }
+
+    /// Fails if a depth or size is past its limit, or the compile is cancelled.
+    #[inline]
+    pub fn check(&self, limit: Limit, amount: u64, at: impl Into<Span>) -> Result<()> {
+        if amount > self.most(limit) {
+            return Err(self.exceeded(limit, at.into()));
+        }
+        match &self.cancelled {
+            Some(flag) if flag.load(Ordering::Relaxed) => Err(Diagnostic::error(at, "the compile was cancelled")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Adds to a total that runs over the whole compile, and checks it.
+    #[inline]
+    pub fn spend(&self, limit: Limit, amount: u64, at: impl Into<Span>) -> Result<()> {
+        let spent = &self.spent[limit as usize];
+        spent.set(spent.get().saturating_add(amount));
+        self.check(limit, spent.get(), at)
+    }
+
+    #[cold]
+    fn exceeded(&self, limit: Limit, at: Span) -> Box<Diagnostic> {
+        Diagnostic::error(at, format!("more than {} {}", self.most(limit), LIMITS[limit as usize].1))
+    }
+}

@@ -1,0 +1,11 @@
+//! What every stage of a compile shares: source positions, names, diagnostics and the budget.
+
+mod budget;
+mod diagnostic;
+mod span;
+mod symbol;
+
+pub use budget::{Budget, Limit};
+pub use diagnostic::{Diagnostic, Diagnostics, Note, Result, Severity};
+pub use span::{Loc, Span};
+pub use symbol::{Interner, Symbol};
