@@ -1,0 +1,4 @@
+//! What chiaro-spirv-tables makes of Khronos's grammar.
+
+pub mod constants;
+pub mod tables;
