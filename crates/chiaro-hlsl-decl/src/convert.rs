@@ -1,0 +1,168 @@
+//! Which types convert to which, and how well.
+
+use crate::{Base, ObjectKind, Ty, TyKind, TypeTable, Unit, Version};
+use chiaro_ir::{HandleClass, Shape};
+
+/// How bad an implicit conversion is. The costs of a call's arguments add up, and the lowest sum wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cost(u64);
+
+impl Cost {
+    pub const EXACT: Cost = Cost(0);
+    /// Each step outweighs up to 63 of the one before.
+    const fn step(level: u32) -> Cost {
+        Cost(1 << (6 * level))
+    }
+    const RESHAPE: Cost = Cost::step(0);
+    const LITERAL: Cost = Cost::step(1);
+    const SPLAT: Cost = Cost::step(2);
+    const WIDEN: Cost = Cost::step(3);
+    const NARROW: Cost = Cost::step(4);
+    const CHANGE_SIGN: Cost = Cost::step(5);
+    const TO_FLOAT: Cost = Cost::step(6);
+    const TO_INT: Cost = Cost::step(7);
+    const TRUNCATE: Cost = Cost::step(8);
+
+    fn between(from: Base, to: Base) -> Cost {
+        let resize = if to.rank() >= from.rank() { Cost::WIDEN } else { Cost::NARROW };
+        match (from.is_float(), to.is_float()) {
+            _ if from.concrete() == to => Cost::EXACT,
+            _ if to == Base::Bool => Cost::TO_INT + Cost::NARROW,
+            (true, false) => Cost::TO_INT + Cost::between(Base::Int, to),
+            (false, true) => Cost::TO_FLOAT + Cost::between(Base::Float, to),
+            _ if from.is_literal() && to.rank() == 32 => Cost::LITERAL,
+            _ if from.is_literal() => Cost::between(from.concrete(), to).min(Cost::NARROW),
+            _ if from.is_unsigned() == to.is_unsigned() => resize + Cost(u64::from(from.rank().abs_diff(to.rank()))),
+            _ if from.rank() == to.rank() => Cost::CHANGE_SIGN,
+            _ => Cost::CHANGE_SIGN + resize,
+        }
+    }
+
+    /// Of changing a numeric type's shape, whatever the bases.
+    pub fn of_shapes(from: Ty, to: Ty) -> Option<Cost> {
+        let is_line = |ty: Ty| ty.rows() == 1 || ty.columns() == 1;
+        let same_kind = from.is_matrix() == to.is_matrix() && from.is_scalar() == to.is_scalar();
+        match (from.size(), to.size()) {
+            _ if same_kind && (from.rows(), from.columns()) == (to.rows(), to.columns()) => Some(Cost::EXACT),
+            (1, 1) => Some(Cost::RESHAPE),
+            (1, _) => Some(Cost::SPLAT),
+            (_, 1) => Some(Cost::TRUNCATE + Cost(u64::from(from.size() - 1))),
+            (have, want) if same_kind => (to.rows() <= from.rows() && to.columns() <= from.columns())
+                .then(|| Cost::TRUNCATE + Cost(u64::from(have - want))),
+            (have, want) if have == want => Some(Cost::RESHAPE),
+            (have, want) => (have > want && is_line(from) && is_line(to)).then_some(Cost::TRUNCATE),
+        }
+    }
+}
+
+impl std::ops::Add for Cost {
+    type Output = Cost;
+
+    fn add(self, other: Cost) -> Cost {
+        Cost(self.0.saturating_add(other.0))
+    }
+}
+
+impl Unit<'_> {
+    /// The cost of converting without a cast, if that is allowed.
+    pub fn implicit_cost(&self, from: Ty, to: Ty) -> Option<Cost> {
+        if from == to || from == Ty::ERROR || to == Ty::ERROR {
+            return Some(Cost::EXACT);
+        }
+        if let (Some(source), Some(target)) = (from.base(), to.base()) {
+            return Some(Cost::of_shapes(from, to)? + Cost::between(source, target));
+        }
+        let types = &self.types;
+        match (types.kind(from), types.kind(to)) {
+            (TyKind::Enum(_), _) if to.is_numeric() && types.as_enum(from).is_some_and(|it| !it.scoped) => {
+                Some(self.implicit_cost(types.arithmetic(from), to)? + Cost::WIDEN)
+            }
+            (TyKind::Struct(_), TyKind::Struct(_)) if let Some(steps) = types.distance_to_base(from, to) => {
+                Some(Cost::WIDEN + Cost(steps.into()))
+            }
+            (TyKind::Object(source), TyKind::Object(target)) => {
+                let heap = match target.kind.handle() {
+                    Some((HandleClass::Sampler, ..)) => Some(ObjectKind::HeapSampler),
+                    Some(_) if !target.kind.is_node() => Some(ObjectKind::HeapResource),
+                    _ => None,
+                };
+                let requalified =
+                    (source.kind, source.element, source.count) == (target.kind, target.element, target.count);
+                (Some(source.kind) == heap || requalified).then_some(Cost::RESHAPE)
+            }
+            (TyKind::Object(source), TyKind::Struct(_)) if source.kind.shape() == Some(Shape::Block) => {
+                Some(self.implicit_cost(source.element, to)? + Cost::RESHAPE)
+            }
+            (TyKind::Array(source, have), TyKind::Array(target, None)) if source == target && have.is_some() => {
+                Some(Cost::RESHAPE)
+            }
+            (TyKind::Array(..), TyKind::Array(..)) if types.same_leaves(from, to, true) => Some(Cost::RESHAPE),
+            (TyKind::Array(..) | TyKind::Struct(_), TyKind::Array(..) | TyKind::Struct(_))
+                if self.options.version < Version::V2021 && types.same_leaves(from, to, false) =>
+            {
+                Some(Cost::CHANGE_SIGN)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a cast can convert between two types.
+    pub fn can_cast(&self, from: Ty, to: Ty) -> bool {
+        let types = &self.types;
+        let (source, target) = (types.arithmetic(from), types.arithmetic(to));
+        if to == Ty::VOID || self.implicit_cost(source, target).is_some() {
+            return true;
+        }
+        if let Some(block) = types.as_object(source).filter(|object| object.kind.shape() == Some(Shape::Block)) {
+            return self.can_cast(block.element, to);
+        }
+        let flat = |ty: Ty| ty.is_numeric() || matches!(types.kind(ty), TyKind::Array(_, Some(_)) | TyKind::Struct(_));
+        if !flat(source) || !flat(target) || source.is_numeric() && target.is_numeric() {
+            return false;
+        }
+        if source.is_numeric() && source.size() == 1 {
+            return !types.has_objects(target);
+        }
+        let objects_match = || {
+            let pairs = types.leaf_types(source).zip(types.leaf_types(target));
+            pairs.into_iter().all(|(from, to)| from == to || from.is_numeric() && to.is_numeric())
+        };
+        types.leaves(source) >= types.leaves(target)
+            && (!types.has_objects(source) && !types.has_objects(target) || objects_match())
+    }
+}
+
+impl TypeTable {
+    /// The scalar and object types in a type, in order. Enums count as their underlying types.
+    pub fn leaf_types(&self, ty: Ty) -> impl Iterator<Item = Ty> {
+        // Each entry is a type and how many times it is still to be visited.
+        let mut pending = vec![(ty, 1)];
+        std::iter::from_fn(move || {
+            loop {
+                let (ty, count) = pending.pop()?;
+                if count == 0 || self.leaves(ty) == 0 {
+                    continue;
+                }
+                pending.push((ty, count - 1));
+                match (self.kind(ty), self.as_struct(ty)) {
+                    (_, Some(definition)) => {
+                        pending.extend(definition.fields.iter().rev().map(|field| (field.variable.ty, 1)));
+                        pending.extend(definition.base.map(|base| (base, 1)));
+                    }
+                    (TyKind::Array(element, length), _) => pending.push((element, length.unwrap_or(0))),
+                    (TyKind::Vector(base, _) | TyKind::Matrix(base, ..), _) => {
+                        pending.push((Ty::scalar(base), ty.size()))
+                    }
+                    _ => return Some(self.arithmetic(ty)),
+                }
+            }
+        })
+    }
+
+    /// Whether two types hold the same scalars in the same order. `numeric` also demands that neither holds a struct.
+    fn same_leaves(&self, a: Ty, b: Ty, numeric: bool) -> bool {
+        (!numeric || self.innermost(a).is_numeric() && self.innermost(b).is_numeric())
+            && self.leaves(a) == self.leaves(b)
+            && self.leaf_types(a).eq(self.leaf_types(b))
+    }
+}
