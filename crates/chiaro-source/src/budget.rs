@@ -21,6 +21,9 @@ limits! {
     Nesting = 256, "levels of nesting";
     Chain = 4096, "operators or `else if` arms in one chain";
     IncludeDepth = 200, "nested includes";
+    Includes = 1 << 18, "files included";
+    SourceBytes = 1 << 28, "bytes of source, with what it includes";
+    Tokens = 1 << 25, "tokens";
     MacroTokens = 1 << 24, "tokens from macro expansion";
     InstantiationDepth = 256, "nested template instantiations";
     Instantiations = 1 << 17, "template instantiations";

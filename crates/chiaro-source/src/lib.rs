@@ -2,10 +2,15 @@
 
 mod budget;
 mod diagnostic;
+mod file;
+mod map;
+mod render;
 mod span;
 mod symbol;
 
 pub use budget::{Budget, Limit};
 pub use diagnostic::{Diagnostic, Diagnostics, Note, Result, Severity};
+pub use file::{Files, SourceFile};
+pub use map::{Inclusion, Position, SourceMap};
 pub use span::{Loc, Span};
 pub use symbol::{Interner, Symbol};

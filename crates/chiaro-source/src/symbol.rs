@@ -1,6 +1,7 @@
 //! Interned text: a name is hashed once, and compared as a number after that.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
@@ -13,6 +14,7 @@ impl Symbol {
     /// The empty string.
     pub const EMPTY: Symbol = Symbol(0);
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -35,16 +37,19 @@ impl Default for Interner {
 }
 
 /// Spreads a stored 32-bit hash over the 64 bits that the table reads.
+#[inline]
 fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl Interner {
+    #[inline]
     pub fn intern(&mut self, text: &str) -> Symbol {
         let hash = FxBuildHasher.hash_one(text.as_bytes()) as u32;
-        if let Some(symbol) = self.find_hashed(hash, text) {
-            return symbol;
-        }
+        self.find_hashed(hash, text).unwrap_or_else(|| self.insert(hash, text))
+    }
+
+    fn insert(&mut self, hash: u32, text: &str) -> Symbol {
         let symbol = Symbol(self.count() as u32);
         self.text.push_str(text);
         self.bounds.push(self.text.len() as u32);
@@ -57,15 +62,26 @@ impl Interner {
         self.find_hashed(FxBuildHasher.hash_one(text.as_bytes()) as u32, text)
     }
 
+    #[inline]
     fn find_hashed(&self, hash: u32, text: &str) -> Option<Symbol> {
-        self.table.find(widen(hash), |&(other, symbol)| other == hash && self.text(symbol) == text).map(|entry| entry.1)
+        let found = self.table.find(widen(hash), |&(other, symbol)| {
+            other == hash && self.text.as_bytes()[self.range(symbol)] == *text.as_bytes()
+        });
+        found.map(|entry| entry.1)
     }
 
+    #[inline]
+    fn range(&self, symbol: Symbol) -> Range<usize> {
+        self.bounds[symbol.index()] as usize..self.bounds[symbol.index() + 1] as usize
+    }
+
+    #[inline]
     pub fn text(&self, symbol: Symbol) -> &str {
-        &self.text[self.bounds[symbol.index()] as usize..self.bounds[symbol.index() + 1] as usize]
+        &self.text[self.range(symbol)]
     }
 
     /// One more than the highest symbol's index.
+    #[inline]
     pub fn count(&self) -> usize {
         self.bounds.len() - 1
     }
