@@ -97,6 +97,12 @@ impl Op {
         self.effects().contains(Effects::TERMINATOR)
     }
 
+    /// Whether it is a pure function of numbers: one of the table's integer, float and conversion sections.
+    #[inline]
+    pub fn is_arithmetic(self) -> bool {
+        (Op::IAdd as u8..=Op::DoubleWord as u8).contains(&(self as u8))
+    }
+
     #[inline]
     pub fn is_lanewise(self) -> bool {
         self.effects().contains(Effects::LANEWISE)
@@ -136,6 +142,12 @@ ops! {
     Call "call" (argument_list) Special READS | WRITES | CONVERGENT;
     /// The immediate indexes [`Context::foreign`](crate::Context::foreign).
     Foreign "foreign" (operand_list) Special READS | WRITES | CONVERGENT;
+    /// An instruction that a writer has selected, as are the next three. The writer says what its immediate and
+    /// operands mean.
+    Target "target" (operand_list) Special;
+    TargetConvergent "target_convergent" (operand_list) Special CONVERGENT;
+    TargetRead "target_read" (operand_list) Special READS | CONVERGENT;
+    TargetWrite "target_write" (operand_list) Special READS | WRITES | CONVERGENT;
 
     // Memory.
     /// A pointer to a new local variable, which is undefined each time this runs. With the `PRECISE` flag, whatever is

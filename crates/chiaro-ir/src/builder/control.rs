@@ -88,6 +88,19 @@ impl Builder<'_> {
         self.markers(Op::Result, results)
     }
 
+    /// Closes the innermost construct, a reachable scope, by erasing its markers, so that what it holds stays in scope.
+    /// Its only exit, if it has one, must be the last instruction.
+    pub fn dissolve(&mut self) {
+        let Open { head, arm, exited } = self.open.pop().expect("a construct is open");
+        self.func.erase(head);
+        self.func.erase(arm);
+        if exited {
+            self.func.insts.pop();
+            self.func.locs.pop();
+            self.reachable = true;
+        }
+    }
+
     /// Ends the innermost arm with the marker that follows it.
     fn close_arm(&mut self, marker: Op, args: &[Value], imm: u32) -> Option<Value> {
         let innermost = Label(self.open.len() as u32 - 1);

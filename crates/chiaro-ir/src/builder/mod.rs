@@ -85,6 +85,20 @@ impl<'a> Builder<'a> {
         simplify(self, op, ty, args, imm).unwrap_or_else(|| self.unsimplified(op, ty, args, imm))
     }
 
+    /// The constant that an instruction on constants gives, if it has one. Nothing is appended.
+    pub fn fold(&mut self, op: Op, ty: Type, args: &[Value], imm: u32) -> Option<Value> {
+        if ty == Type::VOID || args.iter().any(|arg| !arg.is_constant() && *arg != Value::ABSENT) {
+            return None;
+        }
+        let (length, reachable) = (self.func.insts.len(), std::mem::replace(&mut self.reachable, true));
+        let value = self.op_imm(op, ty, args, imm);
+        self.forget_from(Value::inst(length as u32));
+        self.func.insts.truncate(length);
+        self.func.locs.truncate(length);
+        self.reachable = reachable;
+        value.is_constant().then_some(value)
+    }
+
     /// Appends an instruction, or reuses an equal one, without trying any rule.
     pub fn unsimplified(&mut self, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
         if !self.reachable {
