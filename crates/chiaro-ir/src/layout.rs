@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Length, Type, TypeKind, Types};
+use crate::resource::HandleFlags;
+use crate::{Length, Member, Scalar, Type, TypeKind, Types};
 
 named_enum! {
     pub enum Rules {
@@ -15,7 +16,27 @@ named_enum! {
         /// Like `Std140`, but a vector is aligned as its scalar unless it would straddle 16 bytes.
         RelaxedStd140,
         RelaxedStd430,
+        /// Every scalar at its natural alignment, with no padding at the end of a struct.
         Scalar,
+        /// `ConstantBuffer` with Vulkan's explicit offsets, and with minimum precision packed as full precision.
+        VulkanConstantBuffer,
+        /// `Structured` with Vulkan's explicit offsets.
+        VulkanStructured,
+    }
+}
+
+impl Rules {
+    /// Whether later members may fill the last register of an array, a matrix or a struct.
+    pub fn packs_registers(self) -> bool {
+        matches!(self, Rules::ConstantBuffer | Rules::VulkanConstantBuffer)
+    }
+
+    fn pads_to_registers(self) -> bool {
+        self.packs_registers() || matches!(self, Rules::Std140 | Rules::RelaxedStd140)
+    }
+
+    fn aligns_vectors(self) -> bool {
+        matches!(self, Rules::Std140 | Rules::Std430 | Rules::RelaxedStd140 | Rules::RelaxedStd430)
     }
 }
 
@@ -51,6 +72,9 @@ impl Layouts {
         match types.kind(ty) {
             TypeKind::Scalar(scalar) => self.vector(scalar.bytes(), 1),
             TypeKind::Vector(scalar, lanes) => self.vector(scalar.bytes(), lanes),
+            TypeKind::Matrix(scalar, rows, columns) if self.rules.aligns_vectors() && is_one_vector(ty) => {
+                self.vector(scalar.bytes(), rows * columns)
+            }
             TypeKind::Matrix(scalar, rows, columns) => {
                 let (count, lanes) = if row_major { (rows, columns) } else { (columns, rows) };
                 let vector = self.vector(scalar.bytes(), lanes);
@@ -71,24 +95,19 @@ impl Layouts {
         &self.of_struct(types, ty).1
     }
 
-    fn pads_to_registers(&self) -> bool {
-        matches!(self.rules, Rules::ConstantBuffer | Rules::Std140 | Rules::RelaxedStd140)
-    }
-
     fn vector(&self, bytes: u32, lanes: u32) -> Layout {
-        let natural = matches!(self.rules, Rules::ConstantBuffer | Rules::Structured | Rules::Scalar);
-        Layout {
-            size: bytes * lanes,
-            align: if natural { bytes } else { bytes * lanes.next_power_of_two() },
-            stride: 0,
-        }
+        let align = if self.rules.aligns_vectors() { bytes * lanes.next_power_of_two() } else { bytes };
+        Layout { size: bytes * lanes, align, stride: 0 }
     }
 
     fn array(&self, element: Layout, count: u32) -> Layout {
-        let align = if self.pads_to_registers() { element.align.max(REGISTER) } else { element.align };
+        let align = if self.rules.pads_to_registers() { element.align.max(REGISTER) } else { element.align };
+        if element.size == 0 && self.rules.pads_to_registers() && self.rules != Rules::ConstantBuffer {
+            return Layout { size: align.saturating_mul(count), align, stride: align };
+        }
         let stride = round_up(element.size, align);
-        let size = match self.rules {
-            Rules::ConstantBuffer if count > 0 => stride.saturating_mul(count - 1).saturating_add(element.size),
+        let size = match count {
+            1.. if self.rules.packs_registers() => stride.saturating_mul(count - 1).saturating_add(element.size),
             _ => stride.saturating_mul(count),
         };
         Layout { size, align, stride }
@@ -103,33 +122,71 @@ impl Layouts {
     }
 
     fn place_members(&mut self, types: &Types, ty: Type) -> (Layout, Vec<u32>) {
+        let rules = self.rules;
         let members = types.as_struct(ty).map_or(&[][..], |definition| &definition.members);
-        let relaxed = matches!(self.rules, Rules::RelaxedStd140 | Rules::RelaxedStd430);
-        let mut align = if self.pads_to_registers() { REGISTER } else { 1 };
-        let (mut end, mut offsets) = (0, Vec::with_capacity(members.len()));
-        for member in members {
-            let layout = self.of(types, member.ty, member.row_major);
-            align = align.max(layout.align);
-            let mut offset = match member.ty.element() {
-                _ if layout.size == 0 && self.rules == Rules::ConstantBuffer => end,
-                Some(scalar) if relaxed && member.ty.is_vector() => round_up(end, scalar.bytes()),
-                _ => round_up(end, layout.align),
-            };
-            if (relaxed && member.ty.is_vector() || self.rules == Rules::ConstantBuffer)
-                && (offset % REGISTER).saturating_add(layout.size) > REGISTER
-            {
-                offset = round_up(offset, REGISTER);
+        let layouts: Vec<Layout> = members.iter().map(|member| self.of(types, member.ty, member.row_major)).collect();
+        let packed = |member: &Member| member.packed_offset.filter(|_| rules != Rules::Structured);
+        let separates_precisions =
+            rules == Rules::ConstantBuffer && members.iter().any(is_min_precision) && is_buffer_scope(types, ty);
+
+        // Members that name a register keep it, and the others follow the last of those.
+        let packed_ends =
+            members.iter().zip(&layouts).map(|(member, it)| Some(packed(member)?.saturating_add(it.size)));
+        let mut next = packed_ends.flatten().max().unwrap_or(0);
+        let (mut end, mut in_min_precision) = (next, false);
+        let mut offsets = Vec::with_capacity(members.len());
+        for (member, &layout) in members.iter().zip(&layouts) {
+            let vulkan = member.vulkan_offset.filter(|_| !matches!(rules, Rules::ConstantBuffer | Rules::Structured));
+            if let (None, Some(offset)) = (vulkan, packed(member)) {
+                offsets.push(offset);
+                continue;
             }
-            let explicit = match self.rules {
-                Rules::ConstantBuffer => member.packed_offset,
-                Rules::Structured => None,
-                _ => member.vulkan_offset.or(member.packed_offset),
-            };
-            offset = explicit.unwrap_or(offset);
+            let sets_precision = separates_precisions && layout.size > 0 && types.innermost(member.ty) == member.ty;
+            if sets_precision && in_min_precision != is_min_precision(member) {
+                in_min_precision = !in_min_precision;
+                next = round_up(next, REGISTER);
+            }
+            let offset = vulkan.unwrap_or_else(|| self.first_fit(member.ty, layout, next));
             offsets.push(offset);
-            end = end.max(offset.saturating_add(layout.size));
+            next = offset.saturating_add(layout.size);
+            end = end.max(next);
         }
-        let size = if self.rules == Rules::ConstantBuffer { end } else { round_up(end, align) };
+
+        let least_align = if rules.pads_to_registers() && !members.is_empty() { REGISTER } else { 1 };
+        let align = layouts.iter().fold(least_align, |align, layout| align.max(layout.align));
+        let size = if rules.packs_registers() || rules == Rules::Scalar { end } else { round_up(end, align) };
         (Layout { size, align, stride: 0 }, offsets)
     }
+
+    /// The first offset from `next` on that a member may have.
+    fn first_fit(&self, ty: Type, layout: Layout, next: u32) -> u32 {
+        let within_register = |align| {
+            let offset = round_up(next, align);
+            if (offset % REGISTER).saturating_add(layout.size) > REGISTER { round_up(offset, REGISTER) } else { offset }
+        };
+        match (self.rules, ty.element()) {
+            (Rules::ConstantBuffer, _) if layout.size == 0 => next,
+            (Rules::ConstantBuffer | Rules::VulkanConstantBuffer, _) => within_register(layout.align),
+            (Rules::RelaxedStd140 | Rules::RelaxedStd430, Some(scalar))
+                if is_one_vector(ty) && layout.align <= REGISTER =>
+            {
+                within_register(scalar.bytes())
+            }
+            _ => round_up(next, layout.align),
+        }
+    }
+}
+
+fn is_one_vector(numeric: Type) -> bool {
+    numeric.rows() == 1 || numeric.lanes() == 1
+}
+
+fn is_min_precision(member: &Member) -> bool {
+    member.ty.element().is_some_and(Scalar::is_min_precision)
+}
+
+/// Whether a struct lists the variables of a `cbuffer`. Those alone start a new register where precision changes.
+fn is_buffer_scope(types: &Types, ty: Type) -> bool {
+    let mut handles = types.interned().filter_map(|interned| types.as_handle(interned));
+    handles.any(|it| it.shape == crate::Shape::Block && it.element == ty && !it.flags.contains(HandleFlags::VIEW))
 }
