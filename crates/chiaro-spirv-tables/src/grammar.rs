@@ -12,7 +12,7 @@ const SETS: &[(&str, &str, &str)] = &[
     ("nonsemantic.shader.debuginfo", "ShaderDebugInfo", "shader_debug_info"),
     ("nonsemantic.clspvreflection", "ClspvReflection", "clspv_reflection"),
     ("nonsemantic.vkspreflection", "VkspReflection", "vksp_reflection"),
-    ("nonsemantic.debugbreak", "DebugBreak", "debug_break"),
+    ("nonsemantic.graph.debuginfo", "GraphDebugInfo", "graph_debug_info"),
     ("nonsemantic.debugprintf", "DebugPrintf", "debug_printf"),
     ("spv-amd-gcn-shader", "AmdGcnShader", "amd_gcn_shader"),
     ("spv-amd-shader-ballot", "AmdShaderBallot", "amd_shader_ballot"),
@@ -20,6 +20,7 @@ const SETS: &[(&str, &str, &str)] = &[
     ("spv-amd-shader-trinary-minmax", "AmdTrinaryMinMax", "amd_trinary_minmax"),
     ("tosa.001000.1", "Tosa", "tosa"),
     ("arm.motion-engine.100", "ArmMotionEngine", "arm_motion_engine"),
+    ("arm.experimental-ml-operations", "ArmMlOperations", "arm_ml_operations"),
 ];
 
 #[derive(Default)]
@@ -29,6 +30,8 @@ pub struct Grammar {
     pub opcodes: Table,
     pub kinds: Vec<Table>,
     pub sets: Vec<Table>,
+    /// The tools that a module's header can name.
+    pub generators: Table,
 }
 
 #[derive(Default)]
@@ -39,6 +42,7 @@ pub struct Table {
     pub entries: Vec<Entry>,
 }
 
+#[derive(Default)]
 pub struct Entry {
     pub value: u32,
     /// The name, then its aliases.
@@ -63,6 +67,7 @@ impl Grammar {
             let set = grammar.add(&load(&folder.join(format!("extinst.{file}.grammar.json")))?, variant, module)?;
             grammar.sets.push(set);
         }
+        grammar.generators = generators(&read(&folder.join("../spir-v.xml"))?);
         Ok(grammar)
     }
 
@@ -93,9 +98,23 @@ impl Grammar {
     }
 }
 
+fn read(path: &Path) -> Result<String, String> {
+    std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))
+}
+
 fn load(path: &Path) -> Result<Value, String> {
-    let text = std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?;
-    serde_json::from_str(&text).map_err(|error| format!("{}: {error}", path.display()))
+    serde_json::from_str(&read(path)?).map_err(|error| format!("{}: {error}", path.display()))
+}
+
+/// The registry's `<id value= vendor= tool=>` elements.
+fn generators(registry: &str) -> Table {
+    let entries = registry.split("<id ").skip(1).filter_map(|rest| {
+        let element = rest.split('>').next()?;
+        let attribute = |name: &str| element.split_once(&format!("{name}=\""))?.1.split('"').next();
+        let name: Vec<&str> = ["vendor", "tool"].into_iter().filter_map(attribute).collect();
+        Some(Entry { value: attribute("value")?.parse().ok()?, names: vec![name.join(" ")], ..Entry::default() })
+    });
+    Table { category: "ValueEnum".into(), entries: entries.collect(), ..Table::default() }
 }
 
 /// Instructions or enumerants, in order of value.

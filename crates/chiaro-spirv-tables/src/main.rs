@@ -35,7 +35,7 @@ fn generate(folder: &Path) -> Result<(), String> {
 
 /// A module of constants for the opcodes, each enumeration and each extended instruction set.
 fn constants(grammar: &Grammar) -> String {
-    let mut out = String::from("\n#![allow(non_upper_case_globals)]\n");
+    let mut out = String::new();
     let tables = [&grammar.opcodes].into_iter().chain(&grammar.kinds).chain(&grammar.sets);
     for Table { variant, module, category, entries } in tables.filter(|table| !table.entries.is_empty()) {
         out += &format!("\n#[rustfmt::skip]\npub mod {module} {{\n");

@@ -11,6 +11,7 @@ pub fn write(grammar: &Grammar) -> Result<String, String> {
     let opcodes = writer.table(&grammar.opcodes)?;
     let kinds: Vec<String> = grammar.kinds.iter().map(|kind| writer.table(kind)).collect::<Result<_, _>>()?;
     let sets: Vec<String> = grammar.sets.iter().map(|set| writer.table(set)).collect::<Result<_, _>>()?;
+    let generators = writer.table(&grammar.generators)?;
 
     let mut by_opcode = Vec::new();
     for (index, entry) in grammar.opcodes.entries.iter().enumerate() {
@@ -22,6 +23,7 @@ pub fn write(grammar: &Grammar) -> Result<String, String> {
     out += &enumeration("What an operand is.", "Kind", &grammar.kinds);
     out += &enumeration("An extended instruction set that has a grammar.", "Set", &grammar.sets);
     out += &format!("\n#[rustfmt::skip]\npub static OPCODES: Table = {opcodes};\n");
+    out += &format!("\n#[rustfmt::skip]\npub(crate) static GENERATORS: Table = {generators};\n");
     out += &array("KINDS", "Table", &kinds, 1);
     out += &array("SETS", "Table", &sets, 1);
     out += &array("ENTRIES", "Entry", &writer.entries, 1);

@@ -11,6 +11,11 @@ pub fn instruction(opcode: u32) -> Option<&'static Entry> {
     ENTRIES.get(usize::from(*BY_OPCODE.get(opcode as usize)?))
 }
 
+/// The vendor and tool that the upper half of a header's generator word stands for.
+pub fn generator_name(tool: u32) -> Option<&'static str> {
+    GENERATORS.by_value(tool).map(Entry::name)
+}
+
 /// A version of SPIR-V, by its minor number: `Version(3)` is 1.3.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version(pub u8);
@@ -175,7 +180,7 @@ impl Kind {
 }
 
 /// How each set is imported. A name that ends in a dot is followed by a version.
-const IMPORT_NAMES: [(Set, &str); 15] = [
+const IMPORT_NAMES: [(Set, &str); 16] = [
     (Set::Glsl, "GLSL.std.450"),
     (Set::OpenCl, "OpenCL.std"),
     (Set::DebugInfo, "DebugInfo"),
@@ -183,7 +188,7 @@ const IMPORT_NAMES: [(Set, &str); 15] = [
     (Set::ShaderDebugInfo, "NonSemantic.Shader.DebugInfo."),
     (Set::ClspvReflection, "NonSemantic.ClspvReflection."),
     (Set::VkspReflection, "NonSemantic.VkspReflection."),
-    (Set::DebugBreak, "NonSemantic.DebugBreak"),
+    (Set::GraphDebugInfo, "NonSemantic.Graph.DebugInfo."),
     (Set::DebugPrintf, "NonSemantic.DebugPrintf"),
     (Set::AmdGcnShader, "SPV_AMD_gcn_shader"),
     (Set::AmdShaderBallot, "SPV_AMD_shader_ballot"),
@@ -191,6 +196,7 @@ const IMPORT_NAMES: [(Set, &str); 15] = [
     (Set::AmdTrinaryMinMax, "SPV_AMD_shader_trinary_minmax"),
     (Set::Tosa, "TOSA.001000.1"),
     (Set::ArmMotionEngine, "Arm.MotionEngine.100"),
+    (Set::ArmMlOperations, "Arm.ExperimentalMLOperations."),
 ];
 
 impl Set {
@@ -208,6 +214,50 @@ impl Set {
     }
 }
 
+/// What an `OpExtInstImport` brings in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Import {
+    /// The set's grammar. Only a non-semantic set may have none.
+    pub set: Option<Set>,
+    /// Its instructions can be removed without changing meaning, and all their operands are ids.
+    pub non_semantic: bool,
+}
+
+impl Import {
+    pub fn named(name: &[u8]) -> Option<Import> {
+        let import = Import { set: Set::from_import(name), non_semantic: name.starts_with(b"NonSemantic.") };
+        (import.set.is_some() || import.non_semantic).then_some(import)
+    }
+
+    pub fn instruction(self, number: u32) -> Option<&'static Entry> {
+        self.set?.table().by_value(number)
+    }
+}
+
+/// Whether `OpSpecConstantOp` can name this opcode.
+pub fn is_spec_constant_operation(opcode: u32) -> bool {
+    use crate::op::*;
+    matches!(
+        opcode,
+        AccessChain..=PtrAccessChain | InBoundsPtrAccessChain | VectorShuffle | CompositeExtract | CompositeInsert
+            | ConvertFToU..=ConvertPtrToU | ConvertUToPtr..=GenericCastToPtr | Bitcast | SNegate..=FMod
+            | LogicalEqual..=SLessThanEqual | ShiftRightLogical..=Not
+            | UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR | UntypedPtrAccessChainKHR
+            | UntypedInBoundsPtrAccessChainKHR | CooperativeMatrixLengthKHR | CooperativeMatrixLengthNV
+    )
+}
+
+/// Whether the opcode's result is a type.
+#[inline]
+pub fn declares_type(opcode: u32) -> bool {
+    use crate::op::*;
+    match opcode {
+        TypeVoid..=TypePipe => true,
+        ..TypePipeStorage => false,
+        _ => instruction(opcode).is_some_and(|entry| entry.name().starts_with("Type") && entry.has_result()),
+    }
+}
+
 /// A run of one of the generated arrays: 24 bits of start, 8 of length.
 #[derive(Clone, Copy)]
 pub(crate) struct Span(pub u32);
@@ -222,3 +272,8 @@ impl Span {
 
 /// A name or alias, and the index of its entry.
 pub(crate) struct Name(pub Span, pub u16);
+
+/// The bits that are set in a mask, lowest first.
+pub fn bits(mask: u32) -> impl DoubleEndedIterator<Item = u32> {
+    (0..u32::BITS - mask.leading_zeros()).map(|shift| 1 << shift).filter(move |bit| mask & bit != 0)
+}

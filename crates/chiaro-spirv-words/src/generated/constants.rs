@@ -13,10 +13,10 @@
 // Copyright: 2017-2024 The Khronos Group Inc.
 // Copyright: 2018-2024 The Khronos Group Inc.
 // Copyright: 2018-2026 The Khronos Group Inc.
-// SPDX-FileCopyrightText: 2022-2025 Arm Ltd.
+// SPDX-FileCopyrightText: 2022-2026 Arm Ltd.
 // SPDX-License-Identifier: MIT
-
-#![allow(non_upper_case_globals)]
+// SPDX-FileCopyrightText: 2022-2025 Arm Ltd.
+// SPDX-FileCopyrightText: 2025 Arm Ltd.
 
 #[rustfmt::skip]
 pub mod op {
@@ -378,6 +378,7 @@ pub mod op {
     pub const GraphSetOutputARM: u32 = 4185;
     pub const GraphEndARM: u32 = 4186;
     pub const TypeGraphARM: u32 = 4190;
+    pub const BitcastExtractEXT: u32 = 4195;
     pub const TerminateInvocation: u32 = 4416;
     pub const TypeUntypedPointerKHR: u32 = 4417;
     pub const UntypedVariableKHR: u32 = 4418;
@@ -438,9 +439,11 @@ pub mod op {
     pub const ImageBlockMatchWindowSADQCOM: u32 = 4501;
     pub const ImageBlockMatchGatherSSDQCOM: u32 = 4502;
     pub const ImageBlockMatchGatherSADQCOM: u32 = 4503;
+    pub const BFloat16MulAddQCOM: u32 = 4505;
     pub const CompositeConstructCoopMatQCOM: u32 = 4540;
     pub const CompositeExtractCoopMatQCOM: u32 = 4541;
     pub const ExtractSubArrayQCOM: u32 = 4542;
+    pub const ImageGatherQCOM: u32 = 4545;
     pub const GroupIAddNonUniformAMD: u32 = 5000;
     pub const GroupFAddNonUniformAMD: u32 = 5001;
     pub const GroupFMinNonUniformAMD: u32 = 5002;
@@ -512,6 +515,7 @@ pub mod op {
     pub const CooperativeVectorOuterProductAccumulateNV: u32 = 5290;
     pub const CooperativeVectorReduceSumAccumulateNV: u32 = 5291;
     pub const CooperativeVectorMatrixMulAddNV: u32 = 5292;
+    pub const CooperativeMatrixConvertUseEXT: u32 = 5293;
     pub const CooperativeMatrixConvertNV: u32 = 5293;
     pub const EmitMeshTasksEXT: u32 = 5294;
     pub const SetMeshOutputsEXT: u32 = 5295;
@@ -577,11 +581,14 @@ pub mod op {
     pub const CooperativeMatrixStoreNV: u32 = 5360;
     pub const CooperativeMatrixMulAddNV: u32 = 5361;
     pub const CooperativeMatrixLengthNV: u32 = 5362;
+    pub const CooperativeMatrixGetCoordinateEXT: u32 = 5363;
     pub const BeginInvocationInterlockEXT: u32 = 5364;
     pub const EndInvocationInterlockEXT: u32 = 5365;
+    pub const CooperativeMatrixReduceEXT: u32 = 5366;
     pub const CooperativeMatrixReduceNV: u32 = 5366;
     pub const CooperativeMatrixLoadTensorNV: u32 = 5367;
     pub const CooperativeMatrixStoreTensorNV: u32 = 5368;
+    pub const CooperativeMatrixPerElementOpEXT: u32 = 5369;
     pub const CooperativeMatrixPerElementOpNV: u32 = 5369;
     pub const TypeTensorLayoutNV: u32 = 5370;
     pub const TypeTensorViewNV: u32 = 5371;
@@ -898,7 +905,9 @@ pub mod op {
     pub const CompositeConstructContinuedINTEL: u32 = 6096;
     pub const ConvertFToBF16INTEL: u32 = 6116;
     pub const ConvertBF16ToFINTEL: u32 = 6117;
+    pub const ControlBarrierArriveEXT: u32 = 6142;
     pub const ControlBarrierArriveINTEL: u32 = 6142;
+    pub const ControlBarrierWaitEXT: u32 = 6143;
     pub const ControlBarrierWaitINTEL: u32 = 6143;
     pub const ArithmeticFenceEXT: u32 = 6145;
     pub const TaskSequenceCreateALTERA: u32 = 6163;
@@ -927,6 +936,8 @@ pub mod op {
     pub const SpecConstantArchitectureINTEL: u32 = 6252;
     pub const SpecConstantCapabilitiesINTEL: u32 = 6253;
     pub const ConditionalCopyObjectINTEL: u32 = 6254;
+    pub const PredicatedLoadINTEL: u32 = 6258;
+    pub const PredicatedStoreINTEL: u32 = 6259;
     pub const GroupIMulKHR: u32 = 6401;
     pub const GroupFMulKHR: u32 = 6402;
     pub const GroupBitwiseAndKHR: u32 = 6403;
@@ -1025,6 +1036,7 @@ pub mod loop_control {
     pub const LoopCountINTEL: u32 = 0x1000000;
     pub const MaxReinvocationDelayALTERA: u32 = 0x2000000;
     pub const MaxReinvocationDelayINTEL: u32 = 0x2000000;
+    pub const MultipleWaitQueuesQCOM: u32 = 0x10000000;
 }
 
 #[rustfmt::skip]
@@ -1097,6 +1109,7 @@ pub mod ray_flags {
     pub const SkipTrianglesKHR: u32 = 0x100;
     pub const SkipBuiltinPrimitivesNV: u32 = 0x100;
     pub const SkipAABBsKHR: u32 = 0x200;
+    pub const ForceOpacityMicromap2StateKHR: u32 = 0x400;
     pub const ForceOpacityMicromap2StateEXT: u32 = 0x400;
 }
 
@@ -1131,6 +1144,8 @@ pub mod source_language {
     pub const Slang: u32 = 11;
     pub const Zig: u32 = 12;
     pub const Rust: u32 = 13;
+    pub const Pred: u32 = 14;
+    pub const ApilaJai: u32 = 15;
 }
 
 #[rustfmt::skip]
@@ -1230,6 +1245,8 @@ pub mod execution_mode {
     pub const RoundingModeRTZ: u32 = 4463;
     pub const NonCoherentTileAttachmentReadQCOM: u32 = 4489;
     pub const TileShadingRateQCOM: u32 = 4490;
+    pub const SubgroupSizeHalfQCOM: u32 = 4507;
+    pub const SubgroupSizeFullQCOM: u32 = 4508;
     pub const EarlyAndLateFragmentTestsAMD: u32 = 5017;
     pub const StencilRefReplacingEXT: u32 = 5027;
     pub const CoalescingAMDX: u32 = 5069;
@@ -1277,6 +1294,7 @@ pub mod execution_mode {
     pub const SchedulerTargetFmaxMhzINTEL: u32 = 5903;
     pub const MaximallyReconvergesKHR: u32 = 6023;
     pub const FPFastMathDefault: u32 = 6028;
+    pub const OpacityMicromapIdKHR: u32 = 6031;
     pub const StreamingInterfaceINTEL: u32 = 6154;
     pub const RegisterMapInterfaceINTEL: u32 = 6160;
     pub const NamedBarrierCountINTEL: u32 = 6417;
@@ -1499,6 +1517,7 @@ pub mod linkage_type {
     pub const Export: u32 = 0;
     pub const Import: u32 = 1;
     pub const LinkOnceODR: u32 = 2;
+    pub const WeakAMD: u32 = 3;
 }
 
 #[rustfmt::skip]
@@ -1621,6 +1640,7 @@ pub mod decoration {
     pub const BindlessImageNV: u32 = 5399;
     pub const BoundSamplerNV: u32 = 5400;
     pub const BoundImageNV: u32 = 5401;
+    pub const CooperativeMatrixTransposeEXT: u32 = 5440;
     pub const SIMTCallINTEL: u32 = 5599;
     pub const ReferencedIndirectlyINTEL: u32 = 5602;
     pub const ClobberINTEL: u32 = 5607;
@@ -1730,6 +1750,7 @@ pub mod decoration {
     pub const ConditionalINTEL: u32 = 6247;
     pub const CacheControlLoadINTEL: u32 = 6442;
     pub const CacheControlStoreINTEL: u32 = 6443;
+    pub const IntrinsicSAMSUNG: u32 = 7040;
 }
 
 #[rustfmt::skip]
@@ -2002,6 +2023,11 @@ pub mod capability {
     pub const CooperativeMatrixLayoutsARM: u32 = 4201;
     pub const Float8EXT: u32 = 4212;
     pub const Float8CooperativeMatrixEXT: u32 = 4213;
+    pub const Float6EXT: u32 = 4228;
+    pub const Float4EXT: u32 = 4229;
+    pub const Float8UnsignedE8M0EXT: u32 = 4230;
+    pub const MXInt8EXT: u32 = 4231;
+    pub const BitcastExtractEXT: u32 = 4232;
     pub const FragmentShadingRateKHR: u32 = 4422;
     pub const SubgroupBallotKHR: u32 = 4423;
     pub const DrawParameters: u32 = 4427;
@@ -2040,6 +2066,11 @@ pub mod capability {
     pub const TileShadingQCOM: u32 = 4495;
     pub const CooperativeMatrixConversionQCOM: u32 = 4496;
     pub const TextureBlockMatch2QCOM: u32 = 4498;
+    pub const BFloat16MulAddQCOM: u32 = 4504;
+    pub const SubgroupSizeQCOM: u32 = 4506;
+    pub const MultipleWaitQueuesQCOM: u32 = 4539;
+    pub const ImageGatherLinearQCOM: u32 = 4543;
+    pub const ImageGatherExtendedModesQCOM: u32 = 4544;
     pub const Float16ImageAMD: u32 = 5008;
     pub const ImageGatherBiasLodAMD: u32 = 5009;
     pub const FragmentMaskAMD: u32 = 5010;
@@ -2058,6 +2089,7 @@ pub mod capability {
     pub const DescriptorHeapEXT: u32 = 5128;
     pub const ConstantDataKHR: u32 = 5146;
     pub const PoisonFreezeKHR: u32 = 5156;
+    pub const WeakLinkageAMD: u32 = 5181;
     pub const SampleMaskOverrideCoverageNV: u32 = 5249;
     pub const GeometryShaderPassthroughNV: u32 = 5251;
     pub const ShaderViewportIndexLayerEXT: u32 = 5254;
@@ -2121,6 +2153,7 @@ pub mod capability {
     pub const DemoteToHelperInvocation: u32 = 5379;
     pub const DemoteToHelperInvocationEXT: u32 = 5379;
     pub const DisplacementMicromapNV: u32 = 5380;
+    pub const RayTracingOpacityMicromapKHR: u32 = 5381;
     pub const RayTracingOpacityMicromapEXT: u32 = 5381;
     pub const ShaderInvocationReorderNV: u32 = 5383;
     pub const ShaderInvocationReorderEXT: u32 = 5388;
@@ -2135,14 +2168,19 @@ pub mod capability {
     pub const PushConstantBanksNV: u32 = 5423;
     pub const LongVectorEXT: u32 = 5425;
     pub const Shader64BitIndexingEXT: u32 = 5426;
+    pub const CooperativeMatrixConversionsEXT: u32 = 5429;
+    pub const CooperativeMatrixReductionsEXT: u32 = 5430;
     pub const CooperativeMatrixReductionsNV: u32 = 5430;
     pub const CooperativeMatrixConversionsNV: u32 = 5431;
+    pub const CooperativeMatrixPerElementOperationsEXT: u32 = 5432;
     pub const CooperativeMatrixPerElementOperationsNV: u32 = 5432;
     pub const CooperativeMatrixTensorAddressingNV: u32 = 5433;
     pub const CooperativeMatrixBlockLoadsNV: u32 = 5434;
     pub const CooperativeVectorTrainingNV: u32 = 5435;
     pub const RayTracingClusterAccelerationStructureNV: u32 = 5437;
+    pub const CooperativeMatrixGetCoordinateEXT: u32 = 5438;
     pub const TensorAddressingNV: u32 = 5439;
+    pub const CooperativeMatrixDecodeVectorNV: u32 = 5447;
     pub const SubgroupShuffleINTEL: u32 = 5568;
     pub const SubgroupBufferBlockIOINTEL: u32 = 5569;
     pub const SubgroupImageBlockIOINTEL: u32 = 5570;
@@ -2216,6 +2254,7 @@ pub mod capability {
     pub const GroupNonUniformRotateKHR: u32 = 6026;
     pub const FloatControls2: u32 = 6029;
     pub const FMAKHR: u32 = 6030;
+    pub const RayTracingOpacityMicromapExecutionModeKHR: u32 = 6032;
     pub const AtomicFloat32AddEXT: u32 = 6033;
     pub const AtomicFloat64AddEXT: u32 = 6034;
     pub const LongCompositesINTEL: u32 = 6089;
@@ -2224,6 +2263,7 @@ pub mod capability {
     pub const AtomicFloat16AddEXT: u32 = 6095;
     pub const DebugInfoModuleINTEL: u32 = 6114;
     pub const BFloat16ConversionINTEL: u32 = 6115;
+    pub const SplitBarrierEXT: u32 = 6141;
     pub const SplitBarrierINTEL: u32 = 6141;
     pub const ArithmeticFenceEXT: u32 = 6144;
     pub const FPGAClusterAttributesV2ALTERA: u32 = 6150;
@@ -2248,6 +2288,8 @@ pub mod capability {
     pub const UntypedVariableLengthArrayINTEL: u32 = 6243;
     pub const SpecConditionalINTEL: u32 = 6245;
     pub const FunctionVariantsINTEL: u32 = 6246;
+    pub const PredicatedIOINTEL: u32 = 6257;
+    pub const RoundedDivideSqrtINTEL: u32 = 6265;
     pub const GroupUniformArithmeticKHR: u32 = 6400;
     pub const TensorFloat32RoundingINTEL: u32 = 6425;
     pub const MaskedGatherScatterINTEL: u32 = 6427;
@@ -2258,6 +2300,7 @@ pub mod capability {
     pub const DotProductFloat16AccFloat16VALVE: u32 = 6913;
     pub const DotProductBFloat16AccVALVE: u32 = 6914;
     pub const DotProductFloat8AccFloat32VALVE: u32 = 6915;
+    pub const IntrinsicSAMSUNG: u32 = 7041;
 }
 
 #[rustfmt::skip]
@@ -2331,6 +2374,7 @@ pub mod tensor_addressing_operands {
     pub const None: u32 = 0x0;
     pub const TensorView: u32 = 0x1;
     pub const DecodeFunc: u32 = 0x2;
+    pub const DecodeVectorFunc: u32 = 0x4;
 }
 
 #[rustfmt::skip]
@@ -2387,6 +2431,11 @@ pub mod fp_encoding {
     pub const BFloat16KHR: u32 = 0;
     pub const Float8E4M3EXT: u32 = 4214;
     pub const Float8E5M2EXT: u32 = 4215;
+    pub const Float6E2M3EXT: u32 = 4223;
+    pub const Float6E3M2EXT: u32 = 4224;
+    pub const Float4E2M1EXT: u32 = 4225;
+    pub const Float8UnsignedE8M0EXT: u32 = 4226;
+    pub const MXInt8EXT: u32 = 4227;
 }
 
 #[rustfmt::skip]
@@ -2414,6 +2463,14 @@ pub mod component_type {
     pub const UnsignedInt8PackedNV: u32 = 1000491001;
     pub const FloatE4M3NV: u32 = 1000491002;
     pub const FloatE5M2NV: u32 = 1000491003;
+}
+
+#[rustfmt::skip]
+pub mod gather_modes {
+    pub const Gather4x1QCOM: u32 = 0;
+    pub const GatherDQCOM: u32 = 1;
+    pub const GatherH2QCOM: u32 = 2;
+    pub const GatherV2QCOM: u32 = 3;
 }
 
 #[rustfmt::skip]
@@ -3076,8 +3133,10 @@ pub mod vksp_reflection {
 }
 
 #[rustfmt::skip]
-pub mod debug_break {
-    pub const DebugBreak: u32 = 1;
+pub mod graph_debug_info {
+    pub const DebugGraph: u32 = 1;
+    pub const DebugOperation: u32 = 2;
+    pub const DebugTensor: u32 = 3;
 }
 
 #[rustfmt::skip]
@@ -3193,4 +3252,9 @@ pub mod arm_motion_engine {
     pub const MIN_SAD: u32 = 0;
     pub const MIN_SAD_COST: u32 = 1;
     pub const RAW_SAD: u32 = 2;
+}
+
+#[rustfmt::skip]
+pub mod arm_ml_operations {
+    pub const CALL: u32 = 0;
 }
