@@ -167,7 +167,7 @@ impl Preprocessor<'_> {
                 },
                 _ => lexeme,
             };
-            if self.out.tokens.len() % 4096 == 0 {
+            if self.out.tokens.len().is_multiple_of(4096) {
                 self.budget.check(Limit::Tokens, self.out.tokens.len() as u64, lexeme.span)?;
             }
             self.out.tokens.push(lexeme.token());

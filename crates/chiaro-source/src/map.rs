@@ -31,7 +31,7 @@ struct Renumbering {
 }
 
 /// A position as a user sees it, after `#line`. Lines and columns start at 1, and columns count bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position<'a> {
     pub file: &'a str,
     pub line: u32,

@@ -1,0 +1,61 @@
+//! The `chiaro` command. A link to it that is named after a tool behaves as that tool.
+
+mod compile;
+mod console;
+mod dxc;
+
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+struct Verb {
+    name: &'static str,
+    /// It takes another tool's flags, and a link of its name runs it.
+    drop_in: bool,
+    about: &'static str,
+    run: fn(&[OsString]) -> ExitCode,
+}
+
+const fn own(name: &'static str, about: &'static str, run: fn(&[OsString]) -> ExitCode) -> Verb {
+    Verb { name, drop_in: false, about, run }
+}
+
+const fn drop_in(name: &'static str, about: &'static str, run: fn(&[OsString]) -> ExitCode) -> Verb {
+    Verb { name, drop_in: true, about, run }
+}
+
+static VERBS: &[Verb] = &[
+    own("compile", "Compiles a shader to DXIL, SPIR-V or IR text", compile::run),
+    drop_in("dxc", "Compiles HLSL, with DXC's flags", dxc::run),
+];
+
+fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let Some((program, arguments)) = arguments.split_first() else { return ExitCode::FAILURE };
+    let link = Path::new(program).file_stem().unwrap_or_default();
+    if let Some(verb) = VERBS.iter().find(|verb| verb.drop_in && verb.name == link) {
+        return (verb.run)(arguments);
+    }
+    let first = arguments.first().map(|first| first.to_string_lossy());
+    console::exit(match first.as_deref() {
+        Some("--version" | "-V") => console::print(format!("chiaro {}\n", chiaro::LONG_VERSION)),
+        Some("--help" | "-h" | "help") => console::print(usage()),
+        Some(name) => match VERBS.iter().find(|verb| verb.name == name) {
+            Some(verb) => return (verb.run)(&arguments[1..]),
+            None => Err(format!("unknown command '{name}'\n\n{}", usage().trim_end()).into()),
+        },
+        None => Err(format!("no command\n\n{}", usage().trim_end()).into()),
+    })
+}
+
+fn usage() -> String {
+    let mut text = String::from("Usage: chiaro COMMAND [ARGUMENTS]\n");
+    for (heading, drop_in) in [("Commands", false), ("Drop-ins for other tools", true)] {
+        let _ = writeln!(text, "\n{heading}:");
+        for verb in VERBS.iter().filter(|verb| verb.drop_in == drop_in) {
+            let _ = writeln!(text, "  {:<12} {}", verb.name, verb.about);
+        }
+    }
+    text + "\n`chiaro COMMAND --help` describes a command, and `chiaro --version` prints the version.\n"
+}

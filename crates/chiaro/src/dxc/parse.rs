@@ -1,0 +1,183 @@
+//! Arguments to a [`Command`].
+
+use chiaro_source::Files;
+
+use super::flags::{Effect, FLAGS, Flag};
+use super::{Action, Command};
+use crate::hlsl::Version;
+use crate::{Form, Source};
+
+const MOST_RESPONSE_FILES: usize = 256;
+
+const OUTPUT_FLAGS: &[&str] =
+    &["Fo", "Fc", "Fh", "Vn", "Fe", "P", "Fi", "M", "MD", "MF", "H", "Vi", "fcgl", "dumpbin", "help", "version"];
+
+impl Command {
+    /// Reads DXC's arguments. `files` gives `@response` files.
+    pub fn parse(arguments: &[impl AsRef<str>], files: &dyn Files) -> Result<Command, String> {
+        let mut command = Command::default();
+        command.extend(arguments, files, &[])?;
+        if command.action == Action::Compile && command.form != Form::Preprocessed && !command.has_profile {
+            return Err("no target profile: give one with -T, such as -T ps_6_0".into());
+        }
+        Ok(command)
+    }
+
+    /// Reads more arguments, for a caller that decides what is written. Flags that choose outputs are refused.
+    pub fn extend_options(&mut self, arguments: &[impl AsRef<str>], files: &dyn Files) -> Result<(), String> {
+        self.extend(arguments, files, OUTPUT_FLAGS)
+    }
+
+    fn extend(&mut self, arguments: &[impl AsRef<str>], files: &dyn Files, refused: &[&str]) -> Result<(), String> {
+        let arguments = expand_response_files(arguments, files)?;
+        let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+        let (mut rest, mut seen, mut inputs) = (&arguments[..], Vec::new(), Vec::new());
+        while let [argument, after @ ..] = rest {
+            rest = after;
+            let Some((flag, name, joined)) = recognise(argument, files)? else {
+                if !argument.trim().is_empty() {
+                    inputs.push((*argument, seen.last() == Some(&"P")));
+                    seen.push("");
+                }
+                continue;
+            };
+            let wanted = if joined.is_some() { 0 } else { flag.values.split_whitespace().count() };
+            let (values, after) =
+                rest.split_at_checked(wanted).ok_or_else(|| format!("{argument} needs {}", flag.values))?;
+            let values = if joined.is_some() { joined.as_slice() } else { values };
+            rest = after;
+            seen.push(name);
+            if refused.contains(&name) {
+                return Err(format!("-{name} chooses an output, which it cannot do here"));
+            }
+            match flag.effect {
+                Effect::Honoured(obey) => {
+                    obey(self, values).map_err(|fault| format!("-{}: {fault}", name.trim_end_matches(['=', '*'])))?
+                }
+                Effect::Ignored => {}
+                Effect::DebugInfo => drop(self.debug_flag.get_or_insert_with(|| argument.to_string())),
+                Effect::Refused => return Err(format!("-{name} is refused: {}", flag.about)),
+            }
+        }
+        match inputs[..] {
+            [] => {}
+            [(input, _)] if self.input.is_none() => self.input = Some(input.into()),
+            // The older spelling is `-P OUTPUT`.
+            [(output, true), (input, _)] | [(input, _), (output, true)] if self.preprocessed_file.is_none() => {
+                (self.input, self.preprocessed_file) = (Some(input.into()), Some(output.into()));
+            }
+            [.., (last, _)] => return Err(format!("'{last}' is a second input file")),
+        }
+        self.reconcile(&seen)
+    }
+
+    /// Settles what depends on several flags.
+    fn reconcile(&mut self, seen: &[&str]) -> Result<(), String> {
+        const EXCLUSIVE: [[&str; 2]; 6] = [
+            ["Zpr", "Zpc"],
+            ["Gfa", "Gfp"],
+            ["Gec", "Ges"],
+            ["pack-optimized", "pack-prefix-stable"],
+            ["exports", "export-shaders-only"],
+            ["enable-payload-qualifiers", "disable-payload-qualifiers"],
+        ];
+        if let Some([first, second]) = EXCLUSIVE.iter().find(|pair| pair.iter().all(|name| seen.contains(name))) {
+            return Err(format!("-{first} and -{second} cannot be used together"));
+        }
+        if !self.options.spirv.shifts.is_empty() && !self.options.spirv.register_bindings.is_empty() {
+            return Err("-fvk-bind-register cannot be used together with shifts".into());
+        }
+        if seen.contains(&"Gec") && !seen.contains(&"HV") {
+            self.options.hlsl.version = Version::V2016;
+        }
+        if self.action == Action::ListDependencies {
+            self.form = Form::Preprocessed;
+        }
+        Ok(())
+    }
+}
+
+/// The flag that an argument spells, the name that matched, and a value that is joined to it.
+fn recognise<'a>(
+    argument: &'a str,
+    files: &dyn Files,
+) -> Result<Option<(&'static Flag, &'static str, Option<&'a str>)>, String> {
+    let Some(text) = argument.strip_prefix(['-', '/']) else { return Ok(None) };
+    let text = if argument.starts_with("--") { &text[1..] } else { text };
+    let same = |a: u8, b: u8| a == b || (matches!(a, b'-' | b'_') && matches!(b, b'-' | b'_'));
+    let mut best: Option<(&Flag, &str, Option<&str>)> = None;
+    for flag in FLAGS {
+        for name in flag.names.split_ascii_whitespace() {
+            let prefix = name.strip_suffix('*').unwrap_or(name);
+            if prefix.len() > text.len() || !prefix.bytes().zip(text.bytes()).all(|(a, b)| same(a, b)) {
+                continue;
+            }
+            let rest = &text[prefix.len()..];
+            let always_joined = name.ends_with(['=', '*']);
+            if rest.is_empty() && !always_joined {
+                return Ok(Some((flag, name, None)));
+            }
+            let takes_one = !flag.values.is_empty() && !flag.values.contains(' ');
+            let joined = if always_joined || name.len() <= 2 { Some(rest) } else { rest.strip_prefix('=') };
+            if takes_one && joined.is_some() && best.is_none_or(|best| best.1.len() < name.len()) {
+                best = Some((flag, name, joined));
+            }
+        }
+    }
+    match best {
+        // `/Data/a.hlsl` is a path, not a macro called `ata/a.hlsl`.
+        Some(_) if argument.starts_with('/') && matches!(files.read(argument), Ok(Some(_))) => Ok(None),
+        None if argument.starts_with('-') || !text.contains(['/', '.']) => {
+            Err(format!("unknown argument '{argument}'"))
+        }
+        found => Ok(found),
+    }
+}
+
+fn expand_response_files(arguments: &[impl AsRef<str>], files: &dyn Files) -> Result<Vec<String>, String> {
+    let mut pending: Vec<String> = arguments.iter().rev().map(|argument| argument.as_ref().to_owned()).collect();
+    let (mut expanded, mut opened) = (Vec::with_capacity(pending.len()), 0);
+    while let Some(argument) = pending.pop() {
+        let Some(path) = argument.strip_prefix('@') else {
+            expanded.push(argument);
+            continue;
+        };
+        opened += 1;
+        if opened > MOST_RESPONSE_FILES {
+            return Err(format!("more than {MOST_RESPONSE_FILES} response files, at '{path}'"));
+        }
+        let source = Source::read(path, files)?;
+        for (number, line) in source.file.text().lines().enumerate().collect::<Vec<_>>().into_iter().rev() {
+            let more = split_arguments(line).map_err(|fault| format!("{path}:{}: {fault}", number + 1))?;
+            pending.extend(more.into_iter().rev());
+        }
+    }
+    Ok(expanded)
+}
+
+/// Splits a line at spaces, as Windows does: double quotes group, and a backslash is an escape only before one.
+/// A line that starts with `#` is a comment.
+pub fn split_arguments(line: &str) -> Result<Vec<String>, String> {
+    if line.trim_start().starts_with('#') {
+        return Ok(Vec::new());
+    }
+    let (mut arguments, mut current) = (Vec::new(), None::<String>);
+    let (mut quoted, mut backslashes) = (false, 0);
+    for c in line.chars() {
+        match c {
+            '"' => {
+                let text = current.get_or_insert_default();
+                text.truncate(text.len() - usize::div_ceil(backslashes, 2));
+                if backslashes % 2 == 1 { text.push(c) } else { quoted = !quoted }
+            }
+            _ if c.is_whitespace() && !quoted => arguments.extend(current.take()),
+            _ => current.get_or_insert_default().push(c),
+        }
+        backslashes = if c == '\\' { backslashes + 1 } else { 0 };
+    }
+    if quoted {
+        return Err("a quote is not closed".into());
+    }
+    arguments.extend(current);
+    Ok(arguments)
+}

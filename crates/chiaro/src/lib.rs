@@ -1,0 +1,27 @@
+//! Compiles HLSL to signed DXIL and to SPIR-V.
+//!
+//! A compile is a function of its arguments. It keeps no state, so any number can run at once, and it reads files only
+//! through [`Files`], which a closure implements.
+
+mod binary;
+mod compile;
+pub mod disk;
+pub mod dxc;
+mod options;
+mod predefined;
+mod report;
+mod stack;
+
+pub use binary::disassemble;
+pub use chiaro_hlsl_decl::Target;
+pub use chiaro_ir::Stage;
+pub use chiaro_pp::{Define, WarningLevel};
+pub use chiaro_source::{Diagnostic, Files, Limit, Position, Severity, SourceFile, SourceMap};
+pub use compile::{Compilation, Form, Request, Source, compile};
+pub use options::{Options, Warnings, dxil, hlsl, spirv};
+
+/// The version of this library.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The version, with the commit that it was built from.
+pub const LONG_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("CHIARO_COMMIT"), ")");
