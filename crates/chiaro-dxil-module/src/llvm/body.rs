@@ -1,0 +1,126 @@
+//! The blocks and instructions of a function.
+
+use std::borrow::Cow;
+
+use chiaro_source::Loc;
+
+use super::{AttributeList, Block, Inst, Md, Op, Type, Value};
+
+#[derive(Clone, Copy, Debug)]
+pub struct InstData {
+    pub op: Op,
+    /// The result's type.
+    pub ty: Type,
+    pub loc: Loc,
+    first: u32,
+    count: u32,
+}
+
+/// Metadata on an instruction, such as `dx.precise`.
+#[derive(Clone, Debug)]
+pub struct Attachment {
+    pub inst: Inst,
+    pub kind: Cow<'static, str>,
+    pub node: Md,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    pub parameters: Vec<Type>,
+    /// The function's blocks, in order, from its entry. A block that is not listed is not part of it.
+    pub layout: Vec<Block>,
+    /// Each block's instructions. An instruction that is in no block is not part of the function.
+    pub blocks: Vec<Vec<Inst>>,
+    pub attachments: Vec<Attachment>,
+    pub call_attributes: Vec<(Inst, AttributeList)>,
+    /// The names of those arguments, instructions and blocks that have one.
+    pub names: Vec<(Value, Box<str>)>,
+    insts: Vec<InstData>,
+    operands: Vec<Value>,
+}
+
+impl Body {
+    pub fn new(parameters: &[Type]) -> Body {
+        Body { parameters: parameters.to_vec(), ..Body::default() }
+    }
+
+    /// A new block, not yet in the layout.
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(Vec::new());
+        Block(self.blocks.len() as u32 - 1)
+    }
+
+    /// A new instruction, not yet in a block.
+    pub fn add_inst(&mut self, op: Op, ty: Type, operands: &[Value], loc: Loc) -> Inst {
+        self.insts.push(InstData { op, ty, loc, first: self.operands.len() as u32, count: operands.len() as u32 });
+        self.operands.extend_from_slice(operands);
+        Inst(self.insts.len() as u32 - 1)
+    }
+
+    /// One more than the highest instruction's id.
+    pub fn inst_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    #[inline]
+    pub fn inst(&self, inst: Inst) -> &InstData {
+        &self.insts[inst.index()]
+    }
+
+    pub fn inst_mut(&mut self, inst: Inst) -> &mut InstData {
+        &mut self.insts[inst.index()]
+    }
+
+    #[inline]
+    pub fn operands(&self, inst: Inst) -> &[Value] {
+        let data = self.inst(inst);
+        &self.operands[data.first as usize..][..data.count as usize]
+    }
+
+    pub fn operands_mut(&mut self, inst: Inst) -> &mut [Value] {
+        let data = self.insts[inst.index()];
+        &mut self.operands[data.first as usize..][..data.count as usize]
+    }
+
+    /// Replaces the operands with any number of others: how a phi is completed.
+    pub fn set_operands(&mut self, inst: Inst, operands: &[Value]) {
+        let data = &mut self.insts[inst.index()];
+        (data.first, data.count) = (self.operands.len() as u32, operands.len() as u32);
+        self.operands.extend_from_slice(operands);
+    }
+
+    /// Changes every operand of every instruction.
+    pub fn map_operands(&mut self, mut change: impl FnMut(Value) -> Value) {
+        self.operands.iter_mut().for_each(|operand| *operand = change(*operand));
+    }
+
+    /// The arguments of a call. Those of a DXIL operation start after its opcode.
+    #[inline]
+    pub fn arguments(&self, inst: Inst) -> &[Value] {
+        &self.operands(inst)[if self.inst(inst).op == Op::Call { 1 } else { 2 }..]
+    }
+
+    /// The operation and arguments of a value that is a call of a DXIL operation.
+    #[inline]
+    pub fn as_dx(&self, value: impl Into<Value>) -> Option<(crate::DxOp, &[Value])> {
+        let inst = value.into().as_inst()?;
+        match self.inst(inst).op {
+            Op::Dx(op) => Some((op, &self.operands(inst)[2..])),
+            _ => None,
+        }
+    }
+
+    pub fn block(&self, block: Block) -> &[Inst] {
+        &self.blocks[block.index()]
+    }
+
+    /// The function's instructions, in order.
+    pub fn insts(&self) -> impl Iterator<Item = Inst> {
+        self.layout.iter().flat_map(|&block| self.block(block)).copied()
+    }
+
+    pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        let last = self.block(block).last().filter(|&&last| self.inst(last).op.is_terminator());
+        last.map_or(&[][..], |&last| self.operands(last)).iter().filter_map(|operand| operand.as_block())
+    }
+}

@@ -1,0 +1,103 @@
+//! Metadata, untyped. [`crate::Shader`] is the typed view of DXIL's.
+
+use super::interned::Interned;
+use super::{Module, Value};
+
+ids! {
+    /// The default is `null`.
+    Md;
+}
+
+impl Md {
+    pub const NULL: Md = Md(0);
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum MdDef {
+    Null,
+    String(Box<str>),
+    /// A constant, global or function.
+    Value(Value),
+    Node(Box<[Md]>),
+    /// A node that is never merged with another, and that may refer to itself.
+    Distinct(Box<[Md]>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Metadata {
+    defs: Interned<MdDef>,
+    /// Named lists of nodes, such as `dx.entryPoints`.
+    pub named: Vec<(String, Vec<Md>)>,
+}
+
+impl Default for Metadata {
+    fn default() -> Metadata {
+        let mut defs = Interned::with_capacity(112);
+        defs.intern(MdDef::Null);
+        Metadata { defs, named: Vec::new() }
+    }
+}
+
+impl Metadata {
+    pub fn get(&self, md: Md) -> &MdDef {
+        &self.defs.items[md.index()]
+    }
+
+    /// One more than the highest id.
+    pub fn count(&self) -> usize {
+        self.defs.items.len()
+    }
+
+    pub fn string(&mut self, text: &str) -> Md {
+        Md(self.defs.intern(MdDef::String(text.into())))
+    }
+
+    pub fn value(&mut self, value: Value) -> Md {
+        Md(self.defs.intern(MdDef::Value(value)))
+    }
+
+    pub fn node(&mut self, operands: &[Md]) -> Md {
+        Md(self.defs.intern(MdDef::Node(operands.into())))
+    }
+
+    /// A new id, to be given its meaning by [`Metadata::define`].
+    pub fn reserve(&mut self) -> Md {
+        Md(self.defs.push(MdDef::Null))
+    }
+
+    pub fn define(&mut self, reserved: Md, def: MdDef) {
+        self.defs.items[reserved.index()] = def;
+    }
+
+    /// A node's operands.
+    pub fn operands(&self, md: Md) -> Option<&[Md]> {
+        match self.get(md) {
+            MdDef::Node(operands) | MdDef::Distinct(operands) => Some(operands),
+            _ => None,
+        }
+    }
+
+    pub fn find(&self, name: &str) -> Option<&[Md]> {
+        self.named.iter().find(|entry| entry.0 == name).map(|entry| &entry.1[..])
+    }
+}
+
+impl Module {
+    pub fn md_i32(&mut self, value: u32) -> Md {
+        let value = self.i32(value);
+        self.metadata.value(value)
+    }
+
+    /// A node of 32-bit integers.
+    pub fn md_numbers(&mut self, values: &[u32]) -> Md {
+        let operands: smallvec::SmallVec<[Md; 8]> = values.iter().map(|&value| self.md_i32(value)).collect();
+        self.metadata.node(&operands)
+    }
+
+    /// A distinct node whose first operand is itself, as loop and branch hints are.
+    pub fn md_self_referring(&mut self, rest: &[Md]) -> Md {
+        let node = self.metadata.reserve();
+        self.metadata.define(node, MdDef::Distinct([&[node], rest].concat().into()));
+        node
+    }
+}

@@ -1,0 +1,65 @@
+//! Takes out what nothing uses.
+
+use super::{Body, Linkage, Module, Op, Value, ValueKind};
+use crate::Effect;
+
+impl Op {
+    /// Whether an instruction may go when its result is unused.
+    pub fn is_removable(self) -> bool {
+        match self {
+            Op::Dx(op) => matches!(op.class().effect, Effect::None | Effect::Reads),
+            Op::Load { volatile, .. } => !volatile,
+            Op::Store { .. } | Op::CompareExchange | Op::Atomic(_) | Op::Call => false,
+            _ => !self.is_terminator(),
+        }
+    }
+}
+
+impl Body {
+    /// Takes out the instructions that have no effect, and that no instruction with an effect needs.
+    pub fn remove_dead_code(&mut self) {
+        let mut live = vec![false; self.inst_count()];
+        let mut stack: Vec<_> = self.insts().filter(|&inst| !self.inst(inst).op.is_removable()).collect();
+        stack.iter().for_each(|inst| live[inst.index()] = true);
+        while let Some(inst) = stack.pop() {
+            let operands = self.operands(inst).iter().filter_map(|operand| operand.as_inst());
+            stack.extend(operands.filter(|operand| !std::mem::replace(&mut live[operand.index()], true)));
+        }
+        self.blocks.iter_mut().for_each(|block| block.retain(|inst| live[inst.index()]));
+    }
+}
+
+impl Module {
+    /// Erases the globals and functions that neither `roots` nor an exported definition leads to.
+    pub fn erase_unused(&mut self, roots: impl IntoIterator<Item = Value>) {
+        let exported = self.bodies().map(|(id, _)| id).filter(|&id| self.function(id).linkage == Linkage::External);
+        let mut stack: Vec<Value> = roots.into_iter().chain(exported.map(Value::from)).collect();
+        let mut constants = vec![false; self.constants.count()];
+        let (mut globals, mut functions) = (vec![false; self.globals.len()], vec![false; self.functions.len()]);
+        let first_time = |seen: &mut bool| !std::mem::replace(seen, true);
+        while let Some(value) = stack.pop() {
+            match value.kind() {
+                ValueKind::Constant(id) if first_time(&mut constants[id.index()]) => {
+                    stack.extend(self.constants.get(id).1.operands());
+                }
+                ValueKind::Global(id) if first_time(&mut globals[id.index()]) => {
+                    stack.extend(self.global(id).initializer);
+                }
+                ValueKind::Function(id) if first_time(&mut functions[id.index()]) => {
+                    let Some(body) = &self.function(id).body else { continue };
+                    for inst in body.insts() {
+                        stack.extend(body.operands(inst).iter().filter(|operand| match operand.kind() {
+                            ValueKind::Constant(id) => !self.constants.get(id).1.operands().is_empty(),
+                            ValueKind::Global(id) => !globals[id.index()],
+                            ValueKind::Function(id) => !functions[id.index()],
+                            _ => false,
+                        }));
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.globals.iter_mut().zip(globals).for_each(|(global, used)| global.erased = !used);
+        self.functions.iter_mut().zip(functions).for_each(|(function, used)| function.erased = !used);
+    }
+}
