@@ -45,7 +45,7 @@ macro_rules! flags {
 
 flags! { |c, v|
     "T" "PROFILE" "Stage and shader model: `ps_6_0` to `cs_6_8`, `lib_6_3`, `lib_6_x`, `rootsig_1_1`"
-        => Honoured { c.options.set_profile(v[0])?; c.has_profile = true };
+        => Honoured profile(c, v[0])?;
     "E" "NAME" "Entry point; the default is `main`" => Honoured c.options.hlsl.entry = v[0].into();
     "D" "NAME[=VALUE]" "Defines a macro" => Honoured c.options.defines.push(Define::parse(v[0]));
     "I" "FOLDER" "Searches a folder for includes" => Honoured c.options.include_folders.push(v[0].into());

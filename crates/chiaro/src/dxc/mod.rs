@@ -9,7 +9,9 @@ pub use flags::flag_table;
 pub use outputs::{Output, depfile};
 pub use parse::split_arguments;
 
-use crate::{Form, Options, Request, Target};
+use chiaro_source::{Diagnostic, Loc, Severity, SourceMap};
+
+use crate::{Form, Options, Request, Target, Warnings};
 
 /// What a command line asks for.
 #[derive(Clone, Debug, Default)]
@@ -40,9 +42,8 @@ pub struct Command {
     /// `-H`
     pub show_includes: bool,
     /// Whether `-T` was given.
-    pub has_profile: bool,
-    /// The first flag that asks for debug information.
-    pub debug_flag: Option<String>,
+    has_profile: bool,
+    notices: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,18 +65,15 @@ impl Command {
 
     /// What is to be said about the command line itself. `-WX` does not make it an error.
     pub fn notices(&self) -> String {
-        let warnings = &self.options.warnings;
-        let ignored = warnings
-            .levels
-            .iter()
-            .rev()
-            .find(|level| level.0 == "debug-info")
-            .is_some_and(|level| level.1 == crate::WarningLevel::Ignored);
-        match &self.debug_flag {
-            Some(flag) if !warnings.silenced && !ignored && self.form == Form::Binary => {
-                format!("warning: {flag}: no debug information was written [-Wdebug-info]\n")
-            }
-            _ => String::new(),
+        let warnings = Warnings { as_errors: false, ..self.options.warnings.clone() };
+        let shown = self.notices.iter().filter_map(|notice| warnings.apply(notice, &Default::default()));
+        shown.map(|notice| SourceMap::default().render(&notice).to_string()).collect()
+    }
+
+    /// Keeps the first notice of each group.
+    fn notice(&mut self, group: &'static str, message: String) {
+        if self.notices.iter().all(|notice| notice.severity != Severity::Warning(group)) {
+            self.notices.push(*Diagnostic::warning(group, Loc::default(), message));
         }
     }
 }

@@ -55,7 +55,7 @@ impl Command {
                     obey(self, values).map_err(|fault| format!("-{}: {fault}", name.trim_end_matches(['=', '*'])))?
                 }
                 Effect::Ignored => {}
-                Effect::DebugInfo => drop(self.debug_flag.get_or_insert_with(|| argument.to_string())),
+                Effect::DebugInfo => self.notice("debug-info", format!("{argument}: no debug information was written")),
                 Effect::Refused => return Err(format!("-{name} is refused: {}", flag.about)),
             }
         }
@@ -118,7 +118,8 @@ fn recognise<'a>(
                 return Ok(Some((flag, name, None)));
             }
             let takes_one = !flag.values.is_empty() && !flag.values.contains(' ');
-            let joined = if always_joined || name.len() <= 2 { Some(rest) } else { rest.strip_prefix('=') };
+            let joined =
+                if always_joined || name.len() <= 2 { Some(rest.trim_start()) } else { rest.strip_prefix(['=', ' ']) };
             if takes_one && joined.is_some() && best.is_none_or(|best| best.1.len() < name.len()) {
                 best = Some((flag, name, joined));
             }

@@ -19,6 +19,18 @@ pub fn choice<T: Copy>(text: &str, choices: &[(&str, T)]) -> Parsed<T> {
     })
 }
 
+/// Shader Models 4 and 5 become 6.0.
+pub fn profile(command: &mut Command, name: &str) -> Parsed<()> {
+    let stage = ["_4_0", "_4_1", "_5_0", "_5_1"].iter().find_map(|model| name.strip_suffix(model));
+    let promoted = stage.map(|stage| format!("{stage}_6_0"));
+    command.options.set_profile(promoted.as_deref().unwrap_or(name))?;
+    command.has_profile = true;
+    if let Some(promoted) = promoted {
+        command.notice("profile", format!("{name} is compiled as {promoted}"));
+    }
+    Ok(())
+}
+
 pub fn language_version(text: &str) -> Parsed<Version> {
     use Version::*;
     choice(text, &[("2016", V2016), ("2017", V2017), ("2018", V2018), ("2021", V2021), ("202x", V202x)])
