@@ -21,8 +21,10 @@ pub mod module;
 pub mod op;
 pub mod resource;
 mod simplify;
+pub mod text;
 pub mod types;
 pub mod varying;
+pub mod verify;
 
 pub use builder::{Builder, Label};
 pub use constant::{Constant, Constants};
@@ -35,3 +37,4 @@ pub use op::{Effects, Op, Signature};
 pub use resource::{Binding, HandleClass, HandleType, Resource, Shape};
 pub use types::{Length, Member, Norm, Scalar, Space, StructType, Type, TypeKind, Types};
 pub use varying::{Builtin, Varying};
+pub use verify::{verify, verify_function};

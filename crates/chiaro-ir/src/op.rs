@@ -97,6 +97,11 @@ impl Op {
         self.effects().contains(Effects::TERMINATOR)
     }
 
+    /// Whether it has any number of operands.
+    pub fn takes_list(self) -> bool {
+        matches!(self.operands(), [name] if name.ends_with("_list"))
+    }
+
     /// Whether it is a pure function of numbers: one of the table's integer, float and conversion sections.
     #[inline]
     pub fn is_arithmetic(self) -> bool {

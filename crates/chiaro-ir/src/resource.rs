@@ -131,4 +131,21 @@ pub struct Resource {
     pub image_format: Option<u32>,
     /// The layout that the source demands. Otherwise the target's default holds.
     pub layout: Option<Rules>,
+    /// Its template arguments as written, with no blanks after commas, such as `unorm float4`.
+    pub type_arguments: String,
+    pub in_struct: Option<StructPlace>,
+}
+
+/// Where a resource lies in a global struct, or array of structs. On Vulkan each element of each leaf takes one
+/// binding, depth first, from the variable's.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StructPlace {
+    /// Whether it is the variable's first leaf.
+    pub first: bool,
+    /// The bindings before this leaf's first element.
+    pub offset: u32,
+    /// The bindings in one step of each of the leaf's array dimensions.
+    pub strides: Vec<u32>,
+    /// The bindings of the whole variable.
+    pub total: u32,
 }

@@ -338,7 +338,7 @@ impl Types {
     }
 
     /// The interned types, in order of creation.
-    pub fn interned(&self) -> impl Iterator<Item = Type> + use<> {
+    pub fn interned(&self) -> impl ExactSizeIterator<Item = Type> + use<> {
         (0..self.kinds.len() as u32).map(|index| Type(INTERNED + index))
     }
 
@@ -365,6 +365,11 @@ impl Types {
         let tuple = self.new_struct(StructType { members, ..StructType::default() });
         self.tuples.insert(types.to_vec(), tuple);
         tuple
+    }
+
+    pub fn is_tuple(&self, ty: Type) -> bool {
+        let members = |it: &StructType| it.members.iter().map(|member| member.ty).collect::<Vec<_>>();
+        self.as_struct(ty).is_some_and(|it| it.name.is_empty() && self.tuples.get(&members(it)) == Some(&ty))
     }
 
     pub fn as_struct(&self, ty: Type) -> Option<&StructType> {

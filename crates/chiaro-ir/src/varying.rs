@@ -56,6 +56,8 @@ pub struct Varying {
     pub semantic: String,
     /// The semantic index of each signature row.
     pub semantic_indices: Vec<u32>,
+    /// Whether the semantic has an index in the source, or takes one from its place in a struct.
+    pub index_written: bool,
     pub builtin: Option<Builtin>,
     pub flags: VaryingFlags,
     pub location: Option<u32>,

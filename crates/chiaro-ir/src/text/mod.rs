@@ -1,0 +1,34 @@
+//! The text form of a module. docs/ir.md gives its syntax.
+//!
+//! Printing and parsing keep everything but source positions, `nop`s and types that nothing uses. What is parsed has
+//! positions in the text.
+
+mod body;
+mod fields;
+mod lex;
+mod parse;
+mod print;
+
+use chiaro_source::{Budget, Loc, Result};
+
+use crate::{Context, Function, Module};
+
+/// The first word of the text, which the version follows.
+pub const HEADER: &str = "chiaro-ir";
+const VERSION: u32 = 1;
+
+pub fn print(module: &Module) -> String {
+    print::Printer::new(&module.cx, &module.functions).module(module)
+}
+
+/// One function with no declarations, for reading. Callees show as numbers.
+pub fn print_function(cx: &Context, function: &Function) -> String {
+    print::Printer::new(cx, &[]).lone_function(function)
+}
+
+/// Parses and verifies a module. `start` is the position of the text's first byte.
+pub fn parse(text: &str, start: Loc, budget: &Budget) -> Result<Module> {
+    let module = parse::Parser::new(text, start, budget)?.module()?;
+    crate::verify(&module)?;
+    Ok(module)
+}
