@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chiaro_source::{Interner, Loc, SourceFile, Span, Symbol};
+use chiaro_source::{Inclusion, Interner, Loc, SourceFile, Span, Symbol};
 use memchr::{memchr2, memchr3};
 
 use crate::token::Lexeme;
@@ -23,6 +23,10 @@ pub struct Lexer {
 impl Lexer {
     pub fn new(file: Arc<SourceFile>, base: u32) -> Lexer {
         Lexer { file, base, at: 0, at_line_start: true, open_comment: None }
+    }
+
+    pub fn resume(inclusion: &Inclusion, at: Loc) -> Lexer {
+        Lexer { at: (at.0 - inclusion.start) as usize, ..Lexer::new(inclusion.file.clone(), inclusion.start) }
     }
 
     #[inline]

@@ -4,7 +4,7 @@
 
 use std::ops::{Index, IndexMut, Range};
 
-use chiaro_source::{Diagnostic, Interner, Span, Symbol};
+use chiaro_source::{Diagnostic, Interner, Loc, Span, Symbol};
 use rustc_hash::FxHashMap;
 
 use crate::TokenKind;
@@ -59,7 +59,8 @@ pub struct Macro {
 #[derive(Clone, Debug)]
 pub enum Body {
     Builtin(Builtin),
-    Unread(Lexer),
+    /// Where its text starts.
+    Unread(Loc),
     /// A range of `Macros::parts`.
     Parts(Range<u32>),
 }
@@ -152,7 +153,7 @@ impl Preprocessor<'_> {
             let Some(takes_the_rest) = self.parameter_list() else { return };
             (parameters, variadic) = (Some(start..self.macros.parameters.len() as u32), takes_the_rest);
         }
-        let body = Body::Unread(self.lexer.clone());
+        let body = Body::Unread(self.lexer.loc());
         let id = self.macros.add(Macro { span: name.span, parameters, variadic, active: false, body });
         // Only `#` and `##` can make a body faulty.
         if self.lexer.skip_line().contains('#') {
@@ -225,11 +226,13 @@ impl Preprocessor<'_> {
         match &self.macros[id].body {
             Body::Parts(range) => range.start as usize..range.end as usize,
             Body::Builtin(_) => 0..0,
-            Body::Unread(lexer) => self.read_body(id, lexer.clone()),
+            &Body::Unread(start) => self.read_body(id, start),
         }
     }
 
-    fn read_body(&mut self, id: MacroId, mut lexer: Lexer) -> Range<usize> {
+    fn read_body(&mut self, id: MacroId, text: Loc) -> Range<usize> {
+        let inclusion = self.sources.inclusion(text).expect("a macro is defined in a file");
+        let mut lexer = Lexer::resume(inclusion, text);
         let mut numbers = std::mem::take(&mut self.macros.parameter_numbers);
         numbers.clear();
         numbers.extend(self.macros.parameters(id).unwrap_or_default().iter().copied().zip(0..));

@@ -11,6 +11,8 @@ mod options;
 mod predefined;
 mod report;
 mod stack;
+mod steps;
+mod unit;
 
 pub use binary::disassemble;
 pub use chiaro_hlsl_decl::Target;
@@ -19,6 +21,7 @@ pub use chiaro_pp::{Define, WarningLevel};
 pub use chiaro_source::{Diagnostic, Files, Limit, Position, Severity, SourceFile, SourceMap};
 pub use compile::{Compilation, Form, Request, Source, compile};
 pub use options::{Options, Warnings, dxil, hlsl, spirv};
+pub use unit::Unit;
 
 /// The version of this library.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -176,6 +176,10 @@ impl Options {
         faults.iter().find(|fault| fault.0).map_or(Ok(()), |fault| Err(fault.1.to_owned()))
     }
 
+    pub(crate) fn macro_of_root_signature(&self) -> Option<&str> {
+        if self.root_signature_only { Some(&self.hlsl.entry) } else { self.root_signature_macro.as_deref() }
+    }
+
     pub(crate) fn budget(&self) -> Budget {
         let budget =
             self.limits.iter().fold(Budget::default(), |budget, &(limit, most)| budget.with_limit(limit, most));

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use chiaro_source::{Diagnostic, Diagnostics, Loc};
 use corosensei::stack::DefaultStack;
 
 /// Address space only: a page is committed when it is first used.
@@ -11,10 +12,17 @@ thread_local! {
     static SPARE: Cell<Option<DefaultStack>> = const { Cell::new(None) };
 }
 
-/// Runs `work` on this thread, on a large stack. That costs far less than starting a thread.
-pub fn with_large_stack<T>(work: impl FnOnce() -> T) -> std::io::Result<T> {
-    let mut stack = SPARE.take().map_or_else(|| DefaultStack::new(BYTES), Ok)?;
-    let result = corosensei::on_stack(&mut stack, work);
-    SPARE.set(Some(stack));
-    Ok(result)
+/// Runs a step on this thread, on a large stack, and returns what it reports. That costs far less than a new thread.
+pub fn with_large_stack(step: impl FnOnce(&mut Diagnostics)) -> Diagnostics {
+    let mut diagnostics = Diagnostics::default();
+    match SPARE.take().map_or_else(|| DefaultStack::new(BYTES), Ok) {
+        Ok(mut stack) => {
+            corosensei::on_stack(&mut stack, || step(&mut diagnostics));
+            SPARE.set(Some(stack));
+        }
+        Err(error) => {
+            diagnostics.push(Diagnostic::error(Loc::default(), format!("out of memory for a stack: {error}")))
+        }
+    }
+    diagnostics
 }

@@ -97,15 +97,15 @@ impl Command {
     }
 }
 
-/// The flag that an argument spells, the name that matched, and a value that is joined to it.
-fn recognise<'a>(
-    argument: &'a str,
-    files: &dyn Files,
-) -> Result<Option<(&'static Flag, &'static str, Option<&'a str>)>, String> {
+/// A flag, the name of it that matched, and a value that is joined to it.
+type Spelled<'a> = (&'static Flag, &'static str, Option<&'a str>);
+
+/// The flag that an argument spells, unless it is an input.
+fn recognise<'a>(argument: &'a str, files: &dyn Files) -> Result<Option<Spelled<'a>>, String> {
     let Some(text) = argument.strip_prefix(['-', '/']) else { return Ok(None) };
     let text = if argument.starts_with("--") { &text[1..] } else { text };
     let same = |a: u8, b: u8| a == b || (matches!(a, b'-' | b'_') && matches!(b, b'-' | b'_'));
-    let mut best: Option<(&Flag, &str, Option<&str>)> = None;
+    let mut best: Option<Spelled> = None;
     for flag in FLAGS {
         for name in flag.names.split_ascii_whitespace() {
             let prefix = name.strip_suffix('*').unwrap_or(name);

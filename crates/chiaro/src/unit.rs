@@ -1,0 +1,236 @@
+//! A compile in two halves, so that a build tool can look in a cache between them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use chiaro_ir::Module;
+use chiaro_ir::entry::RootSignature;
+use chiaro_pp::Preprocessed;
+use chiaro_source::{Budget, Diagnostic, Diagnostics, Files, Interner, Loc, Severity, Span};
+
+use crate::stack::with_large_stack;
+use crate::{Compilation, Form, Options, Source, Target, predefined, steps};
+
+/// A source that has been preprocessed for one target.
+pub struct Unit<'a> {
+    source: &'a Source,
+    options: &'a Options,
+    files: &'a dyn Files,
+    budget: Budget,
+    target: Target,
+    /// Whether the preprocessor's last run kept pragmas, once there has been one.
+    for_printing: Option<bool>,
+    preprocessed: Preprocessed,
+    names: Interner,
+    result: Compilation,
+}
+
+impl<'a> Unit<'a> {
+    /// Preprocesses a source. If that fails, the result has the errors.
+    pub fn new(
+        source: &'a Source,
+        target: Target,
+        options: &'a Options,
+        files: &'a dyn Files,
+    ) -> Result<Unit<'a>, Compilation> {
+        let mut unit = Unit::unread(source, options, files);
+        if unit.preprocess(target, false) { Ok(unit) } else { Err(unit.finish()) }
+    }
+
+    /// Everything that decides what [`Unit::compile`] gives. It has no paths, positions or unused macros in it.
+    pub fn fingerprint(&self) -> Vec<u8> {
+        let Options { root_signature_only, optimise, ieee_strict, hlsl, dxil, spirv, limits, .. } = self.options;
+        let root_signature = self.preprocessed.macro_string.as_ref().map(|(text, _)| text);
+        let options =
+            (self.target, root_signature, root_signature_only, optimise, ieee_strict, hlsl, dxil, spirv, limits);
+        let mut bytes = format!("{options:?}\n").into_bytes();
+        bytes.reserve(self.preprocessed.tokens.len() * 6);
+        for token in &self.preprocessed.tokens {
+            bytes.push(token.kind as u8 * 2 + u8::from(token.spaced));
+            if token.kind.spelling().is_empty() {
+                bytes.extend_from_slice(self.names.text(token.text).as_bytes());
+                // No UTF-8 has this byte.
+                bytes.push(0xff);
+            }
+        }
+        if self.is_ir() {
+            bytes.extend_from_slice(self.source.file.text().as_bytes());
+        }
+        bytes
+    }
+
+    /// The binary, unless there is an error, and the diagnostics. Their spans count tokens, so that they hold for any
+    /// unit with this fingerprint: give them to [`Unit::conclude`].
+    pub fn compile(&mut self) -> (Option<Vec<u8>>, Vec<Diagnostic>) {
+        let mut binary = None;
+        let mut found = self.translate(&[Form::Binary], &mut |_, bytes| binary = Some(bytes)).as_slice().to_vec();
+        if !found.is_empty() && !self.is_ir() {
+            let (mut starts, mut ends) = (BTreeMap::new(), BTreeMap::new());
+            for (span, number) in self.landmarks().zip(1..) {
+                starts.entry(span.start).or_insert(number);
+                ends.entry(span.end).or_insert(number);
+            }
+            for_each_span(&mut found, |span| {
+                let start = starts.range(..=span.start).next_back().map_or(0, |(_, &number)| number);
+                Span { start, end: ends.get(&span.end).copied().unwrap_or(start) }
+            });
+        }
+        (binary, found)
+    }
+
+    /// Puts the diagnostics of [`Unit::compile`] at their places in this unit's files. The result has no outputs.
+    pub fn conclude(mut self, diagnostics: &[Diagnostic]) -> Compilation {
+        let mut found = diagnostics.to_vec();
+        if !found.is_empty() && !self.is_ir() {
+            let spans: Vec<Span> = std::iter::once(Span::default()).chain(self.landmarks()).collect();
+            let at = |number: u32| spans.get(number as usize).copied().unwrap_or_default();
+            for_each_span(&mut found, |span| at(span.start).to(at(span.end)));
+        }
+        self.report(&found);
+        self.finish()
+    }
+
+    /// The places that a diagnostic can be about.
+    fn landmarks(&self) -> impl Iterator<Item = Span> {
+        let root_signature = self.preprocessed.macro_string.as_ref().map(|&(_, span)| span);
+        self.preprocessed.tokens.iter().map(|token| token.span).chain(root_signature)
+    }
+
+    pub(crate) fn unread(source: &'a Source, options: &'a Options, files: &'a dyn Files) -> Unit<'a> {
+        let mut result = Compilation::default();
+        result.diagnostics.extend(options.check().err().map(|fault| *Diagnostic::error(Loc::default(), fault)));
+        Unit {
+            source,
+            options,
+            files,
+            budget: options.budget(),
+            target: Target::default(),
+            for_printing: None,
+            preprocessed: Preprocessed::default(),
+            names: Interner::default(),
+            result,
+        }
+    }
+
+    pub(crate) fn finish(self) -> Compilation {
+        self.result
+    }
+
+    fn is_ir(&self) -> bool {
+        self.source.name.ends_with(".cir") || self.source.file.text().starts_with(chiaro_ir::text::HEADER)
+    }
+
+    /// Makes the tokens right for a target, and says whether there has been no error. Those of the last run will do if
+    /// it never looked at a macro that tells targets apart.
+    pub(crate) fn preprocess(&mut self, target: Target, for_printing: bool) -> bool {
+        let target_blind = predefined::FOR_SPIRV.iter().all(|name| self.names.find(name).is_none());
+        let done = self.for_printing == Some(for_printing) && (self.target == target || target_blind);
+        (self.target, self.for_printing, self.budget) = (target, Some(for_printing), self.options.budget());
+        if done || self.is_ir() || !self.result.succeeded() {
+            return self.result.succeeded();
+        }
+        let options = chiaro_pp::Options {
+            dialect: chiaro_pp::Dialect::Hlsl,
+            predefined: &predefined::macros(self.options, target),
+            defines: &self.options.defines,
+            include_folders: &self.options.include_folders,
+            legacy_macro_expansion: self.options.legacy_macro_expansion,
+            keep_pragmas: for_printing,
+            string_macro: self.options.macro_of_root_signature(),
+        };
+        let found = with_large_stack(|diagnostics| {
+            let Unit { source, files, names, budget, result, .. } = self;
+            let context =
+                chiaro_pp::Context { files: *files, sources: &mut result.sources, names, budget, diagnostics };
+            self.preprocessed = chiaro_pp::preprocess(&source.name, source.file.clone(), &options, context);
+        });
+        let earlier = self.result.included.clone();
+        self.result.included.extend(self.preprocessed.included.drain(..).filter(|path| !earlier.contains(path)));
+        self.report(found.as_slice());
+        self.result.succeeded()
+    }
+
+    /// Source that needs no other file. It keeps the macro that holds the root signature.
+    pub(crate) fn text(&self) -> String {
+        if self.is_ir() {
+            return self.source.file.text().to_owned();
+        }
+        let mut text = chiaro_pp::print(&self.preprocessed.tokens, &self.names, &self.result.sources);
+        if let Some((name, (value, _))) =
+            self.options.macro_of_root_signature().zip(self.preprocessed.macro_string.as_ref())
+        {
+            text += &format!("#define {name} {value:?}\n");
+        }
+        text
+    }
+
+    /// Runs the steps after the preprocessor, as far as the last of `forms`.
+    pub(crate) fn translate(&mut self, forms: &[Form], deliver: &mut dyn FnMut(Form, Vec<u8>)) -> Diagnostics {
+        with_large_stack(|diagnostics| {
+            let finished = self.run_steps(forms, deliver, diagnostics);
+            assert!(finished.is_some() || diagnostics.has_errors(), "a step failed without saying why");
+        })
+    }
+
+    fn run_steps(
+        &mut self,
+        forms: &[Form],
+        deliver: &mut dyn FnMut(Form, Vec<u8>),
+        diagnostics: &mut Diagnostics,
+    ) -> Option<()> {
+        let mut module = self.read(diagnostics).filter(|_| !diagnostics.has_errors())?;
+        let Unit { options, target, ref budget, .. } = *self;
+        if forms.contains(&Form::UnoptimisedIr) {
+            deliver(Form::UnoptimisedIr, chiaro_ir::text::print(&module).into());
+        }
+        steps::verify(&module, "the front end", diagnostics)?;
+        if forms.contains(&Form::OptimisedIr) || forms.contains(&Form::Binary) {
+            steps::optimise(&mut module, options, target, budget, diagnostics)?;
+            steps::verify(&module, "the optimiser", diagnostics)?;
+        }
+        if forms.contains(&Form::OptimisedIr) {
+            deliver(Form::OptimisedIr, chiaro_ir::text::print(&module).into());
+        }
+        if forms.contains(&Form::Binary) {
+            deliver(Form::Binary, steps::write(module, options, target, budget, diagnostics)?);
+        }
+        Some(())
+    }
+
+    fn read(&mut self, diagnostics: &mut Diagnostics) -> Option<Module> {
+        let (options, Source { name, file }) = (self.options, self.source);
+        if self.is_ir() {
+            let start =
+                diagnostics.report(self.result.sources.add(name.as_str().into(), file.clone(), None, &self.budget))?;
+            return diagnostics.report(chiaro_ir::text::parse(file.text(), Loc(start), &self.budget));
+        }
+        let Preprocessed { tokens, macro_string, .. } = &self.preprocessed;
+        let root_signature = macro_string.clone().map(|(text, span)| RootSignature { text, loc: span.loc() });
+        if !options.root_signature_only {
+            let module =
+                steps::hlsl(tokens, &mut self.names, &options.for_front_end(self.target), &self.budget, diagnostics)?;
+            return Some(Module { root_signature, ..module });
+        }
+        if root_signature.is_none() {
+            let message = format!("the root signature macro '{}' is not defined", options.hlsl.entry);
+            diagnostics.push(Diagnostic::error(tokens.last().map(|end| end.span).unwrap_or_default(), message));
+        }
+        Some(Module { root_signature, ..Module::default() })
+    }
+
+    /// Adds diagnostics as the options and pragmas would have them, but for warnings that another target has given.
+    pub(crate) fn report(&mut self, found: &[Diagnostic]) {
+        let Compilation { diagnostics, sources, .. } = &mut self.result;
+        let key = |diagnostic: &Diagnostic| (sources.position(diagnostic.span.loc()), diagnostic.message.clone());
+        let known: BTreeSet<_> = diagnostics.iter().map(key).collect();
+        let shown =
+            found.iter().filter_map(|found| self.options.warnings.apply(found, &self.preprocessed.warning_pragmas));
+        diagnostics.extend(shown.filter(|shown| shown.severity == Severity::Error || !known.contains(&key(shown))));
+    }
+}
+
+fn for_each_span(diagnostics: &mut [Diagnostic], change: impl Fn(Span) -> Span) {
+    for diagnostic in diagnostics {
+        diagnostic.span = change(diagnostic.span);
+        diagnostic.notes.iter_mut().for_each(|note| note.span = change(note.span));
+    }
+}
