@@ -1,5 +1,6 @@
 //! The `chiaro` command. A link to it that is named after a tool behaves as that tool.
 
+mod build;
 mod compile;
 mod console;
 mod dxc;
@@ -27,6 +28,7 @@ const fn drop_in(name: &'static str, about: &'static str, run: fn(&[OsString]) -
 
 static VERBS: &[Verb] = &[
     own("compile", "Compiles a shader to DXIL, SPIR-V or IR text", compile::run),
+    own("build", "Builds every permutation of a project, in parallel and cached", build::run),
     drop_in("dxc", "Compiles HLSL, with DXC's flags", dxc::run),
 ];
 

@@ -73,6 +73,11 @@ pub fn write_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), String> {
     write_files([(path.as_ref(), bytes)])
 }
 
+/// Whether a file is one that [`write_files`] had not finished with. A killed process leaves those behind.
+pub fn is_temporary(file_name: &str) -> bool {
+    file_name.starts_with(".chiaro-") && file_name.ends_with(".tmp")
+}
+
 /// An output that is not yet in its place. Dropping it leaves nothing behind.
 struct Draft<'a> {
     path: PathBuf,

@@ -57,7 +57,7 @@ flags! { |c, v|
     "Fo" "FILE" "Writes the output" => Honoured c.object_file = Some(v[0].into());
     "Fc" "FILE" "Writes the disassembly" => Honoured c.listing_file = Some(v[0].into());
     "Fh" "FILE" "Writes the output as a C array" => Honoured c.header_file = Some(v[0].into());
-    "Vn" "NAME" "Names that array; the default is `g_` and the entry point" => Honoured c.variable_name = Some(identifier(v[0])?);
+    "Vn" "NAME" "Names that array; the default is `g_` and the entry point" => Honoured c.variable_name = Some(identifier(v[0])?.into());
     "Fe" "FILE" "Writes errors and warnings to a file" => Honoured c.messages_file = Some(v[0].into());
     "P" "" "Only preprocesses" => Honoured c.form = Form::Preprocessed;
     "Fi" "FILE" "Where `-P` writes; the default is the input with `.i`" => Honoured c.preprocessed_file = Some(v[0].into());

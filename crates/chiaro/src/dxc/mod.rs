@@ -4,10 +4,12 @@ mod flags;
 mod outputs;
 mod parse;
 mod values;
+mod words;
 
 pub use flags::flag_table;
 pub use outputs::{Output, depfile};
-pub use parse::split_arguments;
+pub use values::identifier;
+pub use words::{join_arguments, split_arguments};
 
 use chiaro_source::{Diagnostic, Loc, Severity, SourceMap};
 
@@ -41,6 +43,8 @@ pub struct Command {
     pub wants_depfile: bool,
     /// `-H`
     pub show_includes: bool,
+    /// The arguments that still matter once the source is preprocessed, but for those that choose outputs.
+    pub code_flags: Vec<String>,
     /// Whether `-T` was given.
     has_profile: bool,
     notices: Vec<Diagnostic>,

@@ -3,7 +3,7 @@
 use chiaro_source::Files;
 
 use super::flags::{Effect, FLAGS, Flag};
-use super::{Action, Command};
+use super::{Action, Command, split_arguments};
 use crate::hlsl::Version;
 use crate::{Form, Source};
 
@@ -44,6 +44,9 @@ impl Command {
             let wanted = if joined.is_some() { 0 } else { flag.values.split_whitespace().count() };
             let (values, after) =
                 rest.split_at_checked(wanted).ok_or_else(|| format!("{argument} needs {}", flag.values))?;
+            if !OUTPUT_FLAGS.contains(&name) && !matches!(name, "D" | "I") {
+                self.code_flags.extend([argument].into_iter().chain(values).map(|text| text.to_string()));
+            }
             let values = if joined.is_some() { joined.as_slice() } else { values };
             rest = after;
             seen.push(name);
@@ -154,31 +157,4 @@ fn expand_response_files(arguments: &[impl AsRef<str>], files: &dyn Files) -> Re
         }
     }
     Ok(expanded)
-}
-
-/// Splits a line at spaces, as Windows does: double quotes group, and a backslash is an escape only before one.
-/// A line that starts with `#` is a comment.
-pub fn split_arguments(line: &str) -> Result<Vec<String>, String> {
-    if line.trim_start().starts_with('#') {
-        return Ok(Vec::new());
-    }
-    let (mut arguments, mut current) = (Vec::new(), None::<String>);
-    let (mut quoted, mut backslashes) = (false, 0);
-    for c in line.chars() {
-        match c {
-            '"' => {
-                let text = current.get_or_insert_default();
-                text.truncate(text.len() - usize::div_ceil(backslashes, 2));
-                if backslashes % 2 == 1 { text.push(c) } else { quoted = !quoted }
-            }
-            _ if c.is_whitespace() && !quoted => arguments.extend(current.take()),
-            _ => current.get_or_insert_default().push(c),
-        }
-        backslashes = if c == '\\' { backslashes + 1 } else { 0 };
-    }
-    if quoted {
-        return Err("a quote is not closed".into());
-    }
-    arguments.extend(current);
-    Ok(arguments)
 }

@@ -95,8 +95,9 @@ pub fn warning(warnings: &mut Warnings, text: &str) {
     }
 }
 
-pub fn identifier(text: &str) -> Parsed<String> {
+/// `text`, if it is a C identifier.
+pub fn identifier(text: &str) -> Parsed<&str> {
     let valid =
         text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(|c| c.is_alphanumeric() || c == '_');
-    if valid { Ok(text.to_owned()) } else { Err(format!("expected an identifier, found '{text}'")) }
+    if valid { Ok(text) } else { Err(format!("expected an identifier, found '{text}'")) }
 }
