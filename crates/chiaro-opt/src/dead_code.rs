@@ -143,6 +143,6 @@ fn compact(old: &Function, live: &[bool]) -> Function {
 }
 
 /// Whether an instruction's immediate is the index of another.
-pub(crate) fn names_an_instruction(op: Op) -> bool {
+fn names_an_instruction(op: Op) -> bool {
     op.is_construct() || matches!(op, Op::Arm | Op::End | Op::Exit | Op::Continue)
 }

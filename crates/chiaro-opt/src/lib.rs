@@ -1,13 +1,30 @@
 //! The optimiser: one fixed pipeline that leaves legal IR, and the tools that targets build their own passes from.
 
+mod branches;
+mod copies;
+mod cost;
 mod dead_code;
+mod handles;
+mod inline;
+mod interpolants;
+mod localise;
+mod memory;
+mod nest;
+mod pipeline;
+mod precise;
+mod promote;
 mod rewriter;
+mod splice;
+mod split;
+mod tables;
 mod tree;
+mod unroll;
 
 use chiaro_ir::{Context, Function, Module};
 use chiaro_source::{Budget, Diagnostics, Result};
 
 pub use dead_code::remove_dead_code;
+pub use pipeline::{PASSES, Pass, pipeline};
 pub use rewriter::{Rewriter, Values, is_structure, rewrite};
 pub use tree::{Tree, root_of};
 
@@ -23,6 +40,8 @@ pub struct Options {
     pub unroll_small_loops: bool,
     /// Whether `[unroll]` on a loop whose count is unknown is an error. Otherwise the loop stays, with its hint.
     pub must_unroll: bool,
+    /// Whether `[unroll(n)]` ends a loop after `n` turns whatever its condition, as on Direct3D.
+    pub obey_unroll_counts: bool,
 }
 
 impl Default for Options {
@@ -33,20 +52,20 @@ impl Default for Options {
             whole_aggregates: false,
             unroll_small_loops: false,
             must_unroll: false,
+            obey_unroll_counts: false,
         }
     }
 }
 
 /// Runs the whole pipeline.
-pub fn optimise(module: &mut Module, _: &Options, _: &Budget, _: &mut Diagnostics) -> Result<()> {
-    for func in module.functions.iter_mut().filter(|func| !func.insts.is_empty()) {
-        clean_up(&mut module.cx, func);
-    }
-    Ok(())
+pub fn optimise(module: &mut Module, options: &Options, budget: &Budget, _: &mut Diagnostics) -> Result<()> {
+    let passes = pipeline(options);
+    passes.iter().enumerate().try_for_each(|(index, pass)| pass.run(module, &passes[index + 1..], options, budget))
 }
 
-/// Tidies a function of legal IR after a target's own pass: folds, simplifies control flow and removes dead code.
+/// Tidies a function of legal IR after a target's own pass: folds, flattens small branches and removes dead code.
 pub fn clean_up(cx: &mut Context, func: &mut Function) {
-    rewrite(cx, func, true, |_, _| None);
+    remove_dead_code(func);
+    branches::flatten_branches(cx, func, true);
     remove_dead_code(func);
 }

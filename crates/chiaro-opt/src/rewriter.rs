@@ -148,6 +148,12 @@ impl<'a> Rewriter<'a> {
                 let label = self.b.begin_scope();
                 self.open(label, true, head, head, arm);
             }
+            // With the arms changed round, the second runs first and stops at the marker of the first.
+            None if let Some(&[opposite]) = self.b.func.args_of(Op::Not, selector).filter(|_| inst.op == Op::If) => {
+                let label = self.b.begin_if(opposite, inst.flags);
+                self.open(label, false, head, head, Value::inst(old.inst(first).imm));
+                self.frames[self.depth - 1].stop = first.index() as u32;
+            }
             None => {
                 let label = match inst.op {
                     Op::If => self.b.begin_if(selector, inst.flags),
@@ -193,7 +199,8 @@ impl<'a> Rewriter<'a> {
         if frame.is_scope {
             frame.stop = frame.end;
         } else {
-            frame.stop = self.old.inst(arm).imm;
+            let is_first = self.old.inst(Value::inst(arm.index() as u32 - 1)).op == Op::If;
+            frame.stop = if is_first { frame.end } else { self.old.inst(arm).imm };
             self.b.next_arm(self.old.args(arm));
         }
     }
@@ -201,6 +208,11 @@ impl<'a> Rewriter<'a> {
     /// How many constructs are open around an open one.
     pub fn depth_of(&self, head: Value) -> usize {
         self.map[head.index()].index()
+    }
+
+    /// Sends later exits from an old construct to the open one at this depth.
+    pub fn redirect(&mut self, head: Value, depth: usize) {
+        self.map[head.index()] = Value::inst(depth as u32);
     }
 
     /// Copies an `exit` or a `continue`, with any values.

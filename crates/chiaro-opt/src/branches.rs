@@ -1,0 +1,97 @@
+//! Turns small branches into selects, and drops loop parameters that never change.
+
+use chiaro_ir::{Context, Flags, Function, Op, Value};
+
+use crate::cost::{can_speculate, cost};
+use crate::tree::after;
+use crate::{Rewriter, Tree};
+
+/// The most that both arms of a branch, and its selects, may cost for it to be flattened unasked.
+const MAX_FLATTENED_COST: u32 = 16;
+
+/// What is known of the arms of an open construct.
+struct Arms {
+    head: Value,
+    /// `None` once they hold something that must stay conditional.
+    cost: Option<u32>,
+    discards: bool,
+}
+
+/// Always rebuilds the function, so that every rule of the builder has seen it.
+pub(crate) fn flatten_branches(cx: &mut Context, func: &mut Function, inexact: bool) {
+    let flattened = find_flattened(cx, func);
+    let tree = func.insts.iter().any(|inst| inst.op == Op::Loop).then(|| Tree::new(func));
+    let mut r = Rewriter::new(cx, func, inexact);
+    // The open branches that are being flattened. Nothing else opens inside one.
+    let mut open: Vec<Value> = Vec::new();
+    while let Some(value) = r.advance() {
+        match (func.inst(value).op, open.last()) {
+            (Op::If, _) if flattened[value.index()] => open.push(value),
+            (Op::Arm | Op::Exit, Some(_)) => {}
+            (Op::Discard, Some(&head)) => {
+                let mut taken = r.get(func.args(head)[0]);
+                if value.index() > func.inst(after(head, 1)).imm as usize {
+                    taken = r.b.apply(Op::Not, &[taken]);
+                }
+                let condition = r.b.apply(Op::And, &[taken, r.get(func.args(value)[0])]);
+                r.b.op(Op::Discard, func.inst(value).ty, &[condition]);
+            }
+            (Op::End, Some(&head)) => {
+                open.pop();
+                let exit_before = |marker: u32| func.args(Value::inst(marker - 1));
+                let (firsts, seconds) = (exit_before(func.inst(after(head, 1)).imm), exit_before(func.inst(head).imm));
+                for (result, (&first, &second)) in func.results(head).zip(firsts.iter().zip(seconds)) {
+                    let selected = r.b.select(r.get(func.args(head)[0]), r.get(first), r.get(second));
+                    r.set(result, selected);
+                }
+            }
+            (Op::Param, _) if let Some(tree) = &tree => {
+                let mut others = tree.incoming(func, value).filter(|&incoming| incoming != value);
+                if let Some(initial) = others.next().filter(|&initial| others.all(|other| other == initial)) {
+                    r.set(value, r.get(initial));
+                }
+            }
+            _ => r.copy(value),
+        }
+    }
+    *func = r.finish();
+}
+
+/// For each instruction, whether it is an `if` to flatten.
+fn find_flattened(cx: &Context, func: &Function) -> Vec<bool> {
+    let mut flattened = vec![false; func.insts.len()];
+    let mut open: Vec<Arms> = Vec::new();
+    for (value, inst) in func.values().zip(&func.insts) {
+        if inst.op.is_construct() {
+            let may_flatten = inst.op == Op::If && !inst.flags.contains(Flags::KEEP);
+            open.push(Arms { head: value, cost: may_flatten.then_some(0), discards: false });
+            continue;
+        }
+        let Some(arms) = open.last_mut() else { continue };
+        let added = match inst.op {
+            Op::End => {
+                let Arms { head, cost: arms_cost, discards } = open.pop().expect("an `end` closes a construct");
+                let results = func
+                    .results(head)
+                    .try_fold(0, |sum, result| func.inst(result).ty.is_numeric().then(|| sum + cost(cx, func, result)));
+                let is_asked = func.inst(head).flags.contains(Flags::EXPAND);
+                let total = arms_cost.zip(results).map(|(arms, results)| arms.saturating_add(results));
+                let total = total.filter(|&total| is_asked || total <= MAX_FLATTENED_COST);
+                flattened[head.index()] = total.is_some();
+                total.filter(|_| !discards)
+            }
+            _ if arms.cost.is_none() => continue,
+            Op::Arm | Op::Result => Some(0),
+            Op::Exit => (inst.imm as usize == arms.head.index()).then_some(0),
+            Op::Discard => {
+                arms.discards = true;
+                Some(0)
+            }
+            _ => can_speculate(cx, func, value).then(|| cost(cx, func, value)),
+        };
+        if let Some(arms) = open.last_mut() {
+            arms.cost = arms.cost.zip(added).map(|(sum, added)| sum.saturating_add(added));
+        }
+    }
+    flattened
+}

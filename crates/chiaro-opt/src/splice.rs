@@ -1,0 +1,86 @@
+//! Copies function bodies instruction for instruction, without the builder.
+
+use chiaro_ir::{Flags, Function, Op, Type, Value};
+use chiaro_source::Loc;
+
+use crate::Values;
+
+/// A function being put together from the bodies of others.
+pub(crate) struct Splicer<'a> {
+    pub new: Function,
+    /// The function whose body replaces a call, for each function that is inlined.
+    bodies: &'a dyn Fn(u32) -> Option<&'a Function>,
+    /// The new values of the bodies being copied, outermost first.
+    maps: Vec<Value>,
+}
+
+impl<'a> Splicer<'a> {
+    /// Starts a function with the signature of `old`.
+    pub fn new(old: &Function, size: usize, bodies: &'a dyn Fn(u32) -> Option<&'a Function>) -> Splicer<'a> {
+        let mut new = old.without_body();
+        new.insts.reserve(size);
+        new.locs.reserve(size);
+        for (index, param) in old.params.iter().enumerate() {
+            new.push(Op::Param, Flags::empty(), param.ty, &[], index as u32, old.loc);
+        }
+        Splicer { new, bodies, maps: Vec::with_capacity(size) }
+    }
+
+    /// Appends the function's own body.
+    pub fn finish(mut self, old: &Function) -> Function {
+        let params: Values = old.values().take(old.params.len()).collect();
+        self.body(old, &params, old.insts.len(), None);
+        self.new
+    }
+
+    /// Copies the first `count` instructions of a function, whose returns leave `scope` if there is one.
+    /// Gives the new value of the next instruction's operand.
+    fn body(&mut self, old: &Function, arguments: &[Value], count: usize, scope: Option<u32>) -> Value {
+        let base = self.maps.len();
+        self.maps.extend_from_slice(arguments);
+        let mapped = |maps: &[Value], arg: Value| if arg.is_inst() { maps[base + arg.index()] } else { arg };
+        for value in old.values().take(count).skip(arguments.len()) {
+            let (inst, loc) = (old.inst(value), old.loc_of(value));
+            let (op, imm) = match (inst.op, scope) {
+                (Op::Return, Some(scope)) => (Op::Exit, scope),
+                (Op::End | Op::Exit | Op::Continue, _) => (inst.op, self.maps[base + inst.imm as usize].index() as u32),
+                _ => (inst.op, inst.imm),
+            };
+            let callee = if op == Op::Call { (self.bodies)(imm) } else { None };
+            let new = if let Some(callee) = callee {
+                let arguments: Values = old.args(value).iter().map(|&arg| mapped(&self.maps, arg)).collect();
+                self.call(callee, &arguments, loc)
+            } else {
+                let new = self.new.push(op, inst.flags, inst.ty, old.args(value), imm, loc);
+                self.new.args_mut(new).iter_mut().for_each(|arg| *arg = mapped(&self.maps, *arg));
+                new
+            };
+            self.maps.push(new);
+            if op == Op::End {
+                let head = Value::inst(inst.imm);
+                for marker in old.arms(head).chain([head]) {
+                    let target = self.maps[base + old.inst(marker).imm as usize];
+                    self.new.insts[self.maps[base + marker.index()].index()].imm = target.index() as u32;
+                }
+            }
+        }
+        let next = old.values().nth(count).and_then(|next| old.args(next).first());
+        let result = next.map_or(Value::ABSENT, |&arg| mapped(&self.maps, arg));
+        self.maps.truncate(base);
+        result
+    }
+
+    fn call(&mut self, callee: &Function, arguments: &[Value], loc: Loc) -> Value {
+        let last = callee.insts.len() - 1;
+        if callee.insts.iter().position(|inst| inst.op == Op::Return) == Some(last) {
+            return self.body(callee, arguments, last, None);
+        }
+        let marker = |new: &mut Function, op, ty, imm| new.push(op, Flags::empty(), ty, &[], imm, loc);
+        let head = marker(&mut self.new, Op::Scope, Type::VOID, 0).index();
+        marker(&mut self.new, Op::Arm, Type::VOID, 0);
+        self.body(callee, arguments, last + 1, Some(head as u32));
+        let end = marker(&mut self.new, Op::End, Type::VOID, head as u32);
+        self.new.insts[head..head + 2].iter_mut().for_each(|inst| inst.imm = end.index() as u32);
+        if callee.result == Type::VOID { end } else { marker(&mut self.new, Op::Result, callee.result, 0) }
+    }
+}

@@ -1,0 +1,3 @@
+//! The optimiser's tests.
+
+mod files;
