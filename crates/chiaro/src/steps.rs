@@ -22,8 +22,16 @@ pub fn optimise(
     budget: &Budget,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
-    let _ = (module, options, target, budget, diagnostics);
-    Some(())
+    let dxil = target == Target::Dxil;
+    let options = chiaro_opt::Options {
+        optimise: options.optimise,
+        all_precise: options.ieee_strict,
+        whole_aggregates: !dxil,
+        unroll_small_loops: dxil,
+        must_unroll: dxil && options.hlsl.version > crate::hlsl::Version::V2016,
+    };
+    let result = chiaro_opt::optimise(module, &options, budget, diagnostics);
+    diagnostics.report(result).filter(|()| !diagnostics.has_errors())
 }
 
 pub fn write(
