@@ -123,6 +123,7 @@ pub struct StructDef {
     pub path: Vec<Symbol>,
     pub template_args: Vec<TemplateArg>,
     pub is_class: bool,
+    pub is_final: bool,
     pub base: Option<Ty>,
     pub fields: Vec<Field>,
     pub attributes: Vec<Attribute>,
@@ -140,6 +141,13 @@ pub struct Field {
     /// Its member in the IR's struct, where a base class comes first and neighbouring bit-fields share one.
     pub slot: u32,
     pub bits: Option<BitRange>,
+}
+
+impl Field {
+    /// False for a bit-field with no name, which only pads.
+    pub fn holds_value(&self) -> bool {
+        self.bits.is_none() || self.variable.name != Symbol::EMPTY
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -222,12 +230,10 @@ impl TypeTable {
             let shared = filling.zip(width).filter(|&((size, used), width)| size == unit && used + width <= size);
             let bits = width.map(|width| BitRange { offset: shared.map_or(0, |((_, used), _)| used), width });
             filling = bits.filter(|bits| bits.width > 0).map(|bits| (unit, bits.offset + bits.width));
-            if width != Some(0) {
-                slots += u32::from(shared.is_none());
-                fields.push(Field { variable, slot: slots - 1, bits });
-            }
+            slots += u32::from(shared.is_none() && width != Some(0));
+            fields.push(Field { variable, slot: slots.saturating_sub(1), bits });
         }
-        let parts = || base.into_iter().chain(fields.iter().map(|field| field.variable.ty));
+        let parts = || base.into_iter().chain(fields.iter().filter(|it| it.holds_value()).map(|field| field.variable.ty));
         let leaves = parts().fold(0, |sum: u64, part| sum.saturating_add(self.leaves(part)));
         let has_objects = parts().any(|part| self.has_objects(part));
         if let Some(definition) = self.as_struct_mut(ty) {
