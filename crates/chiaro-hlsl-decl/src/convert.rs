@@ -146,7 +146,14 @@ impl TypeTable {
                 pending.push((ty, count - 1));
                 match (self.kind(ty), self.as_struct(ty)) {
                     (_, Some(definition)) => {
-                        pending.extend(definition.fields.iter().rev().filter(|it| it.holds_value()).map(|field| (field.variable.ty, 1)));
+                        pending.extend(
+                            definition
+                                .fields
+                                .iter()
+                                .rev()
+                                .filter(|it| it.holds_value())
+                                .map(|field| (field.variable.ty, 1)),
+                        );
                         pending.extend(definition.base.map(|base| (base, 1)));
                     }
                     (TyKind::Array(element, length), _) => pending.push((element, length.unwrap_or(0))),

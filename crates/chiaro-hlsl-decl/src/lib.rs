@@ -19,6 +19,7 @@ pub use options::{DefaultLinkage, Options, Profile, Target, Version};
 pub use types::{BitRange, EnumDef, Field, StructDef, TemplateArg, Ty, TyKind, TypeTable};
 
 use chiaro_ir::GlobalId;
+use chiaro_ir::entry::Partitioning;
 use chiaro_source::{Budget, Diagnostics, Interner};
 
 /// The state of one compile that every part of the front end reads.
@@ -30,6 +31,8 @@ pub struct Unit<'a> {
     pub types: TypeTable,
     /// The output streams of every entry. A stream object's value is its index here, a `u32`.
     pub streams: Vec<Stream>,
+    /// A hull shader's partitioning, which the `Process*TessFactors` intrinsics read.
+    pub partitioning: Option<Partitioning>,
 }
 
 pub struct Stream {

@@ -46,6 +46,8 @@ pub struct Options {
     pub native_16bit: bool,
     /// Whether matrices are row-major unless the source says otherwise.
     pub row_major: bool,
+    /// Whether SPIR-V's raw buffers hold matrices by rows, as old versions of DXC had it.
+    pub legacy_buffer_matrix_order: bool,
     pub denormals: Denormals,
     /// `-Gec`: uniforms can be written, and old semantics are read as system values.
     pub backward_compatible: bool,
@@ -68,6 +70,7 @@ impl Default for Options {
             entry: "main".into(),
             native_16bit: false,
             row_major: false,
+            legacy_buffer_matrix_order: false,
             denormals: Denormals::Any,
             backward_compatible: false,
             default_linkage: None,

@@ -66,6 +66,12 @@ impl Unit<'_> {
                 _ => Type::U32,
             };
         };
+        let has_texels = shape <= Shape::TypedBuffer;
+        let first_leaf = (has_texels && !element.is_scalar() && !element.is_vector())
+            .then(|| self.types.leaf_types(object.element).next()?.base())
+            .flatten();
+        let element = first_leaf
+            .map_or(element, |base| Type::lanes_of(self.types.scalar(base), self.types.leaves(object.element) as u32));
         flags.set(HandleFlags::ROW_MAJOR, object.modifiers.contains(Modifiers::ROW_MAJOR));
         flags.set(HandleFlags::REGION_FEEDBACK, shape == Shape::FeedbackTexture && object.count == 1);
         let samples = if flags.contains(HandleFlags::MULTISAMPLED) { object.count as u8 } else { 0 };

@@ -233,7 +233,8 @@ impl TypeTable {
             slots += u32::from(shared.is_none() && width != Some(0));
             fields.push(Field { variable, slot: slots.saturating_sub(1), bits });
         }
-        let parts = || base.into_iter().chain(fields.iter().filter(|it| it.holds_value()).map(|field| field.variable.ty));
+        let parts =
+            || base.into_iter().chain(fields.iter().filter(|it| it.holds_value()).map(|field| field.variable.ty));
         let leaves = parts().fold(0, |sum: u64, part| sum.saturating_add(self.leaves(part)));
         let has_objects = parts().any(|part| self.has_objects(part));
         if let Some(definition) = self.as_struct_mut(ty) {
