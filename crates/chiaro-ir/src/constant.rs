@@ -7,6 +7,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
+use crate::eval::mask;
 use crate::{Scalar, Type, Value, ValueKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -83,7 +84,7 @@ impl Constants {
 
     /// A scalar with these bits, cut to its width.
     pub fn scalar(&mut self, scalar: Scalar, bits: u64) -> Value {
-        self.intern(Type::scalar(scalar), Constant::Scalar(bits & u64::MAX >> (64 - scalar.bits())))
+        self.intern(Type::scalar(scalar), Constant::Scalar(bits & mask(scalar)))
     }
 
     /// A numeric constant with these bits in every scalar.
@@ -100,12 +101,7 @@ impl Constants {
 
     /// A numeric constant with the nearest value to `number` in every scalar.
     pub fn number(&mut self, ty: Type, number: f64) -> Value {
-        let bits = match ty.element() {
-            Some(scalar) if scalar.is_float() => float_to_bits(scalar, number),
-            Some(Scalar::Bool) => u64::from(number != 0.0),
-            _ => number as i64 as u64,
-        };
-        self.splat_bits(ty, bits)
+        self.splat_bits(ty, ty.element().map_or(0, |scalar| number_to_bits(scalar, number)))
     }
 
     pub fn composite(&mut self, ty: Type, parts: &[Value]) -> Value {
@@ -152,6 +148,15 @@ fn view(parts: &[Value], stored: Stored) -> Constant<'_> {
         Stored::Composite { start, count } => Constant::Composite(&parts[start as usize..][..count as usize]),
         Stored::Zero => Constant::Zero,
         Stored::Undef => Constant::Undef,
+    }
+}
+
+/// The bits of the nearest value of a scalar type.
+pub fn number_to_bits(scalar: Scalar, number: f64) -> u64 {
+    match scalar {
+        _ if scalar.is_float() => float_to_bits(scalar, number),
+        Scalar::Bool => u64::from(number != 0.0),
+        _ => number as i64 as u64 & mask(scalar),
     }
 }
 

@@ -20,7 +20,7 @@ pub mod layout;
 pub mod module;
 pub mod op;
 pub mod resource;
-mod simplify;
+pub mod simplify;
 pub mod text;
 pub mod types;
 pub mod varying;

@@ -3,11 +3,19 @@
 //! Nothing here knows how often a value is used, so an instruction is only ever replaced by one that is no dearer.
 
 mod composite;
+mod convert;
 mod fold;
+mod pattern;
+mod rules;
 
 use smallvec::SmallVec;
 
-use crate::{Builder, Effects, Op, Scalar, Type, Value};
+pub use pattern::{Kind, Rule, Term};
+pub use rules::RULES;
+
+use crate::{Builder, Effects, Op, Scalar, Signature, Type, Value};
+
+type Args = SmallVec<[Value; 4]>;
 
 /// A cheaper or more canonical value that equals the instruction, if there is one.
 #[inline]
@@ -30,18 +38,76 @@ pub(crate) fn simplify(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], im
 }
 
 fn arithmetic(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -> Option<Value> {
-    if args.iter().all(|arg| arg.is_constant())
-        && let Some(folded) = fold::arithmetic(b, op, ty, args, imm)
-    {
-        return Some(folded);
+    if args.iter().all(|arg| arg.is_constant()) {
+        let folded = fold::arithmetic(b, op, ty, args, imm);
+        if folded.is_some() || !b.inexact {
+            return folded;
+        }
     }
     // Older values go first, and constants last.
     if op.effects().contains(Effects::COMMUTATIVE) && args[0] > args[1] {
-        let mut swapped = SmallVec::<[Value; 4]>::from_slice(args);
+        let mut swapped = Args::from_slice(args);
         swapped.swap(0, 1);
         return Some(b.op_imm(op, ty, &swapped, imm));
     }
-    None
+    if op.is_lanewise()
+        && let Some(value) = lanewise(b, op, ty, args, imm)
+    {
+        return Some(value);
+    }
+    let special = match (op, op.signature()) {
+        (Op::Repack, _) | (_, Signature::Convert) if args.len() == 1 && imm == 0 => {
+            convert::conversion(b, op, ty, args[0])
+        }
+        (_, Signature::IntTest) => convert::comparison(b, op, ty, args),
+        (Op::Any | Op::All, _) if b.type_of(args[0]) == ty => Some(args[0]),
+        (Op::Any | Op::All, _) => b.func.args_of(Op::Splat, args[0]).map(|scalar| scalar[0]),
+        (Op::Transpose, _) => b.func.args_of(Op::Transpose, args[0]).map(|matrix| matrix[0]),
+        (Op::MatMul, _) => vector_by_transpose(b, ty, args),
+        _ => None,
+    };
+    special.or_else(|| pattern::rewrite(b, op, ty, args))
+}
+
+/// What holds for every lanewise operation.
+fn lanewise(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -> Option<Value> {
+    // DXIL forbids computing with an undefined value.
+    if let Some(at) = args.iter().position(|&arg| b.cx.constants.is_undef(arg)) {
+        let mut defined = Args::from_slice(args);
+        defined[at] = b.cx.zero(b.type_of(args[at]));
+        return Some(b.op_imm(op, ty, &defined, imm));
+    }
+    let mut variables = args.iter().copied().filter(|arg| !arg.is_constant());
+    let variable = variables.next()?;
+    match (b.func.definition(variable)?.op, b.func.args(variable)) {
+        (Op::Splat, _) => {
+            let scalar = |&arg: &Value| match b.func.args_of(Op::Splat, arg) {
+                Some(scalar) => Some(scalar[0]),
+                None if b.type_of(arg).is_scalar() => Some(arg),
+                None => b.cx.constants.uniform_bits(arg).map(|_| b.cx.constant_part(arg, 0)),
+            };
+            let scalars: Args = args.iter().map(scalar).collect::<Option<_>>()?;
+            let lane = b.op_imm(op, ty.numeric_part(), &scalars, imm);
+            Some(b.splat(ty, lane))
+        }
+        (Op::Select, &[condition, x, y])
+            if x.is_constant() && y.is_constant() && variables.all(|it| it == variable) =>
+        {
+            let [x, y] = [x, y].map(|arm| {
+                let constants: Args = args.iter().map(|&arg| if arg == variable { arm } else { arg }).collect();
+                fold::arithmetic(b, op, ty, &constants, imm).filter(|folded| folded.is_constant())
+            });
+            Some(b.select(condition, x?, y?))
+        }
+        _ => None,
+    }
+}
+
+fn vector_by_transpose(b: &mut Builder<'_>, ty: Type, args: &[Value]) -> Option<Value> {
+    let at = (0..2).find(|&at| b.type_of(args[1 - at]).is_vector())?;
+    let mut swapped = [args[1], args[0]];
+    swapped[1 - at] = b.func.args_of(Op::Transpose, args[at])?[0];
+    Some(b.op(Op::MatMul, ty, &swapped))
 }
 
 fn select(b: &mut Builder<'_>, ty: Type, args: &[Value]) -> Option<Value> {
@@ -59,7 +125,10 @@ fn select(b: &mut Builder<'_>, ty: Type, args: &[Value]) -> Option<Value> {
             None => composite::blend(b, ty, condition, [if_true, if_false]),
         };
     }
-    None
+    if let Some(&[opposite]) = b.func.args_of(Op::Not, condition) {
+        return Some(b.select(opposite, if_false, if_true));
+    }
+    pattern::rewrite(b, Op::Select, ty, args)
 }
 
 /// Drops the sign of an index, so that equal addresses are one value.
@@ -67,8 +136,7 @@ fn access(b: &mut Builder<'_>, ty: Type, pointer: Value, index: Value) -> Option
     let plain = match b.cx.constants.bits(index) {
         Some(bits) if b.cx.constants.ty(index) == Type::I32 => b.cx.constants.scalar(Scalar::U32, bits),
         Some(_) => return None,
-        None => Some(b.func.args_of(Op::Bitcast, index)?[0])
-            .filter(|&source| b.type_of(source).element().is_some_and(Scalar::is_int))?,
+        None => convert::without_sign_change(b, index)?,
     };
     Some(b.unsimplified(Op::Access, ty, &[pointer, plain], 0))
 }
