@@ -2,6 +2,7 @@
 
 use chiaro_ir::{Context, Flags, Function, Op, Value};
 
+use crate::conditions::settle_conditions;
 use crate::cost::{can_speculate, cost};
 use crate::tree::after;
 use crate::{Rewriter, Tree};
@@ -19,6 +20,7 @@ struct Arms {
 
 /// Always rebuilds the function, so that every rule of the builder has seen it.
 pub(crate) fn flatten_branches(cx: &mut Context, func: &mut Function, inexact: bool) {
+    settle_conditions(cx, func);
     let flattened = find_flattened(cx, func);
     let tree = func.insts.iter().any(|inst| inst.op == Op::Loop).then(|| Tree::new(func));
     let mut r = Rewriter::new(cx, func, inexact);

@@ -37,11 +37,14 @@ pub(crate) fn can_speculate(cx: &Context, func: &Function, value: Value) -> bool
             let space = cx.type_of(func, pointer).space();
             matches!(space, Some(Space::Uniform | Space::Input | Space::Handle)) && is_fixed(func, pointer)
         }
-        op => {
-            let impure = Effects::READS | Effects::WRITES | Effects::CONVERGENT;
-            op.signature() != Signature::Special && !op.effects().intersects(impure)
-        }
+        op => op.signature() != Signature::Special && is_pure(cx, func, value),
     }
+}
+
+/// Whether an instruction's value depends on its operands alone, and it has no effect.
+pub(crate) fn is_pure(cx: &Context, func: &Function, value: Value) -> bool {
+    let impure = Effects::READS | Effects::WRITES | Effects::CONVERGENT | Effects::UNIQUE | Effects::TERMINATOR;
+    !cx.effects(func, func.inst(value).op, func.args(value)).intersects(impure)
 }
 
 /// Whether a pointer comes from a global by constant indices alone.

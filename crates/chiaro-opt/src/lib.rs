@@ -1,7 +1,9 @@
 //! The optimiser: one fixed pipeline that leaves legal IR, and the tools that targets build their own passes from.
 
 mod branches;
+mod conditions;
 mod copies;
+mod hoist;
 mod cost;
 mod dead_code;
 mod handles;

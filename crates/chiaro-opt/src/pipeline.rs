@@ -6,6 +6,7 @@ use chiaro_source::{Budget, Result};
 use crate::branches::flatten_branches;
 use crate::copies::forward_copies;
 use crate::handles::legalise_handles;
+use crate::hoist::hoist_common;
 use crate::inline::inline;
 use crate::interpolants::trace_interpolants;
 use crate::localise::localise;
@@ -67,6 +68,7 @@ pub static PASSES: &[Pass] = {
         optional("memory", Each(reuse_memory), "reuse loaded and stored values, and drop overwritten stores"),
         required("tables", Each(hoist_tables), "move arrays of constants to globals"),
         optional("nest", Each(nest_guards), "turn early exits into nested branches"),
+        optional("hoist", Each(hoist_common), "compute once what several paths compute"),
         optional("branches", Each(branches), "turn small branches into selects"),
         required("sweep", Each(dead_code), "remove what the passes above left dead"),
         required("handles", Each(legalise_handles), "trace each handle to one declaration"),

@@ -1,7 +1,8 @@
 //! Finds how often a loop runs, by running it on what is known and following every branch that is not.
 
-use chiaro_ir::{Effects, Op, Value};
+use chiaro_ir::{Op, Value};
 
+use crate::cost::is_pure;
 use crate::rewriter::taken_arm;
 use crate::tree::after;
 use crate::{Rewriter, Values};
@@ -134,14 +135,13 @@ impl<'a, 'r> Trial<'a, 'r> {
         if old_args.iter().any(|&arg| arg != Value::ABSENT && self.get(arg) == UNKNOWN) {
             return self.evaluate_partly(inst.op, old_args);
         }
-        let impure = Effects::READS | Effects::WRITES | Effects::UNIQUE | Effects::CONVERGENT;
         let args: Values = old_args.iter().map(|&arg| self.get(arg)).collect();
         let is_float = inst.ty.element().is_some_and(|scalar| scalar.is_float());
         let is_worth_it =
             args.iter().all(|arg| arg.is_constant() || *arg == Value::ABSENT) || self.symbolic && !is_float;
         let b = &mut self.r.b;
         b.flags = inst.flags;
-        (is_worth_it && !b.cx.effects(func, inst.op, old_args).intersects(impure))
+        (is_worth_it && is_pure(b.cx, func, value))
             .then(|| b.op_imm(inst.op, inst.ty, &args, inst.imm))
     }
 
