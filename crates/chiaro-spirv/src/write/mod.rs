@@ -1,0 +1,160 @@
+//! Writes legal IR as SPIR-V, in one walk over each function.
+//!
+//! Types, constants and variables are declared when code first needs them. The first error is kept and the walk goes
+//! on with made-up ids, so that only the top level has to ask whether it failed.
+
+mod arithmetic;
+mod bindings;
+mod builtins;
+mod code;
+mod composites;
+mod constants;
+mod control;
+mod entries;
+mod functions;
+mod images;
+mod locations;
+mod memory;
+mod nesting;
+mod rays;
+mod resources;
+mod sections;
+mod stages;
+mod types;
+mod varyings;
+mod waves;
+
+use chiaro_ir::layout::{Layouts, Rules};
+use chiaro_ir::{Context, Entry, Function, FunctionId, GlobalId, Module, Stage, Type};
+use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc, Result};
+use chiaro_spirv_words::capability;
+use rustc_hash::FxHashMap;
+
+pub(crate) use types::{is_native_matrix, scalar_of, widened};
+
+use crate::Options;
+use crate::lower::{Findings, lower};
+
+/// A SPIR-V id. Zero stands for none.
+type Id = u32;
+
+/// The words of a SPIR-V module for legal IR.
+pub fn write(mut module: Module, options: &Options, budget: &Budget, _: &mut Diagnostics) -> Result<Vec<u32>> {
+    let findings = lower(&mut module, options);
+    let Module { cx, functions, entries, capabilities, extensions, .. } = &mut module;
+    let nothing = Function::default();
+    let mut w = Writer::new(cx, functions, entries, &nothing, options, findings);
+    w.need(capability::Shader);
+    capabilities.iter().for_each(|&number| w.out.add_capability(number));
+    extensions.iter().for_each(|name| w.out.add_extension(name));
+    w.assign_bindings();
+    w.write_entries(budget)?;
+    w.finish()
+}
+
+struct Writer<'a> {
+    cx: &'a mut Context,
+    functions: &'a [Function],
+    entries: &'a [Entry],
+    options: &'a Options,
+    findings: Findings,
+    out: sections::Sections,
+    error: Option<Box<Diagnostic>>,
+    /// Where an error would be reported.
+    loc: Loc,
+    /// The stage of the entry that reaches the current function.
+    stage: Stage,
+
+    layouts: Vec<Layouts>,
+    types: FxHashMap<(Type, types::Form), Id>,
+    /// The id of each IR constant that has been declared.
+    constants: Vec<Id>,
+    spec_constants: FxHashMap<GlobalId, Id>,
+    /// The variable of each global that has been declared, other than resources.
+    variables: FxHashMap<GlobalId, memory::Place>,
+    bindings: bindings::Bindings,
+    descriptors: resources::Descriptors,
+    locations: FxHashMap<GlobalId, locations::Location>,
+    builtins: Vec<builtins::Declared>,
+    ray_data: Vec<rays::RayData>,
+    /// The variables that stand for the members of NVIDIA's task payloads.
+    task_members: Vec<memory::Place>,
+    written: Vec<functions::Written>,
+    /// The functions that are called and not yet written.
+    queue: Vec<FunctionId>,
+
+    func: &'a Function,
+    code: code::Code,
+    flow: control::Flow,
+    /// For each instruction: its id, or its index in `places` for a pointer, or in `handles` for a resource.
+    values: Vec<u32>,
+    places: Vec<memory::Place>,
+    handles: Vec<resources::Handle>,
+    /// The two parts of each texel that comes with a residency status.
+    pairs: Vec<[Id; 2]>,
+    /// Which instructions depend on a `non_uniform`. It is empty if none does.
+    non_uniform: Vec<bool>,
+    needs: functions::Needs,
+}
+
+impl<'a> Writer<'a> {
+    fn new(
+        cx: &'a mut Context,
+        functions: &'a [Function],
+        entries: &'a [Entry],
+        func: &'a Function,
+        options: &'a Options,
+        findings: Findings,
+    ) -> Writer<'a> {
+        Writer {
+            cx,
+            functions,
+            entries,
+            options,
+            findings,
+            out: sections::Sections::default(),
+            error: None,
+            loc: Loc::default(),
+            stage: Stage::default(),
+            layouts: Rules::ALL.iter().map(|&rules| Layouts::new(rules)).collect(),
+            types: FxHashMap::default(),
+            constants: Vec::new(),
+            spec_constants: FxHashMap::default(),
+            variables: FxHashMap::default(),
+            bindings: bindings::Bindings::default(),
+            descriptors: resources::Descriptors::default(),
+            locations: FxHashMap::default(),
+            builtins: Vec::new(),
+            ray_data: Vec::new(),
+            task_members: Vec::new(),
+            written: vec![functions::Written::default(); functions.len()],
+            queue: Vec::new(),
+            func,
+            code: code::Code::default(),
+            flow: control::Flow::default(),
+            values: Vec::new(),
+            places: Vec::new(),
+            handles: Vec::new(),
+            pairs: Vec::new(),
+            non_uniform: Vec::new(),
+            needs: functions::Needs::default(),
+        }
+    }
+
+    /// Records an error at the current position, and gives an id to go on with.
+    #[cold]
+    fn fail(&mut self, message: impl Into<String>) -> Id {
+        self.error.get_or_insert_with(|| Diagnostic::error(self.loc, message));
+        self.out.new_id()
+    }
+
+    #[cold]
+    fn unsupported(&mut self, what: &str) -> Id {
+        self.fail(format!("{what} cannot be written as SPIR-V"))
+    }
+
+    /// Whether the target is at least SPIR-V `1.minor`.
+    fn has_version(&self, minor: u8) -> bool {
+        self.options.target.spirv.1 >= minor
+    }
+}
