@@ -28,6 +28,7 @@ pub fn optimise(
         all_precise: options.ieee_strict,
         whole_aggregates: !dxil,
         unroll_small_loops: dxil,
+        obey_unroll_counts: dxil,
         must_unroll: dxil && options.hlsl.version > crate::hlsl::Version::V2016,
     };
     let result = chiaro_opt::optimise(module, &options, budget, diagnostics);
