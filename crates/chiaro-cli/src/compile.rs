@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use chiaro::disk::{self, Disk};
-use chiaro::dxc::Command;
-use chiaro::{Define, Form, Request, Source, Target};
+use chiaro::dxc::{Command, join_arguments, split_arguments};
+use chiaro::{Form, Options, Passes, Request, Source, Target};
 use lexopt::prelude::*;
 
 use crate::console::{self, Failure, Outcome};
@@ -25,12 +25,19 @@ FILE is HLSL, or IR text if it ends in .cir. The end of each OUT says what it is
   -I FOLDER              Searches a folder for includes
   -O LEVEL               0 runs only the passes that the target needs [default: 3]
       --front-end-only   IR text is written before any pass
+      --stop-after PASS  IR text is written after a pass, and compiling it runs the rest
+      --passes A,B       Runs these passes in place of the pipeline
+      --print-after PASS Prints the IR after a pass
+      --list-passes      Prints the pipeline
       --depfile FILE     Writes the included files as a Make rule
   -- DXC FLAGS           Any other option, as `chiaro dxc --help` spells it
 
 With neither --profile nor --stage, the entry point's declaration gives the stage.
 IR text and preprocessed source are for DXIL, unless -spirv is among the DXC flags.
 ";
+
+/// Starts the last line of IR text, which has the flags that a compile from it starts with.
+const RECORDED_FLAGS: &str = "; flags: ";
 
 pub fn run(arguments: &[OsString]) -> ExitCode {
     console::exit(compile(arguments))
@@ -40,35 +47,55 @@ fn compile(arguments: &[OsString]) -> Outcome {
     let mut halves = arguments.splitn(2, |argument| argument == "--");
     let mut parser = lexopt::Parser::from_args(halves.next().unwrap_or_default());
     let (mut command, mut outputs, mut ir) = (Command::default(), Vec::new(), Form::OptimisedIr);
+    let mut flags = Vec::new();
     while let Some(argument) = parser.next()? {
-        let options = &mut command.options;
+        let passes = &mut command.options.passes;
         match argument {
             Short('o') | Long("output") => outputs.push(PathBuf::from(parser.value()?)),
-            Short('T') | Long("profile") => options.set_profile(&parser.value()?.string()?)?,
-            Long("stage") => options.set_stage(&parser.value()?.string()?)?,
-            Short('E') | Long("entry") => options.hlsl.entry = parser.value()?.string()?,
-            Short('D') => options.defines.push(Define::parse(&parser.value()?.string()?)),
-            Short('I') => options.include_folders.push(parser.value()?.string()?),
-            Short('O') => options.optimise = parser.value()?.parse::<u8>()? > 0,
-            Long("front-end-only") => ir = Form::UnoptimisedIr,
+            Short('T') | Long("profile") => flags.extend(["-T".into(), parser.value()?.string()?]),
+            Long("stage") => flags.extend(["-T".into(), Options::profile_of_stage(&parser.value()?.string()?)?]),
+            Long("entry") => flags.extend(["-E".into(), parser.value()?.string()?]),
+            Short(flag @ ('E' | 'D' | 'I')) => flags.extend([format!("-{flag}"), parser.value()?.string()?]),
+            Short('O') => flags.push(format!("-O{}", parser.value()?.parse::<u8>()?)),
             Long("depfile") => command.depfile = Some(parser.value()?.string()?),
+            Long("front-end-only") => ir = Form::UnoptimisedIr,
+            Long("passes") => {
+                passes.list = Some(parser.value()?.string()?.split_terminator(',').map(Into::into).collect())
+            }
+            Long("stop-after") => passes.stop_after = Some(parser.value()?.string()?),
+            Long("print-after") => passes.print_after.push(parser.value()?.string()?),
+            Long("list-passes") => {
+                return console::print(
+                    Passes::all().map(|(name, about)| format!("{name:14} {about}\n")).collect::<String>(),
+                );
+            }
             Short('h') | Long("help") => return console::print(USAGE),
             Value(input) if command.input.is_none() => command.input = Some(input.string()?),
             _ => return Err(argument.unexpected().into()),
         }
     }
-    let flags = halves.flatten().map(|flag| flag.clone().string());
-    command.extend_options(&flags.collect::<Result<Vec<_>, _>>()?, &Disk)?;
-    let input = command.input.as_deref().ok_or("no input file")?;
+    for flag in halves.flatten() {
+        flags.push(flag.clone().string()?);
+    }
+    let input = &*command.input.clone().ok_or("no input file")?;
+    let source = Source::read(input, &Disk)?;
+    if let Some(line) = source.file.text().lines().next_back().and_then(|last| last.strip_prefix(RECORDED_FLAGS)) {
+        command.extend_options(&split_arguments(line)?, &Disk)?;
+    }
+    command.extend_options(&flags, &Disk)?;
     let product = outputs.first().ok_or("no output: name one with -o")?;
     let requests = outputs.iter().map(|path| request(path, command.target, ir)).collect::<Result<Vec<_>, _>>()?;
 
-    let compilation = chiaro::compile(&Source::read(input, &Disk)?, &requests, &command.options, &Disk);
+    let mut compilation = chiaro::compile(&source, &requests, &command.options, &Disk);
+    compilation.snapshots.iter().try_for_each(|(pass, text)| console::print(format!("; after {pass}\n{text}")))?;
     console::report(&compilation.messages());
     if !compilation.succeeded() {
         return Err(Failure::Reported);
     }
     console::report(&command.notices());
+    for (output, _) in compilation.outputs.iter_mut().zip(&requests).filter(|(_, request)| request.form == ir) {
+        output.extend(format!("{RECORDED_FLAGS}{}\n", join_arguments(&command.code_flags)).bytes());
+    }
     let sources = std::iter::once(input).chain(compilation.included.iter().map(String::as_str));
     let rule =
         command.depfile.is_some().then(|| chiaro::dxc::depfile(&product.to_string_lossy(), sources)).transpose()?;

@@ -66,6 +66,8 @@ pub struct Compilation {
     pub sources: SourceMap,
     /// The path of each file that was included.
     pub included: Vec<String>,
+    /// The IR after each pass of `Passes::print_after`.
+    pub snapshots: Vec<(&'static str, String)>,
 }
 
 impl Compilation {

@@ -8,6 +8,7 @@ mod compile;
 pub mod disk;
 pub mod dxc;
 mod options;
+mod passes;
 mod predefined;
 mod report;
 mod stack;
@@ -21,10 +22,14 @@ pub use chiaro_pp::{Define, WarningLevel};
 pub use chiaro_source::{Diagnostic, Files, Limit, Position, Severity, SourceFile, SourceMap};
 pub use compile::{Compilation, Form, Request, Source, compile};
 pub use options::{Options, Warnings, dxil, hlsl, spirv};
+pub use passes::Passes;
 pub use unit::Unit;
 
 /// The version of this library.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The commit that this library was built from.
+pub const COMMIT: &str = env!("CHIARO_COMMIT");
 
 /// The version, with the commit that it was built from.
 pub const LONG_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("CHIARO_COMMIT"), ")");

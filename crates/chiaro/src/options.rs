@@ -7,7 +7,7 @@ use chiaro_ir::{Denormals, Stage};
 use chiaro_pp::{Define, WarningLevel};
 use chiaro_source::{Budget, Limit};
 
-use crate::Target;
+use crate::{Passes, Target};
 
 /// The options of the HLSL front end.
 pub mod hlsl {
@@ -37,6 +37,7 @@ pub struct Options {
     /// The output is only the root signature in the macro that `hlsl.entry` names.
     pub root_signature_only: bool,
     pub optimise: bool,
+    pub passes: Passes,
     /// Treats every floating-point operation as `precise`.
     pub ieee_strict: bool,
     pub warnings: Warnings,
@@ -69,6 +70,7 @@ impl Default for Options {
             root_signature_macro: None,
             root_signature_only: false,
             optimise: true,
+            passes: Passes::default(),
             ieee_strict: false,
             warnings: Warnings::default(),
             hlsl: hlsl::Options::default(),
@@ -142,14 +144,11 @@ impl Options {
         Ok(())
     }
 
-    /// Sets the stage from a name such as `pixel`, and raises the shader model to the first that has it.
-    pub fn set_stage(&mut self, name: &str) -> Result<(), String> {
-        let Some(row) = STAGES.iter().find(|row| row.name == name) else {
-            return Err(format!("unknown stage '{name}': expected one of {}", STAGES.map(|row| row.name).join(", ")));
-        };
-        self.hlsl.profile = hlsl::Profile::Shader(row.stage);
-        self.hlsl.shader_model = self.hlsl.shader_model.max(row.since);
-        Ok(())
+    /// The earliest profile of a stage such as `pixel`.
+    pub fn profile_of_stage(name: &str) -> Result<String, String> {
+        let profile = STAGES.iter().find(|row| row.name == name).map(|row| format!("{}_6_{}", row.prefix, row.since));
+        profile
+            .ok_or_else(|| format!("unknown stage '{name}': expected one of {}", STAGES.map(|row| row.name).join(", ")))
     }
 
     /// Fails if the options contradict each other.
@@ -191,6 +190,18 @@ impl Options {
 
     pub(crate) fn for_front_end(&self, target: Target) -> hlsl::Options {
         hlsl::Options { target, ..self.hlsl.clone() }
+    }
+
+    pub(crate) fn for_optimiser(&self, target: Target) -> chiaro_opt::Options {
+        let dxil = target == Target::Dxil;
+        chiaro_opt::Options {
+            optimise: self.optimise,
+            all_precise: self.ieee_strict,
+            whole_aggregates: !dxil,
+            unroll_small_loops: dxil,
+            obey_unroll_counts: dxil,
+            must_unroll: dxil && self.hlsl.version > hlsl::Version::V2016,
+        }
     }
 
     pub(crate) fn for_dxil(&self) -> dxil::Options {

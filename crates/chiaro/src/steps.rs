@@ -15,26 +15,6 @@ pub fn hlsl(
     diagnostics.report(Err(Diagnostic::error(Loc::default(), "HLSL is not supported")))
 }
 
-pub fn optimise(
-    module: &mut Module,
-    options: &Options,
-    target: Target,
-    budget: &Budget,
-    diagnostics: &mut Diagnostics,
-) -> Option<()> {
-    let dxil = target == Target::Dxil;
-    let options = chiaro_opt::Options {
-        optimise: options.optimise,
-        all_precise: options.ieee_strict,
-        whole_aggregates: !dxil,
-        unroll_small_loops: dxil,
-        obey_unroll_counts: dxil,
-        must_unroll: dxil && options.hlsl.version > crate::hlsl::Version::V2016,
-    };
-    let result = chiaro_opt::optimise(module, &options, budget, diagnostics);
-    diagnostics.report(result).filter(|()| !diagnostics.has_errors())
-}
-
 pub fn write(
     module: Module,
     options: &Options,

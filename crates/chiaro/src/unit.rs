@@ -1,12 +1,14 @@
 //! A compile in two halves, so that a build tool can look in a cache between them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use chiaro_ir::Module;
 use chiaro_ir::entry::RootSignature;
 use chiaro_pp::Preprocessed;
 use chiaro_source::{Budget, Diagnostic, Diagnostics, Files, Interner, Loc, Severity, Span};
 
+use crate::passes::Schedule;
 use crate::stack::with_large_stack;
 use crate::{Compilation, Form, Options, Source, Target, predefined, steps};
 
@@ -38,10 +40,21 @@ impl<'a> Unit<'a> {
 
     /// Everything that decides what [`Unit::compile`] gives. It has no paths, positions or unused macros in it.
     pub fn fingerprint(&self) -> Vec<u8> {
-        let Options { root_signature_only, optimise, ieee_strict, hlsl, dxil, spirv, limits, .. } = self.options;
+        let Options { root_signature_only, optimise, passes, ieee_strict, hlsl, dxil, spirv, limits, .. } =
+            self.options;
         let root_signature = self.preprocessed.macro_string.as_ref().map(|(text, _)| text);
-        let options =
-            (self.target, root_signature, root_signature_only, optimise, ieee_strict, hlsl, dxil, spirv, limits);
+        let options = (
+            self.target,
+            root_signature,
+            root_signature_only,
+            optimise,
+            passes,
+            ieee_strict,
+            hlsl,
+            dxil,
+            spirv,
+            limits,
+        );
         let mut bytes = format!("{options:?}\n").into_bytes();
         bytes.reserve(self.preprocessed.tokens.len() * 6);
         for token in &self.preprocessed.tokens {
@@ -178,22 +191,42 @@ impl<'a> Unit<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Option<()> {
         let mut module = self.read(diagnostics).filter(|_| !diagnostics.has_errors())?;
-        let Unit { options, target, ref budget, .. } = *self;
+        let Unit { options, target, .. } = *self;
         if forms.contains(&Form::UnoptimisedIr) {
             deliver(Form::UnoptimisedIr, chiaro_ir::text::print(&module).into());
         }
         steps::verify(&module, "the front end", diagnostics)?;
-        if forms.contains(&Form::OptimisedIr) || forms.contains(&Form::Binary) {
-            steps::optimise(&mut module, options, target, budget, diagnostics)?;
-            steps::verify(&module, "the optimiser", diagnostics)?;
+        if !forms.contains(&Form::OptimisedIr) && !forms.contains(&Form::Binary) {
+            return Some(());
         }
+        let schedule = Schedule::new(options, target, self.is_ir().then(|| self.source.file.text()));
+        let schedule = diagnostics.report(schedule.map_err(|fault| Diagnostic::error(Loc::default(), fault)))?;
+        self.optimise(&mut module, &schedule, 0..schedule.pause, diagnostics)?;
         if forms.contains(&Form::OptimisedIr) {
-            deliver(Form::OptimisedIr, chiaro_ir::text::print(&module).into());
+            deliver(Form::OptimisedIr, schedule.paused_text(&module, target).into());
         }
         if forms.contains(&Form::Binary) {
-            deliver(Form::Binary, steps::write(module, options, target, budget, diagnostics)?);
+            self.optimise(&mut module, &schedule, schedule.pause..schedule.passes.len(), diagnostics)?;
+            deliver(Form::Binary, steps::write(module, options, target, &self.budget, diagnostics)?);
         }
         Some(())
+    }
+
+    fn optimise(
+        &mut self,
+        module: &mut Module,
+        schedule: &Schedule,
+        part: Range<usize>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<()> {
+        for index in part.clone() {
+            let pass = schedule.passes[index];
+            diagnostics.report(pass.run(module, &schedule.passes[index + 1..], &schedule.options, &self.budget))?;
+            if self.options.passes.print_after.iter().any(|name| name == pass.name) {
+                self.result.snapshots.push((pass.name, chiaro_ir::text::print(module)));
+            }
+        }
+        if part.is_empty() { Some(()) } else { steps::verify(module, "the optimiser", diagnostics) }
     }
 
     fn read(&mut self, diagnostics: &mut Diagnostics) -> Option<Module> {

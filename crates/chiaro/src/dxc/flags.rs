@@ -124,7 +124,8 @@ flags! { |c, v|
     "fspv-use-vulkan-memory-model" "" "Uses Vulkan's memory model" => Honoured c.options.spirv.vulkan_memory_model = true;
     "fspv-use-unknown-image-format" "" "Infers no image formats" => Honoured c.options.spirv.unknown_image_format = true;
     "fspv-max-id" "NUMBER" "The highest id allowed" => Honoured c.options.spirv.max_id = Some(number(v[0])?);
-    "fspv-use-legacy-buffer-matrix-order" "" "it is not supported" => Refused;
+    "fspv-use-legacy-buffer-matrix-order" "" "Matrices in raw buffers are row-major"
+        => Honoured c.options.hlsl.legacy_buffer_matrix_order = true;
     "fvk-use-gl-layout" "" "Lays out buffers as std140 and std430" => Honoured layout(c, BufferLayout::OpenGl)?;
     "fvk-use-dx-layout" "" "Lays out buffers as Direct3D does" => Honoured layout(c, BufferLayout::Direct3D)?;
     "fvk-use-scalar-layout" "" "Aligns members as their scalars" => Honoured layout(c, BufferLayout::Scalar)?;

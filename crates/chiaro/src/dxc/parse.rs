@@ -45,6 +45,9 @@ impl Command {
             let (values, after) =
                 rest.split_at_checked(wanted).ok_or_else(|| format!("{argument} needs {}", flag.values))?;
             if !OUTPUT_FLAGS.contains(&name) && !matches!(name, "D" | "I") {
+                if values.iter().chain([argument]).any(|text| text.contains(['\n', '\r'])) {
+                    return Err(format!("the value of -{name} has a line break"));
+                }
                 self.code_flags.extend([argument].into_iter().chain(values).map(|text| text.to_string()));
             }
             let values = if joined.is_some() { joined.as_slice() } else { values };
