@@ -1,14 +1,32 @@
 //! DXIL as a format: modules, their metadata, bitcode, containers and text. It knows nothing of chiaro's IR.
 //!
-//! A producer builds a [`Module`] with a [`Builder`], and describes it in a [`Shader`].
+//! A producer builds a [`Module`] with a [`Builder`], describes it in a [`Shader`], and calls [`finish`] and then
+//! [`write_container`].
 
 #[macro_use]
 mod macros;
 
+mod bitcode;
+mod container;
+mod derive;
 mod dxop;
 mod llvm;
+mod metadata;
+mod root_signature;
 mod shader;
 
+use chiaro_source::{Diagnostic, Span};
+
+pub use bitcode::write_bitcode;
+pub use container::*;
+pub use derive::*;
 pub use dxop::{Class, DxOp, Effect, OpInfo, Slot, Stages, Traits};
 pub use llvm::*;
+pub use root_signature::{RootSignature, RootSignatureUse, RootSignatureVersion};
 pub use shader::*;
+
+/// An error in binary input, which has no lines to point at.
+#[cold]
+fn error(message: String) -> Box<Diagnostic> {
+    Diagnostic::error(Span::default(), message)
+}

@@ -42,3 +42,7 @@ macro_rules! ids {
         }
     )*};
 }
+/// Returns an error that has no source position.
+macro_rules! fail {
+    ($($message:tt)*) => { return Err($crate::error(format!($($message)*))) };
+}

@@ -3,7 +3,7 @@
 use super::{Class, Effect, OpInfo, Slot, Stages, Traits};
 
 macro_rules! operations {
-    ($($class:ident($($parameter:ident: $slot:ident),*) -> $result:ident, $effect:ident {
+    ($($class:ident $(as $declared:ident)?($($parameter:ident: $slot:ident),*) -> $result:ident, $effect:ident {
         $($op:ident = $code:literal $(: $name:literal)?, $overloads:literal, $since:literal, $($stages:ident)|+, $($traits:ident)|+;)*
     })*) => {
         numbered! { pub enum DxOp { $($($op = $code $(: $name)?,)*)* } }
@@ -12,7 +12,7 @@ macro_rules! operations {
         enum ClassId { $($class,)* }
 
         pub(super) static CLASSES: &[Class] = &[$(Class {
-            name: stringify!($class),
+            name: [$(stringify!($declared),)? stringify!($class)][0],
             result: Slot::$result,
             parameters: &[$((stringify!($parameter), Slot::$slot)),*],
             effect: Effect::$effect,
@@ -237,8 +237,8 @@ operations! {
     waveActiveBit(value: T, op: ConstI8) -> T, Writes { WaveActiveBit = 120, "8wil", 0, ANY, WAVE; }
     wavePrefixOp(value: T, op: ConstI8, sop: ConstI8) -> T, Writes {
         WavePrefixOp = 121, "hfd8wil", 0, ANY, WAVE;
-        WavePrefixBitCount = 136, "v", 0, ANY, WAVE;
     }
+    wavePrefixBitCount as wavePrefixOp(value: I1) -> I32, Writes { WavePrefixBitCount = 136, "v", 0, ANY, WAVE; }
     quadReadLaneAt(value: T, quadLane: I32) -> T, Writes { QuadReadLaneAt = 122, "hfd18wil", 0, QUADS, WAVE; }
     quadOp(value: T, op: ConstI8) -> T, Writes { QuadOp = 123, "hfd8wil", 0, QUADS, WAVE; }
     bitcastI16toF16(value: I16) -> F16, None { BitcastI16toF16 = 124, "v", 0, ANY, PLAIN; }

@@ -1,0 +1,222 @@
+//! Which outputs depend on the view and on which inputs, through data, memory and control.
+
+use rustc_hash::FxHashMap;
+
+use super::Access;
+use crate::DxOp;
+use crate::llvm::*;
+use crate::shader::*;
+
+/// The scalars of a signature are numbered `4 * row + column`.
+const SCALARS: usize = 128;
+
+/// What a value depends on: a bit for each input and patch constant scalar.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Sources {
+    inputs: u128,
+    patch: u128,
+    view: bool,
+}
+
+impl Sources {
+    /// Whether it grew.
+    #[inline]
+    fn add(&mut self, other: Sources) -> bool {
+        let old = *self;
+        *self =
+            Sources { inputs: old.inputs | other.inputs, patch: old.patch | other.patch, view: old.view | other.view };
+        *self != old
+    }
+}
+
+/// One table of `dx.viewIdState`.
+#[derive(Clone, Copy, Debug)]
+pub struct Dependence<'a> {
+    pub from: Side,
+    pub to: Side,
+    pub stream: u32,
+    pub input_count: u32,
+    pub output_count: u32,
+    /// A bit for each output that depends on the view. It is empty if the shader does not use the view.
+    pub view: &'a [u32],
+    /// For each input, the words of a mask of the outputs that depend on it.
+    pub masks: &'a [u32],
+}
+
+/// The tables that a stage has: from which side to which, and in which stream.
+pub(crate) fn table_kinds(stage: ShaderKind) -> impl Iterator<Item = (Side, Side, u32)> {
+    let streams =
+        (0..if stage == ShaderKind::Geometry { 4 } else { 1 }).map(|stream| (Side::Input, Side::Output, stream));
+    streams.chain(match stage {
+        ShaderKind::Hull | ShaderKind::Mesh => Some((Side::Input, Side::Patch, 0)),
+        ShaderKind::Domain => Some((Side::Patch, Side::Output, 0)),
+        _ => None,
+    })
+}
+
+/// The tables in a shader's ViewID state, or none if it is missing or cut short.
+pub fn view_id_tables(shader: &Shader) -> Option<Vec<Dependence<'_>>> {
+    let (&inputs, mut rest) = shader.view_id_state.split_first()?;
+    let mut found: Vec<Dependence> = Vec::new();
+    for (from, to, stream) in table_kinds(shader.kind) {
+        let count = *rest.split_off_first()?;
+        let (input_count, output_count) =
+            if from == Side::Input { (inputs, count) } else { (count, found[0].output_count) };
+        if input_count.max(output_count) as usize > SCALARS {
+            return None;
+        }
+        let words = output_count.div_ceil(32) as usize;
+        let has_view = from == Side::Input && shader.flags.contains(ShaderFlags::VIEW_ID);
+        let view = rest.split_off(..if has_view { words } else { 0 })?;
+        let masks = rest.split_off(..words * input_count as usize)?;
+        found.push(Dependence { from, to, stream, input_count, output_count, view, masks });
+    }
+    Some(found)
+}
+
+pub(super) fn compute(module: &Module, shader: &Shader) -> Vec<u32> {
+    let Some(entry) = shader.only_entry().filter(|entry| entry.kind != ShaderKind::Compute) else { return Vec::new() };
+    let uses_view = shader.flags.contains(ShaderFlags::VIEW_ID);
+    let count = |side, stream| {
+        let elements = entry.signature(side).iter().filter(|element| element.stream == stream);
+        let ends = elements.filter_map(|it| it.start.map(|(row, column)| (row, it.rows, column + it.columns)));
+        let last =
+            ends.map(|(row, rows, end)| 4 * (row as usize + rows as usize).saturating_sub(1) + usize::from(end)).max();
+        last.unwrap_or(0).min(SCALARS)
+    };
+    let mut flow = Flow { module, entry, uses_view, outputs: FxHashMap::default() };
+    if uses_view || count(Side::Input, 0) + count(Side::Patch, 0) > 0 {
+        entry
+            .functions()
+            .filter_map(|function| module.function(function).body.as_ref())
+            .for_each(|body| flow.run(body));
+    }
+
+    let mut state = vec![count(Side::Input, 0) as u32];
+    for (from, to, stream) in table_kinds(entry.kind) {
+        let (inputs, outputs) = (count(from, 0), count(to, stream));
+        state.push(if from == Side::Input { outputs } else { inputs } as u32);
+        let (words, has_view, start) = (outputs.div_ceil(32), uses_view && from == Side::Input, state.len());
+        state.resize(start + words * (usize::from(has_view) + inputs), 0);
+        for output in 0..outputs {
+            let Some(sources) = flow.outputs.get(&(to, stream, output)) else { continue };
+            let bits = if from == Side::Input { sources.inputs } else { sources.patch };
+            let rows =
+                has_view.then_some(sources.view).into_iter().chain((0..inputs).map(|input| bits >> input & 1 != 0));
+            rows.enumerate()
+                .for_each(|(row, set)| state[start + row * words + output / 32] |= u32::from(set) << (output % 32));
+        }
+    }
+    state
+}
+
+struct Flow<'a> {
+    module: &'a Module,
+    entry: &'a Entry,
+    uses_view: bool,
+    /// By side, stream and scalar.
+    outputs: FxHashMap<(Side, u32, usize), Sources>,
+}
+
+/// What each variable holds. Callees, and pointers that lead to no one variable, use `None`.
+#[derive(Default)]
+struct Memory {
+    variables: FxHashMap<Option<Value>, Sources>,
+    all: Sources,
+}
+
+impl Memory {
+    fn read(&self, variable: Option<Value>) -> Sources {
+        let mut sources = if variable.is_none() { self.all } else { Sources::default() };
+        for held in [variable, None].iter().filter_map(|key| self.variables.get(key)) {
+            sources.add(*held);
+        }
+        sources
+    }
+
+    fn write(&mut self, variable: Option<Value>, sources: Sources) -> bool {
+        self.all.add(sources);
+        self.variables.entry(variable).or_default().add(sources)
+    }
+}
+
+impl Flow<'_> {
+    /// Pushes sources forward until nothing grows, which takes one pass if there is no loop or memory.
+    fn run(&mut self, body: &Body) {
+        let cfg = Cfg::new(body);
+        let (order, post_dominators) = (cfg.dominators().order, cfg.post_dominators());
+        let mut values = vec![Sources::default(); body.inst_count()];
+        let (mut control, mut memory) = (vec![Sources::default(); body.blocks.len() + 1], Memory::default());
+        let mut again = true;
+        while std::mem::take(&mut again) {
+            let (mut visited, mut grew, mut loops) = (vec![false; control.len()], false, false);
+            for &block in order.iter().filter(|&&block| block != cfg.exit) {
+                visited[block.index()] = true;
+                let mut sources = Sources::default();
+                for &inst in body.block(block) {
+                    sources = control[block.index()];
+                    for &operand in body.operands(inst) {
+                        // A phi chooses by the branch that its block was entered through.
+                        let edge = operand.as_block().filter(|_| body.inst(inst).op == Op::Phi);
+                        if let Some(source) = operand.as_inst().or_else(|| body.block(edge?).last().copied()) {
+                            sources.add(values[source.index()]);
+                        }
+                    }
+                    again |= self.effects(body, inst, &mut sources, &mut memory);
+                    grew |= values[inst.index()].add(sources);
+                }
+                // A branch controls the blocks from each target up to the one where they all meet.
+                let meeting = post_dominators.parent(block);
+                for &target in cfg.successors(block) {
+                    loops |= visited[target.index()];
+                    let path = std::iter::successors(Some(target), |&block| post_dominators.parent(block));
+                    path.take_while(|&block| Some(block) != meeting)
+                        .for_each(|it| grew |= control[it.index()].add(sources));
+                }
+            }
+            again |= grew && loops;
+        }
+    }
+
+    /// Applies what an instruction does beyond combining its operands, and tells whether memory grew.
+    fn effects(&mut self, body: &Body, inst: Inst, sources: &mut Sources, memory: &mut Memory) -> bool {
+        let variable = || {
+            let base = self.module.base_of(body, body.operands(inst)[0]);
+            base.as_inst().is_none_or(|inst| !matches!(body.inst(inst).op, Op::Phi | Op::Select)).then_some(base)
+        };
+        match body.inst(inst).op {
+            Op::Load { .. } => _ = sources.add(memory.read(variable())),
+            Op::Store { .. } => return memory.write(variable(), *sources),
+            op @ (Op::Atomic(_) | Op::CompareExchange | Op::Call) => {
+                let variable = if op == Op::Call { None } else { variable() };
+                sources.add(memory.read(variable));
+                sources.view |= op == Op::Call && self.uses_view;
+                return memory.write(variable, *sources);
+            }
+            Op::Dx(DxOp::ViewID) => sources.view = true,
+            // DXC's tables leave out inputs that are only read by interpolating them again.
+            Op::Dx(DxOp::EvalSnapped | DxOp::EvalSampleIndex | DxOp::EvalCentroid | DxOp::AttributeAtVertex) => {}
+            Op::Dx(op) => _ = self.access(op, body.arguments(inst), sources),
+            _ => {}
+        }
+        false
+    }
+
+    fn access(&mut self, op: DxOp, arguments: &[Value], sources: &mut Sources) -> Option<()> {
+        let (access, constants) = (Access::of(op, arguments, self.entry.kind)?, &self.module.constants);
+        let element = self.entry.signature(access.side).get(constants.as_int(access.id)? as usize)?;
+        let ((first_row, first_column), column) = (element.start?, constants.as_int(access.column)?);
+        let rows = constants.as_int(access.row).map_or(0..u64::from(element.rows), |row| row..row + 1);
+        let scalars = rows.map(|row| (4 * (u64::from(first_row) + row) + u64::from(first_column) + column) as usize);
+        for scalar in scalars.take_while(|&scalar| scalar < SCALARS) {
+            let key = (access.side, element.stream, scalar);
+            match access.side {
+                _ if access.is_store => _ = self.outputs.entry(key).or_default().add(*sources),
+                Side::Input => sources.inputs |= 1 << scalar,
+                Side::Patch if self.entry.kind == ShaderKind::Domain => sources.patch |= 1 << scalar,
+                _ => _ = sources.add(self.outputs.get(&key).copied().unwrap_or_default()),
+            }
+        }
+        Some(())
+    }
+}
