@@ -1,13 +1,177 @@
 //! Writes legal IR as a DXIL container.
+//!
+//! `select` rewrites each function into scalars and DXIL's operations, still in the IR, and the optimiser cleans it
+//! up. Only then are the resources in use known, so `binding` comes next, and `emit` builds the LLVM module last.
 
+mod binding;
+mod declare;
+mod emit;
+mod entry;
+mod native;
 mod options;
+mod read;
+mod resource;
+mod select;
+mod signature;
+mod target;
+mod types;
 
-use chiaro_ir::Module;
+use chiaro_dxil_module::{
+    self as dx, ContainerOptions, Packing, RootSignatureUse, Shader, ShaderFlags, ShaderKind, Version,
+};
+use chiaro_ir::{Context, Entry, Function, Linkage, Module, Space};
 use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc, Result};
+use rustc_hash::FxHashMap;
 
+use declare::{Role, Symbols};
 pub use options::Options;
+pub use read::read;
+use types::{Form, TypeMap};
 
-/// The signed container of a module that is legal IR.
-pub fn write(_module: Module, _options: &Options, _budget: &Budget, _diagnostics: &mut Diagnostics) -> Result<Vec<u8>> {
-    Err(Diagnostic::error(Loc::default(), "writing DXIL is not supported"))
+/// The container of a module that is legal IR, signed unless the options say that it is not to be validated.
+pub fn write(module: Module, options: &Options, budget: &Budget, _diagnostics: &mut Diagnostics) -> Result<Vec<u8>> {
+    if let (false, [], Some(source)) = (options.library, &module.entries[..], &module.root_signature) {
+        return Ok(dx::root_signature_container(&entry::root_signature_bytes(
+            source,
+            RootSignatureUse::Shader,
+            options,
+        )?));
+    }
+    let (mut llvm, shader) = lower(module, options, budget)?;
+    let container = ContainerOptions {
+        strip_reflection: options.strip_reflection,
+        strip_root_signature: options.strip_root_signature,
+        sign: !options.skip_validation,
+    };
+    Ok(dx::write_container(&mut llvm, &shader, &container))
+}
+
+/// The finished LLVM module for legal IR, and its description.
+pub fn lower(module: Module, options: &Options, budget: &Budget) -> Result<(dx::Module, Shader)> {
+    let (mut shader, mut elements) = (describe(&module, options)?, FxHashMap::default());
+    for (entry, described) in module.entries.iter().zip(&mut shader.entries) {
+        signature::add_elements(&module.cx, entry, described, &mut elements)?;
+    }
+    let Module { mut cx, functions, entries, .. } = module;
+    let roles = roles(&entries, functions.len());
+    let mut selection = select::Unit::new(&functions, options, budget, &elements);
+    let mut selected = Vec::with_capacity(functions.len());
+    for (func, role) in functions.iter().zip(&roles) {
+        selected.push(Function::default());
+        if let (false, Some(slot)) = (func.insts.is_empty(), selected.last_mut()) {
+            *slot = selection.select(&mut cx, func, role.map(|role| role.entry.stage))?;
+            chiaro_opt::clean_up(&mut cx, slot);
+        }
+    }
+
+    let mut llvm = dx::Module::new(options.native_16bit);
+    let mut types = TypeMap::new(&cx.types, options.shader_model_minor >= 6);
+    let symbols = declare_functions(&cx, &functions, &roles, &mut types, &mut llvm, &mut shader);
+    let ranges = binding::declare_resources(&cx, &selected, options, &mut types, &mut llvm, &mut shader)?;
+    for (entry, described) in entries.iter().zip(&mut shader.entries) {
+        entry::add_ports(&cx, entry, &mut types, &mut described.node);
+        shader.payloads.extend(add_payloads(&cx, entry, &mut types, &mut llvm, described));
+    }
+    shader.payloads.sort();
+    shader.payloads.dedup();
+    let constants = vec![None; cx.constants.count()];
+    let mut unit = emit::Unit { cx: &cx, types, symbols, shader, ranges, constants, break_variable: None };
+    for ((func, &role), id) in selected.iter().zip(&roles).zip(0..).filter(|((func, _), _)| !func.insts.is_empty()) {
+        unit.emit(&mut llvm, dx::FunctionId(id), func, role);
+    }
+    let mut shader = Shader { structs: unit.types.into_annotations(), ..unit.shader };
+    dx::finish(
+        &mut llvm,
+        &mut shader,
+        if options.pack_optimized { Packing::Optimized } else { Packing::PrefixStable },
+    )?;
+    Ok((llvm, shader))
+}
+
+/// What the options, the entries and the subobjects say, before any code is looked at.
+fn describe(module: &Module, options: &Options) -> Result<Shader> {
+    let kind = match &module.entries[..] {
+        _ if options.library => ShaderKind::Library,
+        [only] => entry::kind_of(only.stage),
+        _ => return Err(Diagnostic::error(Loc::default(), "a DXIL shader has one entry point; use a library profile")),
+    };
+    let model = Version(6, options.shader_model_minor);
+    let validator = match options.validator_version {
+        _ if model == Version::OFFLINE_MODEL => Version::UNVALIDATED,
+        version => version.map_or(Version::LATEST_VALIDATOR, |(major, minor)| Version(major, minor)),
+    };
+    let mut shader = Shader::new(kind, model, validator);
+    shader.flags.set(ShaderFlags::DISABLE_OPTIMIZATIONS, options.optimisations_disabled);
+    shader.flags.set(ShaderFlags::DISABLE_MATH_REFACTORING, options.ieee_strict);
+    shader.flags.set(ShaderFlags::ALL_RESOURCES_BOUND, options.all_resources_bound);
+    shader.resources_may_alias = options.resources_may_alias;
+    shader.auto_binding_space = options.auto_binding_space.filter(|_| options.library);
+    let describe = |entry| entry::describe(entry, module.root_signature.as_ref(), options);
+    shader.entries = module.entries.iter().map(describe).collect::<Result<_>>()?;
+    if options.library {
+        shader.subobjects = module.subobjects.iter().map(|it| entry::subobject(it, options)).collect::<Result<_>>()?;
+    }
+    Ok(shader)
+}
+
+fn roles(entries: &[Entry], function_count: usize) -> Vec<Option<Role<'_>>> {
+    let mut roles = vec![None; function_count];
+    for (index, entry) in entries.iter().enumerate() {
+        roles[entry.function.0 as usize] = Some(Role { entry, index, is_patch_function: false });
+        if let Some(patch) = entry.tessellation.as_ref().and_then(|state| state.patch_function) {
+            roles[patch.0 as usize] = Some(Role { entry, index, is_patch_function: true });
+        }
+    }
+    roles
+}
+
+fn declare_functions(
+    cx: &Context,
+    functions: &[Function],
+    roles: &[Option<Role<'_>>],
+    types: &mut TypeMap<'_>,
+    llvm: &mut dx::Module,
+    shader: &mut Shader,
+) -> Symbols {
+    let mut symbols = Symbols::default();
+    shader.entries.iter().for_each(|entry| symbols.reserve(&entry.name));
+    for func in functions {
+        if let Linkage::Export(name) | Linkage::Import(name) = &func.linkage {
+            symbols.reserve(name);
+        }
+    }
+    for ((func, &role), id) in functions.iter().zip(roles).zip(0..) {
+        let name = role.filter(|role| !role.is_patch_function).map(|role| &shader.entries[role.index].name[..]);
+        let form = declare::form_in(shader.is_library(), role);
+        let annotation = symbols.function(cx, types, llvm, (func, role), (name, form));
+        if shader.is_library() || role.is_none() {
+            shader.functions.push((dx::FunctionId(id), annotation));
+        }
+    }
+    symbols
+}
+
+/// Records the sizes of an entry's payload and attributes. Gives the payload's access masks, if it has them.
+fn add_payloads(
+    cx: &Context,
+    entry: &Entry,
+    types: &mut TypeMap<'_>,
+    llvm: &mut dx::Module,
+    described: &mut dx::Entry,
+) -> Option<(dx::Type, Vec<u32>)> {
+    let mut masks = None;
+    for pointer in entry.interface.iter().map(|&id| cx.global(id).ty) {
+        let (bytes, form) = match pointer.space() {
+            Some(Space::Payload) => (&mut described.payload_bytes, Form::Native),
+            Some(Space::TaskPayload) => (&mut described.payload_bytes, Form::Arrays),
+            Some(Space::HitAttribute) => (&mut described.attribute_bytes, Form::Native),
+            _ => continue,
+        };
+        let ty = types.memory(llvm, pointer.pointee(), form, false);
+        *bytes = llvm.types.size(ty, llvm.native_16bit).min(u32::MAX.into()) as u32;
+        if let Some(payload) = cx.types.as_struct(pointer.pointee()).filter(|payload| payload.is_ray_payload) {
+            masks = Some((ty, payload.members.iter().map(|member| member.payload_access.into()).collect()));
+        }
+    }
+    masks
 }

@@ -1,0 +1,216 @@
+//! Turns a selected function into LLVM's blocks and instructions, nearly one for one.
+
+mod arithmetic;
+mod flow;
+mod handle;
+mod memory;
+
+use chiaro_dxil_module::{self as dx, DxOp, Shader, Slot, Traits};
+use chiaro_ir::{Constant, Context, Flags, Function, Op, Type, Value, ValueKind};
+use chiaro_opt::is_structure;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::binding::Ranges;
+use crate::declare::{Role, Symbols};
+use crate::target::Target;
+use crate::types::{Form, TypeMap, scalar_type};
+
+type Operands = SmallVec<[dx::Value; 20]>;
+
+/// What the functions of a module share while they are emitted.
+pub(crate) struct Unit<'a> {
+    pub cx: &'a Context,
+    pub types: TypeMap<'a>,
+    pub symbols: Symbols,
+    pub shader: Shader,
+    pub ranges: Ranges,
+    /// The LLVM constant for each of the IR's, once it has been used.
+    pub constants: Vec<Option<dx::Value>>,
+    /// The variable behind `dx.break`.
+    pub break_variable: Option<dx::GlobalId>,
+}
+
+struct Emitter<'a, 'u> {
+    unit: &'a mut Unit<'u>,
+    cx: &'u Context,
+    func: &'a Function,
+    id: dx::FunctionId,
+    role: Option<Role<'a>>,
+    form: Form,
+    b: dx::Builder<'a>,
+    values: Vec<Option<dx::Value>>,
+    /// The lanes that are extracted from each value.
+    extracted: Vec<u8>,
+    flow: flow::Flow,
+    /// Holds what goes at the start of the function, until the end.
+    prologue: dx::Block,
+    /// What the prologue has made for a global, and for a resource's index.
+    hoisted: FxHashMap<(Value, Value), dx::Value>,
+    /// The heap handles whose counters are used.
+    counted: Vec<Value>,
+}
+
+impl Unit<'_> {
+    pub fn emit(&mut self, module: &mut dx::Module, id: dx::FunctionId, func: &Function, role: Option<Role<'_>>) {
+        let mut b = dx::Builder::new(module, id);
+        let mut extracted = vec![0; func.insts.len()];
+        for value in func.values().filter(|&value| func.inst(value).op == Op::Extract) {
+            if let Some(lanes) = extracted.get_mut(func.args(value)[0].index()) {
+                *lanes |= 1u8.checked_shl(func.inst(value).imm).unwrap_or(0);
+            }
+        }
+        let mut emitter = Emitter {
+            cx: self.cx,
+            func,
+            id,
+            role,
+            form: crate::declare::form_in(self.shader.is_library(), role),
+            prologue: b.new_block(),
+            b,
+            values: vec![None; func.insts.len()],
+            extracted,
+            flow: flow::Flow::default(),
+            hoisted: FxHashMap::default(),
+            counted: crate::binding::counted_handles(func).collect(),
+            unit: self,
+        };
+        for value in func.values() {
+            emitter.instruction(value);
+        }
+        emitter.finish();
+    }
+}
+
+impl Emitter<'_, '_> {
+    fn finish(mut self) {
+        let body = &mut self.b.body;
+        body.layout.retain(|&block| block != self.prologue);
+        let prologue = std::mem::take(&mut body.blocks[self.prologue.index()]);
+        body.blocks[0].splice(0..0, prologue);
+        self.b.finish();
+    }
+
+    /// Makes a value once, at the start of the function.
+    fn hoist(&mut self, key: (Value, Value), make: impl FnOnce(&mut Self) -> dx::Value) -> dx::Value {
+        if let Some(&known) = self.hoisted.get(&key) {
+            return known;
+        }
+        let current = self.b.block();
+        self.b.switch_to(self.prologue);
+        let made = make(self);
+        self.b.switch_to(current);
+        self.hoisted.insert(key, made);
+        made
+    }
+
+    fn instruction(&mut self, value: Value) {
+        let (inst, args) = (self.func.inst(value), self.func.args(value));
+        self.b.loc = self.func.loc_of(value);
+        if inst.op == Op::Param && value.index() < self.func.params.len() {
+            self.values[value.index()] = Some(self.parameter(value));
+            return;
+        }
+        if is_structure(inst.op) {
+            return self.structure(value);
+        }
+        let target = Target::of(inst);
+        if inst.op != Op::Var && !(target == Some(Target::Handle) && args[1].is_constant()) {
+            self.enter();
+        }
+        self.values[value.index()] = match (inst.op, target) {
+            (_, Some(Target::Dx(op))) => Some(self.operation(value, op)),
+            (_, Some(Target::Handle | Target::LoadHandle | Target::StoreHandle)) => Some(self.handle(value)),
+            (_, Some(Target::Status)) => Some(self.field(args[0], 4)),
+            (Op::Extract, _) => Some(self.field(args[0], inst.imm)),
+            (_, Some(Target::Member | Target::Vector)) | (Op::Var | Op::Access | Op::Call, _) => {
+                self.address_or_call(value)
+            }
+            (Op::Load | Op::Store | Op::Atomic | Op::AtomicCompareExchange, _) => Some(self.access(value)),
+            _ => Some(self.arithmetic(value)),
+        };
+    }
+
+    fn field(&mut self, composite: Value, index: u32) -> dx::Value {
+        let composite = self.value(composite);
+        if self.b.module.types.fields(self.b.type_of(composite)).is_empty() {
+            let index = self.b.module.i32(index);
+            return self.b.extract_element(composite, index);
+        }
+        self.b.extract_value(composite, index)
+    }
+
+    fn type_of(&self, value: Value) -> Type {
+        self.cx.type_of(self.func, value)
+    }
+
+    /// An operand. What is undefined becomes zero, because the validator refuses to read `undef`.
+    fn value(&mut self, value: Value) -> dx::Value {
+        match value.kind() {
+            ValueKind::Inst(index) => self.values[index as usize].expect("operands come before their uses"),
+            ValueKind::Global(id) => self.global(id),
+            _ => *self.unit.constants[value.index()].get_or_insert_with(|| {
+                let bits = if let Some(Constant::Scalar(bits)) = self.cx.constants.get(value) { bits } else { 0 };
+                self.b.module.scalar(plain_type(self.cx.constants.ty(value)), bits)
+            }),
+        }
+    }
+
+    fn operands(&mut self, values: &[Value]) -> Operands {
+        values.iter().map(|&value| self.value(value)).collect()
+    }
+
+    fn operation(&mut self, value: Value, op: DxOp) -> dx::Value {
+        let (inst, args, class) = (self.func.inst(value), self.func.args(value), op.class());
+        let overload = match class.parameters.iter().position(|parameter| parameter.1 == Slot::T) {
+            _ if inst.ty.is_pointer() => self.pointer_type(inst.ty),
+            Some(position) => {
+                let operand = self.value(args[position]);
+                self.b.type_of(operand)
+            }
+            None => plain_type(inst.ty),
+        };
+        let convert = |(&arg, &(_, slot)): (&Value, &(&str, Slot))| {
+            if arg.is_inst() || arg.as_global().is_some() {
+                return self.value(arg);
+            }
+            let ty = self.b.module.slot_type(slot, overload);
+            match arg.present() {
+                Some(constant) => self.b.module.scalar(ty, self.cx.constants.bits(constant).unwrap_or(0)),
+                None => self.b.module.undef(ty),
+            }
+        };
+        let mut operands: Operands = args.iter().zip(class.parameters).map(convert).collect();
+        match (op, self.role) {
+            (DxOp::RawBufferLoad, _) => {
+                operands[3] = self.b.module.i8(u8::MAX >> (self.extracted[value.index()] | 1).leading_zeros());
+            }
+            (DxOp::DispatchMesh, Some(role)) => {
+                self.unit.shader.entries[role.index].payload_bytes = self.pointee_size(overload)
+            }
+            _ if op.info().traits.contains(Traits::WAVE) && inst.op == Op::TargetRead => {
+                self.flow.last_wave = value.index()
+            }
+            _ => {}
+        }
+        let result = self.call(op, overload, &operands, inst.flags);
+        match self.cx.types.as_handle(inst.ty) {
+            Some(handle) => self.annotate_new_handle(value, handle, result),
+            None => result,
+        }
+    }
+
+    fn call(&mut self, op: DxOp, overload: dx::Type, operands: &[dx::Value], flags: Flags) -> dx::Value {
+        let call = self.b.dx(op, overload, operands);
+        let is_min_precision = overload == dx::Type::F16 && !self.b.module.native_16bit;
+        if flags.contains(Flags::PRECISE) && overload.is_float() && !is_min_precision {
+            self.b.mark_precise(call);
+        }
+        call
+    }
+}
+
+/// The LLVM type of a scalar, or of a vector's lanes; otherwise `void`.
+fn plain_type(ty: Type) -> dx::Type {
+    ty.element().map_or(dx::Type::VOID, scalar_type)
+}

@@ -1,0 +1,284 @@
+//! Resource declarations, and the handles that lead back to them.
+
+use chiaro_dxil_module::{self as dx, Body, DxOp, FieldAnnotation, Properties, ResourceClass, ResourceKind, Shader};
+use chiaro_ir::layout::{Layouts, Rules};
+use chiaro_ir::resource::{HandleFlags, ResourceRole};
+use chiaro_ir::{
+    Binding, Context, Flags, Global, GlobalKind, HandleClass, HandleType, Length, Member, Op, Resource, Scalar, Shape,
+    Space, StructType, Type, TypeKind, Value,
+};
+use chiaro_source::{Loc, Result};
+use rustc_hash::FxHashMap;
+
+use super::function::Reader;
+use super::{Unit, refuse};
+use crate::resource::kind_of;
+
+const UNBOUND: u32 = dx::Resource::UNBOUND;
+
+/// A declared resource, by class and range id, or all heap resources that have the same properties.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    Declared(ResourceClass, usize),
+    Heap([u32; 2]),
+}
+
+struct Origin {
+    key: Key,
+    index: Option<dx::Value>,
+    /// What the index counts from.
+    first: u32,
+    is_non_uniform: bool,
+}
+
+/// How the code reaches a buffer's contents.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    /// Whether some access has a variable offset, or scalars of other than 32 bits.
+    is_irregular: bool,
+    has_16_bits: bool,
+}
+
+/// A handle's type, and whether its buffer is read as an array of words and not as it was declared.
+#[derive(Clone, Copy)]
+pub struct View {
+    pub handle: HandleType,
+    pub is_words: bool,
+}
+
+#[derive(Default)]
+pub struct Resources {
+    usages: FxHashMap<Key, Usage>,
+    views: FxHashMap<Key, View>,
+    globals: FxHashMap<Key, Value>,
+}
+
+fn origin(llvm: &dx::Module, shader: &Shader, body: &Body, handle: dx::Value) -> Option<Origin> {
+    let constants = &llvm.constants;
+    let (mut properties, mut call) = (None, body.as_dx(handle)?);
+    while let (DxOp::AnnotateHandle, &[inner, stated]) = call {
+        properties = Some([constants.member_int(stated, 0)? as u32, constants.member_int(stated, 1)? as u32]);
+        call = body.as_dx(inner).filter(|_| inner < handle)?;
+    }
+    let find = |matches: &dyn Fn(&dx::Resource) -> bool| {
+        let in_class = |&class: &ResourceClass| Some((class, shader.resources(class).iter().position(matches)?));
+        ResourceClass::ALL.iter().find_map(in_class)
+    };
+    let ((class, id), index, non_uniform) = match call {
+        (DxOp::CreateHandle, &[class, id, index, non_uniform]) => (
+            (ResourceClass::from_number(constants.as_int(class)?)?, constants.as_int(id)? as usize),
+            index,
+            non_uniform,
+        ),
+        (DxOp::CreateHandleFromBinding, &[binding, index, non_uniform]) => {
+            let stated = [0, 1, 2, 3].map(|field| constants.member_int(binding, field).unwrap_or(0) as u32);
+            (find(&|resource| resource.binding() == stated)?, index, non_uniform)
+        }
+        (DxOp::CreateHandleFromHeap, &[index, _, non_uniform]) => {
+            let is_non_uniform = !constants.is_zero(non_uniform);
+            return Some(Origin { key: Key::Heap(properties?), index: Some(index), first: 0, is_non_uniform });
+        }
+        (DxOp::CreateHandleForLib, &[loaded]) => {
+            let pointer = *body.operands(loaded.as_inst()?).first()?;
+            let parts =
+                pointer.as_inst().map(|inst| body.operands(inst)).or(constants.of(pointer).map(|it| it.operands()));
+            let (variable, index) = match parts {
+                Some(&[variable, _, index]) => (variable, Some(index)),
+                _ => (pointer, None),
+            };
+            let (class, id) =
+                variable.as_global().and_then(|variable| find(&|resource| resource.global == Some(variable)))?;
+            let is_non_uniform =
+                body.attachments.iter().any(|it| pointer == it.inst.into() && it.kind == "dx.nonuniform");
+            return Some(Origin { key: Key::Declared(class, id), index, first: 0, is_non_uniform });
+        }
+        _ => return None,
+    };
+    let (first, is_non_uniform) = (shader.resources(class).get(id)?.register, !constants.is_zero(non_uniform));
+    Some(Origin { key: Key::Declared(class, id), index: Some(index), first, is_non_uniform })
+}
+
+impl Resources {
+    pub fn survey(llvm: &dx::Module, shader: &Shader) -> Resources {
+        let mut resources = Resources::default();
+        for (body, inst) in llvm.bodies().flat_map(|(_, body)| body.insts().map(move |inst| (body, inst))) {
+            let Some((op, args)) = body.as_dx(inst) else { continue };
+            let offset = match op {
+                DxOp::CBufferLoadLegacy | DxOp::CBufferLoad => args[1],
+                DxOp::AtomicBinOp => args[3],
+                DxOp::BufferLoad
+                | DxOp::BufferStore
+                | DxOp::RawBufferLoad
+                | DxOp::RawBufferStore
+                | DxOp::AtomicCompareExchange => args[2],
+                _ => continue,
+            };
+            let overload = body.operands(inst)[0].as_function().and_then(|function| llvm.overload_of(op, function));
+            let bits = overload
+                .and_then(|ty| llvm.types.bits(ty))
+                .filter(|&bits| bits > 16 || llvm.native_16bit)
+                .unwrap_or(32);
+            if let Some(origin) = origin(llvm, shader, body, args[0]) {
+                let usage = resources.usages.entry(origin.key).or_default();
+                usage.is_irregular |= bits != 32 || llvm.constants.as_int(offset).is_none();
+                usage.has_16_bits |= bits == 16;
+            }
+        }
+        resources
+    }
+}
+
+impl Unit<'_> {
+    pub(super) fn declare_resources(&mut self, cx: &mut Context) -> Result<()> {
+        let shader = self.shader;
+        for (id, resource) in shader.resources.iter().flat_map(|class| class.iter().enumerate()) {
+            let key = Key::Declared(resource.class, id);
+            let view = self.view(cx, key, Properties(resource.properties(&self.llvm.types)), Some(resource))?;
+            let handle = cx.types.handle(view.handle);
+            let ty = match resource.count {
+                1 => handle,
+                UNBOUND => cx.types.intern(TypeKind::Array(handle, Length::Runtime)),
+                count => cx.types.array(handle, count),
+            };
+            let stated = |number| (number != UNBOUND).then_some(number);
+            let declared = Resource {
+                binding: Binding {
+                    register: stated(resource.register),
+                    space: stated(resource.space),
+                    register_letter: Some(resource.class.letter()),
+                    ..Binding::default()
+                },
+                role: if resource.name == "$Globals" { ResourceRole::LooseUniforms } else { ResourceRole::Descriptor },
+                coherent: resource.globally_coherent,
+                layout: match view.handle.shape {
+                    Shape::Block => Some(Rules::ConstantBuffer),
+                    Shape::StructuredBuffer => Some(Rules::Structured),
+                    _ => None,
+                },
+                ..Resource::default()
+            };
+            let name = if resource.name.is_empty() {
+                format!("{}{id}", resource.class.letter())
+            } else {
+                resource.name.clone()
+            };
+            let mut global =
+                Global::new(name, ty.pointer(Space::Handle), GlobalKind::Resource(declared), Loc::default());
+            global.link_name = resource.global.map(|variable| self.llvm.global(variable).name.clone());
+            self.resources.globals.insert(key, Value::global(cx.add_global(global)));
+        }
+        Ok(())
+    }
+
+    fn view(
+        &mut self,
+        cx: &mut Context,
+        key: Key,
+        properties: Properties,
+        resource: Option<&dx::Resource>,
+    ) -> Result<View> {
+        if let Some(&known) = self.resources.views.get(&key) {
+            return Ok(known);
+        }
+        let (kind, class) = (properties.kind(), HandleClass::ALL[properties.class() as usize]);
+        let variants = [
+            HandleFlags::empty(),
+            HandleFlags::ARRAYED,
+            HandleFlags::MULTISAMPLED,
+            HandleFlags::ARRAYED | HandleFlags::MULTISAMPLED,
+        ];
+        let with_flags =
+            |&shape| variants.map(|flags| HandleType { flags, ..HandleType::new(class, shape, Type::VOID) });
+        let Some(mut handle) =
+            Shape::ALL.iter().flat_map(with_flags).find(|&it| kind != ResourceKind::Invalid && kind_of(it) == kind)
+        else {
+            return refuse("a resource of an unknown kind");
+        };
+        handle.flags.set(HandleFlags::RASTERIZER_ORDERED, properties.rasterizer_ordered());
+        handle.flags.set(HandleFlags::COMPARISON, kind == ResourceKind::Sampler && properties.compares_or_counts());
+        handle.flags.set(HandleFlags::REGION_FEEDBACK, kind.is_feedback() && properties.0[1] == 1);
+        let mut is_words = false;
+        if kind.is_typed() {
+            let Some((scalar, norm)) = self.component(properties.component()) else {
+                return refuse("a texel of an unknown type");
+            };
+            let declared = resource.and_then(|it| self.scalar(self.llvm.types.scalar(it.element(&self.llvm.types)?)));
+            let scalar = declared.filter(|declared| declared.bits() == 64).unwrap_or(scalar);
+            (handle.element, handle.norm) = (Type::lanes_of(scalar, properties.lanes().clamp(1, 4)), norm);
+            handle.samples = (properties.0[1] >> 16) as u8;
+        } else if matches!(handle.shape, Shape::Block | Shape::StructuredBuffer) {
+            let usage = self.resources.usages.get(&key).copied().unwrap_or_default();
+            let bytes = resource.map_or(properties.bytes(), |resource| resource.bytes);
+            let declared = resource
+                .filter(|_| !usage.is_irregular && kind != ResourceKind::TBuffer)
+                .and_then(|it| self.declared_contents(cx, it));
+            is_words = declared.is_none();
+            handle.element =
+                declared.unwrap_or_else(|| words(cx, kind, bytes, usage.has_16_bits || !bytes.is_multiple_of(4)));
+        }
+        self.resources.views.insert(key, View { handle, is_words });
+        Ok(View { handle, is_words })
+    }
+
+    /// A buffer's contents as the source had them, if they can be rebuilt with the same size.
+    fn declared_contents(&mut self, cx: &mut Context, resource: &dx::Resource) -> Option<Type> {
+        let (in_registers, class) =
+            (resource.kind == ResourceKind::CBuffer, self.llvm.types.without_arrays(resource.ty));
+        let contents = if in_registers { class } else { resource.element(&self.llvm.types)? };
+        let stated = self.shader.struct_annotation(class).and_then(|it| it.fields.first());
+        let field = FieldAnnotation {
+            component: stated.map(|it| it.component).unwrap_or_default(),
+            ..FieldAnnotation::default()
+        };
+        let ty = self.declared(cx, contents, &field, in_registers).ok()?;
+        let size = Layouts::new(if in_registers { Rules::ConstantBuffer } else { Rules::Structured })
+            .of(&cx.types, ty, false)
+            .size;
+        (size == resource.bytes).then_some(ty)
+    }
+}
+
+/// A struct of one array: of registers, or of a structured element's words or half words.
+fn words(cx: &mut Context, kind: ResourceKind, bytes: u32, has_16_bits: bool) -> Type {
+    let (unit, size) = match kind {
+        ResourceKind::StructuredBuffer if has_16_bits => (Type::scalar(Scalar::U16), 2),
+        ResourceKind::StructuredBuffer => (Type::U32, 4),
+        _ => (Type::vector(Scalar::U32, 4), 16),
+    };
+    // A texture buffer's size is not recorded.
+    let bytes = if kind == ResourceKind::TBuffer && bytes == 0 { 1 << 16 } else { bytes };
+    let members = vec![Member {
+        name: "words".into(),
+        ty: cx.types.array(unit, bytes.div_ceil(size).max(1)),
+        ..Member::default()
+    }];
+    cx.types.new_struct(StructType { name: format!("Words{bytes}"), members, ..StructType::default() })
+}
+
+impl Reader<'_, '_> {
+    pub(super) fn handle(&mut self, handle: dx::Value) -> Result<(Value, View)> {
+        let Some(origin) = origin(self.unit.llvm, self.unit.shader, self.body, handle) else {
+            return refuse("a handle that does not lead back to one resource");
+        };
+        let mut index = origin.index.map(|index| self.value(index)).transpose()?.unwrap_or_else(|| self.b.u32(0));
+        let first = self.b.u32(origin.first);
+        self.b.flags = Flags::empty();
+        index = self.b.convert(index, Scalar::U32);
+        index = self.b.apply(Op::ISub, &[index, first]);
+        if origin.is_non_uniform {
+            index = self.b.op(Op::NonUniform, Type::U32, &[index]);
+        }
+        if let Key::Heap(properties) = origin.key {
+            let view = self.unit.view(self.b.cx, origin.key, Properties(properties), None)?;
+            let ty = self.b.cx.types.handle(view.handle);
+            self.b.flags.set(Flags::COHERENT, Properties(properties).globally_coherent());
+            let handle = self.b.op(Op::HeapHandle, ty, &[index]);
+            self.b.flags = Flags::empty();
+            return Ok((handle, view));
+        }
+        let global = self.unit.resources.globals[&origin.key];
+        let is_array = self.b.cx.types.is_aggregate(self.b.type_of(global).pointee());
+        let pointer = if is_array { self.b.access(global, index) } else { global };
+        Ok((self.b.load(pointer), self.unit.resources.views[&origin.key]))
+    }
+}

@@ -1,0 +1,178 @@
+//! Flattens variables. Each leaf of a struct becomes a one-dimensional array of scalars, which takes in the arrays
+//! around it. Outside group-shared memory, each lane has an array of its own, so that all lanes share one index.
+
+use std::rc::Rc;
+
+use chiaro_dxil_module::DxOp;
+use chiaro_ir::{Constant, Global, GlobalKind, Length, Op, Scalar, Space, Type, TypeKind, Types, Value};
+use chiaro_source::{Limit, Result};
+
+use super::place::{Offset, Place, stored};
+use super::{Lanes, Selector};
+use crate::target::Target;
+
+/// The arrays that hold one leaf.
+pub struct Leaf {
+    /// The scalars in each array, or `None` for a lone scalar.
+    length: Option<u32>,
+    /// One pointer for each lane, or one for all. A lone ray query has its handle here.
+    storage: Lanes,
+}
+
+/// Each leaf's type, and how many times arrays repeat it.
+fn collect_leaves(types: &Types, ty: Type, repeats: Option<u64>, leaves: &mut Vec<(Type, Option<u64>)>) {
+    match (types.kind(ty), types.as_struct(ty)) {
+        (TypeKind::Array(element, length), _) => {
+            let length = if let Length::Fixed(length) = length { length.into() } else { u64::MAX };
+            collect_leaves(types, element, Some(repeats.unwrap_or(1).saturating_mul(length)), leaves);
+        }
+        (_, Some(definition)) => {
+            definition.members.iter().for_each(|member| collect_leaves(types, member.ty, repeats, leaves));
+        }
+        _ => leaves.push((ty, repeats)),
+    }
+}
+
+fn leaf_count(types: &Types, ty: Type) -> usize {
+    let members = types.as_struct(types.innermost(ty)).map(|definition| &definition.members);
+    members.map_or(1, |members| members.iter().map(|member| leaf_count(types, member.ty)).sum())
+}
+
+/// How many arrays a leaf has.
+fn array_count(leaf: Type, space: Space) -> u32 {
+    if space == Space::Workgroup { 1 } else { leaf.lanes() }
+}
+
+impl Selector<'_, '_> {
+    /// Lays out a variable. `make` gives each array, from the leaf's index, the lane and the array's pointer type.
+    fn lay_out(
+        &mut self,
+        pointer: Type,
+        mut make: impl FnMut(&mut Self, usize, u32, Type) -> Value,
+    ) -> Result<Rc<[Leaf]>> {
+        let (space, mut leaves) = (pointer.space().unwrap_or(Space::Function), Vec::new());
+        collect_leaves(&self.r.b.cx.types, pointer.pointee(), None, &mut leaves);
+        let lay_out_leaf = |(index, (ty, repeats)): (usize, (Type, Option<u64>))| {
+            let arrays = array_count(ty, space);
+            let each = u64::from(ty.rows() * ty.lanes() / arrays);
+            let length = repeats.or((each > 1).then_some(1)).map(|repeats| repeats.saturating_mul(each).max(1));
+            self.unit.budget.check(Limit::Scalars, length.unwrap_or(1), self.r.b.loc)?;
+            let (length, types) = (length.map(|length| length as u32), &mut self.r.b.cx.types);
+            let scalar = Type::scalar(ty.element().map_or(Scalar::U32, stored));
+            let array = length.map_or(scalar, |length| types.array(scalar, length)).pointer(space);
+            let storage = match types.kind(ty) {
+                TypeKind::RayQuery(flags) if space == Space::Function => self.allocate_queries(flags, length, array),
+                _ => (0..arrays).map(|lane| make(self, index, lane, array)).collect(),
+            };
+            Ok(Leaf { length, storage })
+        };
+        leaves.into_iter().enumerate().map(lay_out_leaf).collect()
+    }
+
+    fn allocate_queries(&mut self, flags: u32, length: Option<u32>, array: Type) -> Lanes {
+        let flags = self.u32(flags);
+        let allocate =
+            |this: &mut Self| this.target(Op::TargetRead, Target::Dx(DxOp::AllocateRayQuery), Type::U32, &[flags]);
+        let Some(length) = length else { return Lanes::from_elem(allocate(self), 1) };
+        let handles = self.r.b.op(Op::Var, array, &[]);
+        for index in 0..length {
+            let (handle, slot) = (allocate(self), self.r.b.access_at(handles, index));
+            self.r.b.store(slot, handle);
+        }
+        Lanes::from_elem(handles, 1)
+    }
+
+    pub(super) fn declare_local(&mut self, var: Value) -> Result<()> {
+        let leaves = self.lay_out(self.old.inst(var).ty, |this, _, _, ty| this.r.b.op(Op::Var, ty, &[]))?;
+        self.flat_locals.insert(var, leaves);
+        Ok(())
+    }
+
+    fn leaves(&mut self, root: Value) -> Result<Rc<[Leaf]>> {
+        if let Some(leaves) = self.flat_locals.get(&root).or_else(|| self.unit.flat_globals.get(&root)) {
+            return Ok(Rc::clone(leaves));
+        }
+        let Some(global) = root.as_global().map(|id| self.r.b.cx.global(id).clone()) else {
+            return self.unsupported("a pointer that does not lead back to one variable");
+        };
+        let (ty, mut contents) = (global.ty.pointee(), Vec::new());
+        let initial = if let GlobalKind::Variable(initial) = global.kind { initial } else { None };
+        let is_zero = initial.is_some_and(|initial| self.r.b.cx.constants.get(initial) == Some(Constant::Zero));
+        if let Some(initial) = initial.filter(|&initial| !is_zero && !self.r.b.cx.constants.is_undef(initial)) {
+            contents.resize(leaf_count(&self.r.b.cx.types, ty), (1, Vec::new()));
+            self.scatter(initial, ty, &mut contents);
+        }
+        let (name, is_split) = (global.link_name.as_ref().unwrap_or(&global.name), !ty.is_scalar());
+        let leaves = self.lay_out(global.ty, |this, leaf, lane, pointer| {
+            let (cx, ty) = (&mut *this.r.b.cx, pointer.pointee());
+            let initial = match contents.get(leaf) {
+                Some((_, scalars)) if ty.is_scalar() => scalars.get(lane as usize).copied(),
+                Some((lanes, scalars)) if !scalars.is_empty() => {
+                    let own: Vec<Value> = scalars.iter().copied().skip(lane as usize).step_by(*lanes).collect();
+                    Some(cx.constants.composite(ty, &own))
+                }
+                _ => is_zero.then(|| cx.zero(ty)),
+            };
+            let name = if is_split { format!("{name}.{leaf}.{lane}") } else { name.clone() };
+            Value::global(cx.add_global(Global::new(name, pointer, GlobalKind::Variable(initial), global.loc)))
+        })?;
+        self.unit.flat_globals.insert(root, Rc::clone(&leaves));
+        Ok(leaves)
+    }
+
+    /// Appends a constant's scalars to the list of each of its leaves, which also gets that leaf's width.
+    fn scatter(&mut self, constant: Value, ty: Type, leaves: &mut [(usize, Vec<Value>)]) {
+        if let Some(scalar) = ty.element() {
+            leaves[0].0 = ty.lanes() as usize;
+            for lane in self.fixed_lanes(constant) {
+                let bits = self.r.b.cx.constants.bits(lane).unwrap_or(0);
+                leaves[0].1.push(self.r.b.cx.constants.scalar(stored(scalar), bits));
+            }
+            return;
+        }
+        let (is_struct, mut first) = (self.r.b.cx.types.as_struct(ty).is_some(), 0);
+        for index in 0..self.r.b.cx.types.part_count(ty).unwrap_or(0) {
+            let (part, part_type) = (self.r.b.cx.constant_part(constant, index), self.r.b.cx.types.part(ty, index));
+            self.scatter(part, part_type, &mut leaves[first..]);
+            first += if is_struct { leaf_count(&self.r.b.cx.types, part_type) } else { 0 };
+        }
+    }
+
+    /// A pointer to one scalar of a place.
+    pub(super) fn flat_pointer(&mut self, place: &Place, lane: u32) -> Result<Value> {
+        let (leaves, types) = (self.leaves(place.root)?, &self.r.b.cx.types);
+        let is_split = place.space != Space::Workgroup;
+        let (mut leaf, mut array, mut indices) = (0, 0, smallvec::SmallVec::<[_; 4]>::new());
+        for &step in &place.steps {
+            match (types.as_struct(step.of), step.constant) {
+                (Some(definition), Some(member)) => {
+                    let before = &definition.members[..member as usize];
+                    leaf += before.iter().map(|member| leaf_count(types, member.ty)).sum::<usize>();
+                }
+                (_, Some(lane)) if is_split && step.of.is_vector() => array = lane.min(step.of.lanes() - 1),
+                _ => indices.push((step, types.part_count(step.of).unwrap_or(1))),
+            }
+        }
+        let (columns, mut offset) = (place.ty.lanes(), Offset::default());
+        let (mut stride, within) =
+            if is_split { (place.ty.rows(), lane / columns) } else { (place.ty.rows() * columns, lane) };
+        array += if is_split { lane % columns } else { 0 };
+        for &(step, count) in indices.iter().rev() {
+            self.advance(&mut offset, step, stride);
+            stride = stride.wrapping_mul(count);
+        }
+        let Leaf { length, storage } = &leaves[leaf];
+        let (storage, index) = (storage[array as usize], self.offset_value(offset, within));
+        Ok(if length.is_some() { self.r.b.access(storage, index) } else { storage })
+    }
+
+    /// The handle of the ray query that an old pointer names.
+    pub(super) fn query(&mut self, pointer: Value) -> Result<Value> {
+        let place = self.place(pointer);
+        if !self.flat_locals.contains_key(&place.root) {
+            return self.unsupported("a ray query that is shared between functions");
+        }
+        let found = self.flat_pointer(&place, 0)?;
+        Ok(if self.r.b.type_of(found).is_pointer() { self.r.b.load(found) } else { found })
+    }
+}
