@@ -59,6 +59,9 @@ flags! { |c, v|
     "Fh" "FILE" "Writes the output as a C array" => Honoured c.header_file = Some(v[0].into());
     "Vn" "NAME" "Names that array; the default is `g_` and the entry point" => Honoured c.variable_name = Some(identifier(v[0])?.into());
     "Fe" "FILE" "Writes errors and warnings to a file" => Honoured c.messages_file = Some(v[0].into());
+    "Fre" "FILE" "Writes the reflection, even if it is stripped from the output" => Honoured c.reflection_file = Some(v[0].into());
+    "Frs" "FILE" "Writes the root signature, likewise" => Honoured c.root_signature_file = Some(v[0].into());
+    "Fsh" "FILE" "Writes the shader's hash" => Honoured c.hash_file = Some(v[0].into());
     "P" "" "Only preprocesses" => Honoured c.form = Form::Preprocessed;
     "Fi" "FILE" "Where `-P` writes; the default is the input with `.i`" => Honoured c.preprocessed_file = Some(v[0].into());
     "M" "" "Only prints the dependencies, as a Make rule" => Honoured c.action = Action::ListDependencies;
@@ -109,8 +112,8 @@ flags! { |c, v|
     "validator-version" "MAJOR.MINOR" "The validator to write for; `0.0` is none"
         => Honoured c.options.dxil.validator_version = Some(validator_version(v[0])?);
     "Vd" "" "Neither validates nor signs" => Honoured c.options.dxil.skip_validation = true;
-    "Qstrip_reflect" "" "Leaves out reflection" => Honoured c.options.dxil.strip_reflection = true;
-    "Qstrip_rootsignature" "" "Leaves out the root signature" => Honoured c.options.dxil.strip_root_signature = true;
+    "Qstrip_reflect" "" "Leaves out reflection" => Honoured c.stripped.push(*b"STAT");
+    "Qstrip_rootsignature" "" "Leaves out the root signature" => Honoured c.stripped.push(*b"RTS0");
 
     "fspv-target-env=" "ENV" "`vulkan1.0` (the default) to `vulkan1.4`, `vulkan1.1spirv1.4`, `universal1.5`"
         => Honoured c.options.spirv.target = environment(v[0])?;
@@ -170,7 +173,6 @@ flags! { |c, v|
     "fno-finite-math-only fhonor-nans fhonor-infinities fsigned-zeros fno-associative-math fno-reciprocal-math
      fno-unsafe-math-optimizations" "" "use `-Gis` or `precise` for strict arithmetic" => Refused;
     "link" "" "linking is not supported" => Refused;
-    "Fre Frs Fsh" "FILE" "parts of a container are not written apart" => Refused;
     "extractrootsignature recompile Qkeep_reflect_in_dxil" "" "containers are not edited" => Refused;
     "setrootsignature verifyrootsignature setprivate getprivate" "FILE" "containers are not edited" => Refused;
     "precise-output import-binding-table binding-table-define ignore-semdef override-semdef" "VALUE" "DXC's vendor extensions are not supported" => Refused;

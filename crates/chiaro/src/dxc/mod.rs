@@ -3,11 +3,13 @@
 mod flags;
 mod outputs;
 mod parse;
+mod products;
 mod values;
 mod words;
 
 pub use flags::flag_table;
 pub use outputs::{Output, depfile};
+pub use products::Products;
 pub use values::identifier;
 pub use words::{join_arguments, split_arguments};
 
@@ -35,6 +37,12 @@ pub struct Command {
     pub variable_name: Option<String>,
     /// `-Fe`
     pub messages_file: Option<String>,
+    /// `-Fre`
+    pub reflection_file: Option<String>,
+    /// `-Frs`
+    pub root_signature_file: Option<String>,
+    /// `-Fsh`
+    pub hash_file: Option<String>,
     /// `-Fi`
     pub preprocessed_file: Option<String>,
     /// `-MF`
@@ -45,6 +53,8 @@ pub struct Command {
     pub show_includes: bool,
     /// The arguments that still matter once the source is preprocessed, but for those that choose outputs.
     pub code_flags: Vec<String>,
+    /// The parts that the output goes without.
+    stripped: Vec<[u8; 4]>,
     /// Whether `-T` was given.
     has_profile: bool,
     notices: Vec<Diagnostic>,

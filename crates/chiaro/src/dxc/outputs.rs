@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use super::{Action, Command};
+use super::{Action, Command, Products};
 use crate::Form;
 
 /// Bytes for a file, or for standard output.
@@ -34,6 +34,18 @@ impl Command {
             let path = named(&self.preprocessed_file).or(named(&self.object_file)).unwrap_or_else(|| beside_input("i"));
             outputs.push(Output { path: Some(path), bytes: object });
             return Ok(outputs);
+        }
+        let Products { object, reflection, root_signature, hash } = self.split(object)?;
+        let parts = [
+            (&self.reflection_file, reflection, "reflection"),
+            (&self.root_signature_file, root_signature, "root signature"),
+            (&self.hash_file, hash, "hash"),
+        ];
+        for (file, bytes, what) in parts.into_iter().filter(|part| part.0.is_some()) {
+            outputs.push(Output {
+                path: named(file),
+                bytes: bytes.ok_or_else(|| format!("the output has no {what} to write"))?,
+            });
         }
         if self.header_file.is_some() {
             let name = self.variable_name.clone().unwrap_or_else(|| {

@@ -9,8 +9,10 @@ use crate::{Form, Source};
 
 const MOST_RESPONSE_FILES: usize = 256;
 
-const OUTPUT_FLAGS: &[&str] =
-    &["Fo", "Fc", "Fh", "Vn", "Fe", "P", "Fi", "M", "MD", "MF", "H", "Vi", "fcgl", "dumpbin", "help", "version"];
+const OUTPUT_FLAGS: &[&str] = &[
+    "Fo", "Fc", "Fh", "Vn", "Fe", "Fre", "Frs", "Fsh", "P", "Fi", "M", "MD", "MF", "H", "Vi", "fcgl", "dumpbin",
+    "help", "version",
+];
 
 impl Command {
     /// Reads DXC's arguments. `files` gives `@response` files.
@@ -96,6 +98,9 @@ impl Command {
         if seen.contains(&"Gec") && !seen.contains(&"HV") {
             self.options.hlsl.version = Version::V2016;
         }
+        // A part that is wanted in a file of its own has to be made, and is stripped afterwards.
+        self.options.dxil.strip_reflection = self.stripped.contains(b"STAT") && self.reflection_file.is_none();
+        self.options.dxil.strip_root_signature = self.stripped.contains(b"RTS0") && self.root_signature_file.is_none();
         if self.action == Action::ListDependencies {
             self.form = Form::Preprocessed;
         }
