@@ -35,7 +35,7 @@ intrinsics! {
 const ODD_THRESHOLD: f64 = 3.0;
 
 fn partitioning(e: &Emit) -> Result<Partitioning> {
-    Err(e.error("tessellation factors can only be processed in a hull shader"))
+    e.unit.partitioning.ok_or_else(|| e.error("tessellation factors can only be processed in a hull shader"))
 }
 
 fn range(partitioning: Partitioning) -> (f64, f64) {

@@ -1,0 +1,319 @@
+//! Turns parameters and results into the globals of a stage's inputs and outputs.
+
+use chiaro_hlsl_decl::{Base, Modifiers, Target, Ty, TyKind, Unit, Variable};
+use chiaro_ir::varying::VaryingFlags;
+use chiaro_ir::{Builtin, Context, Global, GlobalId, GlobalKind, Space, Stage, Varying};
+use chiaro_source::{Diagnostic, Result, Span};
+use rustc_hash::FxHashSet;
+
+use crate::attributes::{Arguments, stage_name};
+use crate::semantics::{self, Point};
+use crate::vulkan;
+
+/// Far more than any pipeline passes between stages.
+const MOST_SCALARS: u64 = 1 << 12;
+
+/// The inputs and outputs of one entry.
+pub struct Signature {
+    stage: Stage,
+    /// Of the name of the function whose parameters are being declared.
+    pub function: Span,
+    pub globals: Vec<GlobalId>,
+    /// Each row's point, stream, semantic in capitals and index.
+    taken: FxHashSet<(u8, u32, String, u32)>,
+}
+
+/// One parameter or result, as one side of the stage sees it.
+#[derive(Clone, Copy)]
+pub struct Port<'a> {
+    pub variable: &'a Variable,
+    /// Of one vertex, control point or primitive.
+    pub ty: Ty,
+    /// How many of those there are, if it is arrayed.
+    pub count: Option<u32>,
+    pub point: Point,
+    pub stream: u32,
+}
+
+impl Port<'_> {
+    pub fn new(variable: &Variable, point: Point) -> Port<'_> {
+        Port { variable, ty: variable.ty, count: None, point, stream: 0 }
+    }
+}
+
+impl Signature {
+    pub fn new(stage: Stage, function: Span) -> Signature {
+        Signature { stage, function, globals: Vec::new(), taken: FxHashSet::default() }
+    }
+
+    /// Declares a port's global, unless its type is empty.
+    pub fn declare(&mut self, unit: &mut Unit, cx: &mut Context, port: Port) -> Result<Option<GlobalId>> {
+        let variable = port.variable;
+        if unit.types.has_objects(port.ty) {
+            let message = format!("'{}' cannot pass between stages", unit.describe(port.ty));
+            return Err(Diagnostic::error(variable.span, message));
+        }
+        match unit.types.leaves(port.ty) {
+            0 => return Ok(None),
+            1..=MOST_SCALARS => {}
+            _ => {
+                return Err(Diagnostic::error(
+                    variable.span,
+                    format!("more than {MOST_SCALARS} scalars in one input or output"),
+                ));
+            }
+        }
+        let mut walk = Walk { unit, cx, signature: self, port, leaves: Vec::new(), next: 0, warnings: Vec::new() };
+        walk.variable(variable, port.ty, &mut Inherited::default())?;
+        let Walk { mut leaves, warnings, .. } = walk;
+        warnings.into_iter().for_each(|warning| unit.diagnostics.push(warning));
+
+        let mut ty = unit.ir_type(&mut cx.types, port.ty);
+        if let Some(count) = port.count {
+            ty = cx.types.array(ty, count);
+        }
+        let kind = match unit.types.as_struct(unit.types.innermost(port.ty)) {
+            Some(_) => GlobalKind::Varyings(leaves),
+            None => GlobalKind::Varying(leaves.swap_remove(0)),
+        };
+        let space = if port.point.is_output() { Space::Output } else { Space::Input };
+        Ok(Some(
+            self.add(cx, Global::new(unit.names.text(variable.name), ty.pointer(space), kind, variable.span.loc())),
+        ))
+    }
+
+    pub fn add(&mut self, cx: &mut Context, global: Global) -> GlobalId {
+        let id = cx.add_global(global);
+        self.globals.push(id);
+        id
+    }
+}
+
+/// What a variable hands down to its members. The numbers count up as rows take them.
+#[derive(Clone, Default)]
+struct Inherited<'a> {
+    /// The name, the next index, and whether the source shows that index.
+    semantic: Option<(&'a str, u32, bool)>,
+    location: Option<u32>,
+    flags: VaryingFlags,
+}
+
+/// Visits each row of a port in order. The elements of an array of structs visit the same leaves again.
+struct Walk<'a, 'u> {
+    unit: &'a Unit<'u>,
+    cx: &'a mut Context,
+    signature: &'a mut Signature,
+    port: Port<'a>,
+    leaves: Vec<Varying>,
+    next: usize,
+    #[expect(clippy::vec_box, reason = "diagnostics travel boxed")]
+    warnings: Vec<Box<Diagnostic>>,
+}
+
+const INTERPOLATION: [(Modifiers, VaryingFlags); 5] = [
+    (Modifiers::NO_INTERPOLATION, VaryingFlags::FLAT),
+    (Modifiers::NO_PERSPECTIVE, VaryingFlags::NO_PERSPECTIVE),
+    (Modifiers::CENTROID, VaryingFlags::CENTROID),
+    (Modifiers::SAMPLE, VaryingFlags::SAMPLE),
+    (Modifiers::LINEAR, VaryingFlags::LINEAR),
+];
+
+impl<'a> Walk<'a, '_> {
+    fn variable(&mut self, variable: &'a Variable, ty: Ty, outer: &mut Inherited<'a>) -> Result<()> {
+        let mut own = outer.clone();
+        match variable.annotations.semantic {
+            Some(semantic) if outer.semantic.is_some() => {
+                let message =
+                    format!("semantic '{}' is overridden by the one around it", self.unit.names.text(semantic.text));
+                self.warnings.push(Diagnostic::warning("semantic-override", semantic.span, message));
+            }
+            Some(semantic) => {
+                let (name, index) = semantics::split(self.unit.names.text(semantic.text));
+                own.semantic = Some((name, index.unwrap_or(0), index.is_some()));
+            }
+            None => {}
+        }
+        let location = vulkan::number(self.unit, &variable.annotations, "vk::location");
+        own.location = location.or(own.location);
+        if variable.modifiers.intersects(Modifiers::INTERPOLATION) {
+            own.flags &= VaryingFlags::PRECISE;
+            own.flags
+                .extend(INTERPOLATION.iter().filter(|pair| variable.modifiers.contains(pair.0)).map(|pair| pair.1));
+        }
+        if variable.modifiers.contains(Modifiers::PRECISE) {
+            own.flags |= VaryingFlags::PRECISE;
+        }
+        self.part(variable, ty, &mut own)?;
+        outer.semantic = outer.semantic.and(own.semantic);
+        if location.is_none() {
+            outer.location = own.location;
+        }
+        Ok(())
+    }
+
+    fn part(&mut self, variable: &'a Variable, ty: Ty, inherited: &mut Inherited<'a>) -> Result<()> {
+        let types = &self.unit.types;
+        if let Some(definition) = types.as_struct(ty) {
+            if let Some(base) = definition.base {
+                self.part(variable, base, inherited)?;
+            }
+            for sharing in definition.fields.chunk_by(|a, b| a.slot == b.slot) {
+                self.variable(&sharing[0].variable, sharing[0].variable.ty, inherited)?;
+            }
+            return Ok(());
+        }
+        match types.kind(ty) {
+            _ if types.leaves(ty) == 0 && types.as_struct(types.innermost(ty)).is_some() => Ok(()),
+            TyKind::Array(element, Some(length)) if types.as_struct(types.innermost(element)).is_some() => {
+                let first = self.next;
+                (0..length).try_for_each(|_| {
+                    self.next = first;
+                    self.part(variable, element, inherited)
+                })
+            }
+            _ => self.leaf(variable, ty, inherited),
+        }
+    }
+
+    fn leaf(&mut self, variable: &Variable, ty: Ty, inherited: &mut Inherited) -> Result<()> {
+        let numeric = self.unit.types.arithmetic(self.unit.types.innermost(ty));
+        let lanes = if numeric.is_matrix() && !variable.modifiers.contains(Modifiers::ROW_MAJOR) {
+            numeric.rows()
+        } else {
+            numeric.columns()
+        };
+        let rows = self.unit.types.leaves(ty) as u32 / lanes;
+        if self.next == self.leaves.len() {
+            let varying = self.new_leaf(variable, ty, inherited)?;
+            self.leaves.push(varying);
+        }
+        let leaf = &mut self.leaves[self.next];
+        self.next += 1;
+        inherited.location = inherited.location.map(|location| location.saturating_add(rows));
+        let Some((_, index, written)) = &mut inherited.semantic else { return Ok(()) };
+        let first = std::mem::replace(index, index.saturating_add(rows));
+        *written = true;
+        leaf.semantic_indices.extend(first..*index);
+
+        // On Vulkan, a value of many rows takes only its first index.
+        let on_vulkan = self.unit.options.target == Target::Spirv;
+        for index in (first..*index).take(if on_vulkan { 1 } else { usize::MAX }) {
+            if !self.signature.taken.insert((
+                self.port.point as u8,
+                leaf.stream,
+                leaf.semantic.to_ascii_uppercase(),
+                index,
+            )) {
+                let message = format!("semantic '{}' is used more than once with index {index}", leaf.semantic);
+                return Err(self.fault(variable, message));
+            }
+        }
+        Ok(())
+    }
+
+    /// An error about a variable. For Direct3D it stands at the function, which is where DXC puts it.
+    #[cold]
+    fn fault(&self, variable: &Variable, message: String) -> Box<Diagnostic> {
+        let span = variable.annotations.semantic.map_or(variable.span, |semantic| semantic.span);
+        match self.unit.options.target {
+            Target::Spirv => Diagnostic::error(span, message),
+            Target::Dxil => Diagnostic::error(self.signature.function, message).note(span, "declared here"),
+        }
+    }
+
+    fn new_leaf(&mut self, variable: &Variable, ty: Ty, inherited: &Inherited) -> Result<Varying> {
+        let (unit, point, annotations) = (self.unit, self.port.point, &variable.annotations);
+        let Some((mut name, _, index_written)) = inherited.semantic else {
+            let side = if point.is_output() { "output" } else { "input" };
+            return Err(
+                self.fault(variable, format!("the {side} '{}' needs a semantic", unit.names.text(variable.name)))
+            );
+        };
+        if unit.options.backward_compatible {
+            name = semantics::modernised(name, point).unwrap_or(name);
+        }
+        let builtin = match vulkan::attribute(unit, annotations, "vk::builtin") {
+            Some(attribute) => Some(attribute.choice(vulkan::BUILTINS)?),
+            None => self.meaning(variable, name)?,
+        };
+        if let Some(expected) = unmet_type(unit, builtin, ty) {
+            return Err(self.fault(variable, format!("'{name}' must be {expected}, not '{}'", unit.describe(ty))));
+        }
+        let blend_index = vulkan::attribute(unit, annotations, "vk::index");
+        if let Some(attribute) = blend_index.filter(|_| point != Point::PixelOut) {
+            return Err(crate::attributes::fault(attribute, "is only for the outputs of pixel shaders"));
+        }
+
+        let mut flags = inherited.flags;
+        let from_hull =
+            point == Point::DomainIn && matches!(builtin, None | Some(Builtin::TessFactor | Builtin::InsideTessFactor));
+        flags.set(VaryingFlags::ARRAYED, self.port.count.is_some());
+        flags.set(VaryingFlags::PER_PATCH, point == Point::PatchOut || from_hull);
+        flags.set(VaryingFlags::PER_PRIMITIVE, point == Point::MeshPrimitiveOut);
+        flags.set(VaryingFlags::ROW_MAJOR, variable.modifiers.contains(Modifiers::ROW_MAJOR));
+        Ok(Varying {
+            semantic: name.into(),
+            index_written,
+            builtin,
+            flags,
+            location: inherited.location,
+            blend_index: blend_index.and_then(|attribute| attribute.int(0)),
+            stream: self.port.stream,
+            decorations: vulkan::decorations(unit, self.cx, annotations),
+            loc: variable.span.loc(),
+            ..Varying::default()
+        })
+    }
+
+    /// What a semantic means to the pipeline at this point, if anything.
+    fn meaning(&self, variable: &Variable, name: &str) -> Result<Option<Builtin>> {
+        let (point, options) = (self.port.point, self.unit.options);
+        let misplaced = || {
+            let side = if point.is_output() { "an output" } else { "an input" };
+            Err(self.fault(
+                variable,
+                format!("'{name}' cannot be {side} of this {} shader", stage_name(self.signature.stage)),
+            ))
+        };
+        let Some(system_name) = semantics::system_name(name) else {
+            let is_foreign = vulkan::attribute(self.unit, &variable.annotations, "vk::ext_decorate").is_some();
+            let allowed =
+                point.takes_user_values() || is_foreign || options.target == Target::Spirv && point == Point::PixelOut;
+            return if allowed { Ok(None) } else { misplaced() };
+        };
+        match semantics::system_value(system_name) {
+            None => Err(self.fault(variable, format!("'{name}' is not a system value"))),
+            Some(value) if value.ordinary.contains(&point) => Ok(None),
+            Some(value) if !value.system.contains(&point) => misplaced(),
+            Some(value) if options.shader_model < value.since && options.target == Target::Dxil => {
+                Err(self.fault(variable, format!("'{name}' needs Shader Model 6.{}", value.since)))
+            }
+            Some(value) => Ok(Some(value.builtin)),
+        }
+    }
+}
+
+/// What the type of an input or output ought to be, if it is not that.
+fn unmet_type(unit: &Unit, builtin: Option<Builtin>, ty: Ty) -> Option<&'static str> {
+    let numeric = unit.types.arithmetic(unit.types.innermost(ty));
+    let (base, count) = (numeric.base()?, unit.types.leaves(ty));
+    let bits = unit.types.scalar(base).bits();
+    let on_vulkan = unit.options.target == Target::Spirv;
+    let (fits, expected) = match builtin {
+        _ if count == 0 => (false, "of a fixed size"),
+        _ if bits == 64 && !on_vulkan => (false, "at most 32 bits wide"),
+        Some(Builtin::Position) if on_vulkan => {
+            (base.is_float() && count == 4 && bits == 32 || base == Base::Min16Float, "a vector of four floats")
+        }
+        Some(Builtin::ClipDistance | Builtin::CullDistance) => (base.is_float(), "made of floats"),
+        Some(Builtin::InnerCoverage) => (base.is_int() && count == 1, "a 'uint'"),
+        Some(Builtin::BaseVertex | Builtin::BaseInstance | Builtin::DrawIndex | Builtin::DeviceIndex) if on_vulkan => {
+            (base.is_int() && bits == 32 && count == 1, "a 32-bit integer")
+        }
+        Some(Builtin::DispatchThreadId | Builtin::GroupId | Builtin::GroupThreadId | Builtin::DomainLocation) => {
+            (count <= 3, "at most three scalars")
+        }
+        _ => return None,
+    };
+    (!fits).then_some(expected)
+}

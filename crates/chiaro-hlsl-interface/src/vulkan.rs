@@ -1,0 +1,172 @@
+//! What the attributes of the `vk` namespace mean.
+
+use chiaro_hlsl_decl::{Annotations, Attribute, AttributeArg, Base, Modifiers, Object, Target, Unit, Variable};
+use chiaro_ir::module::ForeignDecoration;
+use chiaro_ir::{Builtin, Context, HandleClass, Module, Scalar, Shape, Type};
+use chiaro_source::{Diagnostic, Result};
+
+use crate::Site;
+use crate::attributes::{Arguments, fault};
+
+/// The values of `vk::builtin`.
+pub const BUILTINS: &[(&str, Builtin)] = &[
+    ("PointSize", Builtin::PointSize),
+    ("HelperInvocation", Builtin::HelperLane),
+    ("BaseVertex", Builtin::BaseVertex),
+    ("BaseInstance", Builtin::BaseInstance),
+    ("DrawIndex", Builtin::DrawIndex),
+    ("DeviceIndex", Builtin::DeviceIndex),
+    ("ViewportMaskNV", Builtin::ViewportMask),
+];
+
+/// The values of `vk::image_format`, with SPIR-V's numbers.
+#[rustfmt::skip]
+pub const IMAGE_FORMATS: &[(&str, u32)] = &[
+    ("unknown", 0), ("rgba32f", 1), ("rgba16f", 2), ("r32f", 3), ("rgba8", 4), ("rgba8snorm", 5), ("rg32f", 6),
+    ("rg16f", 7), ("r11g11b10f", 8), ("r16f", 9), ("rgba16", 10), ("rgb10a2", 11), ("rg16", 12), ("rg8", 13),
+    ("r16", 14), ("r8", 15), ("rgba16snorm", 16), ("rg16snorm", 17), ("rg8snorm", 18), ("r16snorm", 19),
+    ("r8snorm", 20), ("rgba32i", 21), ("rgba16i", 22), ("rgba8i", 23), ("r32i", 24), ("rg32i", 25), ("rg16i", 26),
+    ("rg8i", 27), ("r16i", 28), ("r8i", 29), ("rgba32ui", 30), ("rgba16ui", 31), ("rgba8ui", 32), ("r32ui", 33),
+    ("rgb10a2ui", 34), ("rg32ui", 35), ("rg16ui", 36), ("rg8ui", 37), ("r16ui", 38), ("r8ui", 39), ("r64ui", 40),
+    ("r64i", 41),
+];
+
+const BUILTIN_DECORATION: u32 = 11;
+/// Stands for a storage class among decorations.
+const STORAGE_CLASS: u32 = u32::MAX;
+
+/// The execution mode that an attribute with no arguments stands for.
+pub fn execution_mode(attribute: &str) -> Option<u32> {
+    Some(match attribute {
+        "vk::depth_unchanged" => 16,
+        "vk::early_and_late_tests" => 5017,
+        "vk::stencil_ref_unchanged_front" => 5079,
+        "vk::stencil_ref_greater_equal_front" => 5080,
+        "vk::stencil_ref_less_equal_front" => 5081,
+        "vk::stencil_ref_unchanged_back" => 5082,
+        "vk::stencil_ref_greater_equal_back" => 5083,
+        "vk::stencil_ref_less_equal_back" => 5084,
+        _ => return None,
+    })
+}
+
+/// A declaration's attributes if the target is Vulkan, and otherwise none.
+pub fn attributes<'a>(unit: &Unit, annotations: &'a Annotations) -> &'a [Attribute] {
+    if unit.options.target == Target::Spirv { &annotations.attributes } else { &[] }
+}
+
+pub fn attribute<'a>(unit: &Unit, annotations: &'a Annotations, name: &str) -> Option<&'a Attribute> {
+    attributes(unit, annotations).iter().find(|attribute| attribute.name == name)
+}
+
+pub fn number(unit: &Unit, annotations: &Annotations, name: &str) -> Option<u32> {
+    attribute(unit, annotations, name)?.int(0)
+}
+
+pub fn execution_modes(unit: &Unit, annotations: &Annotations) -> Vec<ForeignDecoration> {
+    let number = |it: &Attribute| if it.name == "vk::spvexecutionmode" { it.int(0) } else { execution_mode(&it.name) };
+    let numbers = attributes(unit, annotations).iter().filter_map(number);
+    numbers.map(|number| ForeignDecoration { number, ..ForeignDecoration::default() }).collect()
+}
+
+/// The decorations that inline SPIR-V puts on a declaration.
+pub fn decorations(unit: &Unit, cx: &mut Context, annotations: &Annotations) -> Vec<ForeignDecoration> {
+    let decoration = |attribute: &Attribute| {
+        let (number, operands) = match attribute.name.as_str() {
+            "vk::ext_decorate" | "vk::ext_decorate_id" | "vk::ext_decorate_string" => {
+                (attribute.int(0)?, &attribute.args[1..])
+            }
+            "vk::ext_builtin_input" | "vk::ext_builtin_output" => (BUILTIN_DECORATION, &attribute.args[..]),
+            "vk::ext_storage_class" => (STORAGE_CLASS, &attribute.args[..]),
+            _ => return None,
+        };
+        let mut decoration = ForeignDecoration { number, ..ForeignDecoration::default() };
+        let as_id = attribute.name == "vk::ext_decorate_id";
+        for operand in operands {
+            match *operand {
+                AttributeArg::Int(value) if as_id => {
+                    decoration.ids.push(cx.constants.scalar(Scalar::I32, value as u64))
+                }
+                AttributeArg::Float(value) if as_id => decoration.ids.push(cx.constants.number(Type::F32, value)),
+                AttributeArg::Int(value) => decoration.literals.push(value as u32),
+                AttributeArg::Float(value) => decoration.literals.push((value as f32).to_bits()),
+                AttributeArg::String(ref text) => decoration.strings.push(text.clone()),
+                AttributeArg::Name(_) => {}
+            }
+        }
+        Some(decoration)
+    };
+    attributes(unit, annotations).iter().filter_map(decoration).collect()
+}
+
+/// Gives the module the capabilities and extensions that a declaration asks for.
+pub fn require(unit: &Unit, module: &mut Module, annotations: &Annotations) {
+    for attribute in attributes(unit, annotations) {
+        match (attribute.name.as_str(), attribute.int(0), attribute.string(0)) {
+            ("vk::ext_capability", Some(number), _) if !module.capabilities.contains(&number) => {
+                module.capabilities.push(number)
+            }
+            ("vk::ext_extension", _, Some(name)) if !module.extensions.iter().any(|it| it == name) => {
+                module.extensions.push(name.into())
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The format that a resource declares, or that its element of `half`s implies where the IR cannot tell.
+pub fn image_format(unit: &Unit, annotations: &Annotations, object: Object) -> Option<u32> {
+    if let Some(declared) = attribute(unit, annotations, "vk::image_format") {
+        return declared.choice(IMAGE_FORMATS).ok();
+    }
+    let (class, shape, _) = object.kind.handle()?;
+    let has_format = shape == Shape::TypedBuffer
+        || class == HandleClass::ReadWrite && matches!(shape, Shape::Texture1D | Shape::Texture2D | Shape::Texture3D);
+    if !has_format || object.element.base() != Some(Base::Half) || unit.options.target != Target::Spirv {
+        return None;
+    }
+    let name = ["r16f", "rg16f", "unknown", "rgba16f"].get(object.element.size() as usize - 1)?;
+    IMAGE_FORMATS.iter().find(|format| format.0 == *name).map(|format| format.1)
+}
+
+/// Pairs of attributes that cannot stand together.
+const EXCLUSIVE: &[(&str, &str)] = &[
+    ("vk::push_constant", "vk::binding"),
+    ("vk::shader_record_ext", "vk::binding"),
+    ("vk::shader_record_nv", "vk::binding"),
+    ("vk::builtin", "vk::location"),
+    ("vk::ext_builtin_input", "vk::ext_builtin_output"),
+];
+
+/// Checks a declaration's Vulkan attributes against each other and against its type.
+pub fn check(unit: &Unit, site: Site, variable: &Variable) -> Result<()> {
+    let find = |name| attribute(unit, &variable.annotations, name);
+    if let Some((first, second)) = EXCLUSIVE.iter().find_map(|&(first, second)| find(first).zip(find(second))) {
+        return Err(fault(first, &format!("cannot be used together with '{}'", second.name)));
+    }
+    let shape = unit.types.as_object(unit.types.innermost(variable.ty)).and_then(|object| object.kind.shape());
+    let is_block = unit.types.as_struct(variable.ty).is_some()
+        || shape == Some(Shape::Block) && !unit.types.is_aggregate(variable.ty);
+    let is_static = variable.modifiers.contains(Modifiers::STATIC);
+    for attribute in attributes(unit, &variable.annotations) {
+        let demand = match attribute.name.as_str() {
+            "vk::binding" if site == Site::Global && !unit.types.has_objects(variable.ty) => {
+                "a resource; this variable goes in $Globals"
+            }
+            "vk::counter_binding" if shape != Some(Shape::StructuredBuffer) => "a structured buffer",
+            "vk::input_attachment_index" if shape != Some(Shape::SubpassInput) => "a subpass input",
+            "vk::push_constant" | "vk::shader_record_ext" | "vk::shader_record_nv"
+                if site != Site::Buffer && !is_block =>
+            {
+                "a struct or a constant buffer"
+            }
+            "vk::constant_id" | "vk::input_attachment_index" if is_static => "a variable that is not static",
+            "vk::constant_id" if !unit.types.arithmetic(variable.ty).is_scalar() => "a scalar",
+            "vk::ext_builtin_input" | "vk::ext_builtin_output" if !is_static => "a static variable",
+            "vk::ext_builtin_input" if !variable.modifiers.contains(Modifiers::CONST) => "a const variable",
+            _ => continue,
+        };
+        return Err(Diagnostic::error(variable.span, format!("attribute '{}' needs {demand}", attribute.name)));
+    }
+    Ok(())
+}
