@@ -14,7 +14,7 @@ macro_rules! bases {
                 [$($spelling,)*][self as usize]
             }
 
-            /// Its IR scalar when 16-bit types are native.
+            /// Its IR scalar, before the choice of native 16-bit types is applied.
             const fn native(self) -> Scalar {
                 [$(Scalar::$scalar,)*][self as usize]
             }
@@ -52,9 +52,15 @@ bases! {
 }
 
 impl Base {
-    /// With native 16-bit types, the minimum-precision names mean those, so these bases do not occur.
+    /// With native 16-bit types, the minimum-precision types are those, though overloads still tell them apart.
     pub const fn scalar(self, native_16bit: bool) -> Scalar {
-        if matches!(self, Base::Half) && !native_16bit { Scalar::F32 } else { self.native() }
+        match (self.native(), native_16bit) {
+            (Scalar::F16, false) => Scalar::F32,
+            (Scalar::MinF16, true) => Scalar::F16,
+            (Scalar::MinI16, true) => Scalar::I16,
+            (Scalar::MinU16, true) => Scalar::U16,
+            (scalar, _) => scalar,
+        }
     }
 
     pub const fn is_float(self) -> bool {

@@ -2,6 +2,7 @@
 
 use crate::{Base, ObjectKind, Ty, TyKind, TypeTable, Unit, Version};
 use chiaro_ir::{HandleClass, Shape};
+use chiaro_source::Symbol;
 
 /// How bad an implicit conversion is. The costs of a call's arguments add up, and the lowest sum wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -9,9 +10,9 @@ pub struct Cost(u64);
 
 impl Cost {
     pub const EXACT: Cost = Cost(0);
-    /// Each step outweighs up to 63 of the one before.
+    /// Each step outweighs up to 255 of the one before.
     const fn step(level: u32) -> Cost {
-        Cost(1 << (6 * level))
+        Cost(1 << (8 * level))
     }
     const RESHAPE: Cost = Cost::step(0);
     const LITERAL: Cost = Cost::step(1);
@@ -20,8 +21,8 @@ impl Cost {
     const NARROW: Cost = Cost::step(4);
     const CHANGE_SIGN: Cost = Cost::step(5);
     const TO_FLOAT: Cost = Cost::step(6);
-    const TO_INT: Cost = Cost::step(7);
-    const TRUNCATE: Cost = Cost::step(8);
+    const TO_INT: Cost = Cost(2 * Cost::TO_FLOAT.0);
+    const TRUNCATE: Cost = Cost::step(7);
 
     fn between(from: Base, to: Base) -> Cost {
         let resize = if to.rank() >= from.rank() { Cost::WIDEN } else { Cost::NARROW };
@@ -70,9 +71,11 @@ impl Unit<'_> {
             return Some(Cost::EXACT);
         }
         if let (Some(source), Some(target)) = (from.base(), to.base()) {
-            return Some(Cost::of_shapes(from, to)? + Cost::between(source, target));
+            let converted = u64::from(from.size().min(to.size()));
+ return Some(Cost::of_shapes(from, to)? + Cost(converted * Cost::between(source, target).0));
         }
         let types = &self.types;
+        let is_named = |ty| types.as_struct(ty).is_some_and(|it| it.name != Symbol::EMPTY);
         match (types.kind(from), types.kind(to)) {
             (TyKind::Enum(_), _) if to.is_numeric() && types.as_enum(from).is_some_and(|it| !it.scoped) => {
                 Some(self.implicit_cost(types.arithmetic(from), to)? + Cost::WIDEN)
@@ -93,12 +96,12 @@ impl Unit<'_> {
             (TyKind::Object(source), TyKind::Struct(_)) if source.kind.shape() == Some(Shape::Block) => {
                 Some(self.implicit_cost(source.element, to)? + Cost::RESHAPE)
             }
-            (TyKind::Array(source, have), TyKind::Array(target, None)) if source == target && have.is_some() => {
+            (TyKind::Array(source, have), TyKind::Array(target, want)) if source == target && have.and(want).is_none() => {
                 Some(Cost::RESHAPE)
             }
-            (TyKind::Array(..), TyKind::Array(..)) if types.same_leaves(from, to, true) => Some(Cost::RESHAPE),
+            
             (TyKind::Array(..) | TyKind::Struct(_), TyKind::Array(..) | TyKind::Struct(_))
-                if self.options.version < Version::V2021 && types.same_leaves(from, to, false) =>
+                if (self.options.version < Version::V2021 || !is_named(from) || !is_named(to)) && types.same_leaves(from, to) =>
             {
                 Some(Cost::CHANGE_SIGN)
             }
@@ -151,7 +154,7 @@ impl TypeTable {
                                 .fields
                                 .iter()
                                 .rev()
-                                .filter(|it| it.holds_value())
+                                
                                 .map(|field| (field.variable.ty, 1)),
                         );
                         pending.extend(definition.base.map(|base| (base, 1)));
@@ -166,10 +169,9 @@ impl TypeTable {
         })
     }
 
-    /// Whether two types hold the same scalars in the same order. `numeric` also demands that neither holds a struct.
-    fn same_leaves(&self, a: Ty, b: Ty, numeric: bool) -> bool {
-        (!numeric || self.innermost(a).is_numeric() && self.innermost(b).is_numeric())
-            && self.leaves(a) == self.leaves(b)
+    /// Whether two types hold the same scalars in the same order.
+    fn same_leaves(&self, a: Ty, b: Ty) -> bool {
+        self.leaves(a) == self.leaves(b)
             && self.leaf_types(a).eq(self.leaf_types(b))
     }
 }

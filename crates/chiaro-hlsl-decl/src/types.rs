@@ -143,12 +143,6 @@ pub struct Field {
     pub bits: Option<BitRange>,
 }
 
-impl Field {
-    /// False for a bit-field with no name, which only pads.
-    pub fn holds_value(&self) -> bool {
-        self.bits.is_none() || self.variable.name != Symbol::EMPTY
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BitRange {
@@ -234,7 +228,7 @@ impl TypeTable {
             fields.push(Field { variable, slot: slots.saturating_sub(1), bits });
         }
         let parts =
-            || base.into_iter().chain(fields.iter().filter(|it| it.holds_value()).map(|field| field.variable.ty));
+            || base.into_iter().chain(fields.iter().map(|field| field.variable.ty));
         let leaves = parts().fold(0, |sum: u64, part| sum.saturating_add(self.leaves(part)));
         let has_objects = parts().any(|part| self.has_objects(part));
         if let Some(definition) = self.as_struct_mut(ty) {

@@ -5,15 +5,7 @@ use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc};
 
 use crate::{Options, Target};
 
-pub fn hlsl(
-    _: &[chiaro_pp::Token],
-    _: &mut chiaro_source::Interner,
-    _: &crate::hlsl::Options,
-    _: &Budget,
-    diagnostics: &mut Diagnostics,
-) -> Option<Module> {
-    diagnostics.report(Err(Diagnostic::error(Loc::default(), "HLSL is not supported")))
-}
+pub use chiaro_hlsl::compile as hlsl;
 
 pub fn write(
     module: Module,

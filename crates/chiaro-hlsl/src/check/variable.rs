@@ -1,0 +1,172 @@
+//! Declaring variables: locals, statics, constants, uniforms and subobjects.
+
+use chiaro_hlsl_decl::{Modifiers, Ty, TyKind, Variable};
+use chiaro_hlsl_interface::{Site, Uniform};
+use chiaro_source::{Diagnostic, Result};
+
+use super::Initialiser;
+use crate::hir::{Add, ExprFlags, ExprId, Global, GlobalId, Local, LocalId, StmtId, StmtKind, Storage};
+use crate::parse::Declarator;
+use crate::reader::Reader;
+use crate::scope::Entity;
+
+const ANYWHERE: Modifiers = (Modifiers::CONST.union(Modifiers::STATIC).union(Modifiers::VOLATILE))
+    .union(Modifiers::PRECISE.union(Modifiers::MAJOR).union(Modifiers::NORM).union(Modifiers::GLOBALLY_COHERENT));
+const ON_GLOBALS: Modifiers = (ANYWHERE.union(Modifiers::EXTERN).union(Modifiers::UNIFORM).union(Modifiers::SHARED))
+    .union(Modifiers::GROUPSHARED.union(Modifiers::INTERPOLATION));
+
+/// The structs whose globals are parts of a ray-tracing pipeline, not data.
+const SUBOBJECTS: [&str; 9] = [
+    "StateObjectConfig", "GlobalRootSignature", "LocalRootSignature", "SubobjectToExportsAssociation",
+    "RaytracingShaderConfig", "RaytracingPipelineConfig", "RaytracingPipelineConfig1", "TriangleHitGroup",
+    "ProceduralPrimitiveHitGroup",
+];
+
+impl Reader<'_> {
+    pub fn add_local(&mut self, ty: Ty, modifiers: Modifiers) -> LocalId {
+        self.hir.add(Local { ty, modifiers, written: false, outlives_loop: false })
+    }
+
+    /// Declares a variable whose initialiser, if any, `read` gives. Gives the statement that it makes in a function.
+    pub fn declare_variable(
+        &mut self,
+        Declarator { mut variable, qualifier }: Declarator,
+        read: impl FnOnce(&mut Self) -> Result<Option<Initialiser>>,
+    ) -> Result<Option<StmtId>> {
+        let is_local = self.here.block.is_some();
+        self.check_modifiers(&variable, if is_local { ANYWHERE } else { ON_GLOBALS }, if is_local { "local" } else { "global" });
+        let site = match self.here.buffer {
+            _ if is_local => Site::Local,
+            Some(_) => Site::BufferMember,
+            None => Site::Global,
+        };
+        self.check_annotations(site, &variable);
+        // A local is in scope in its own initialiser.
+        let local = (is_local && !variable.modifiers.intersects(Modifiers::STATIC | Modifiers::CONST))
+            .then(|| self.declare_local(&variable))
+            .transpose()?;
+        let outer = self.here.scope;
+        self.here.scope = qualifier.map_or(outer, |scope| self.definition_scope(scope));
+        let initialiser = read(self);
+        self.here.scope = outer;
+        if !is_local && self.is_subobject(variable.ty) {
+            return self.declare_subobject(variable, initialiser?).map(|()| None);
+        }
+        let init = initialiser.and_then(|initialiser| self.first_value(&mut variable, initialiser));
+        if init.is_err() && local.is_none() {
+            // Later uses then say nothing.
+            let broken = self.add_global(&Variable { ty: Ty::ERROR, ..variable.clone() }, Storage::Static, None);
+            self.redeclare(variable.name, Entity::Global(broken));
+        }
+        let init = init?;
+        let is_constant = variable.modifiers.contains(Modifiers::CONST)
+            && init.is_some_and(|init| self.hir[init].flags.contains(ExprFlags::CONSTANT));
+        if let Some(scope) = qualifier {
+            return self.define_static_member(scope, &variable, init, is_constant).map(|()| None);
+        }
+        let storage = match variable.modifiers {
+            all if all.contains(Modifiers::GROUPSHARED) => Storage::GroupShared,
+            all if is_constant && (is_local || all.contains(Modifiers::STATIC)) => Storage::Constant,
+            _ if variable.ty == Ty::STRING => Storage::Constant,
+            all if is_local && !all.contains(Modifiers::STATIC) => {
+                let local = local.map_or_else(|| self.declare_local(&variable), Ok)?;
+                self.hir[local].ty = variable.ty;
+                return Ok(Some(self.stmt(StmtKind::Declare(local, init), true, variable.span)));
+            }
+            _ if is_local && init.is_some_and(|init| !self.hir[init].flags.contains(ExprFlags::CONSTANT)) => Storage::StaticLocal,
+            all if all.contains(Modifiers::STATIC) && !is_builtin_variable(&variable) => Storage::Static,
+            _ => return self.declare_uniform(variable, init).map(|()| None),
+        };
+        let global = self.add_global(&variable, storage, init);
+        self.declare_value(&variable, Entity::Global(global))?;
+        Ok((storage == Storage::StaticLocal).then(|| self.stmt(StmtKind::InitialiseOnce(global), true, variable.span)))
+    }
+
+    fn declare_value(&mut self, variable: &Variable, entity: Entity) -> Result<()> {
+        if self.is_leftover(self.declared_here(variable.name)) {
+            self.redeclare(variable.name, entity);
+            return Ok(());
+        }
+        self.declare(variable.name, entity, variable.span)
+    }
+
+    fn declare_local(&mut self, variable: &Variable) -> Result<LocalId> {
+        let local = self.add_local(variable.ty, variable.modifiers);
+        self.declare_value(variable, Entity::Local(local)).map(|()| local)
+    }
+
+    /// Checks a variable's type against its initialiser, which may complete it.
+    fn first_value(&mut self, variable: &mut Variable, initialiser: Option<Initialiser>) -> Result<Option<ExprId>> {
+        let (at, is_local) = (variable.span, self.here.block.is_some());
+        if self.is_incomplete(variable.ty) {
+            bail!(at, "variable has incomplete type '{}'", self.describe(variable.ty));
+        }
+        let init = initialiser.map(|initialiser| self.initialise(variable.ty, initialiser)).transpose()?;
+        if let Some(init) = init {
+            variable.ty = self.hir[init].ty;
+            self.flagged(init, super::value::place_flags(variable.modifiers) & ExprFlags::COHERENT);
+        }
+        let has_storage = is_local || variable.modifiers.intersects(Modifiers::STATIC | Modifiers::GROUPSHARED);
+        match self.unit.types.kind(variable.ty) {
+            TyKind::String if is_local => bail!(at, "string declaration may only appear in global scope"),
+            TyKind::String if init.is_none() => bail!(at, "a string must have an initialiser"),
+            TyKind::Array(element, None) if has_storage || !self.unit.types.has_objects(element) => {
+                bail!(at, "an array needs a length or an initialiser")
+            }
+            _ if has_storage => self.check_size(variable.ty, at)?,
+            _ => {}
+        }
+        Ok(init)
+    }
+
+    fn add_global(&mut self, variable: &Variable, storage: Storage, init: Option<ExprId>) -> GlobalId {
+        let &Variable { name, ty, mut modifiers, span, .. } = variable;
+        modifiers.set(Modifiers::CONST, modifiers.contains(Modifiers::CONST) || storage == Storage::Constant);
+        let is_output = is_builtin_variable(variable);
+        self.hir.add(Global { name, ty, modifiers, storage, init, written: false, is_output, span })
+    }
+
+    fn declare_uniform(&mut self, variable: Variable, init: Option<ExprId>) -> Result<()> {
+        let global = self.add_global(&variable, Storage::Uniform(self.hir.uniforms.len()), None);
+        self.declare_value(&variable, Entity::Global(global))?;
+        if init.is_some() && variable.annotations.attribute("vk::constant_id").is_none() {
+            self.warn("ignored-initializer", variable.span, "the initialiser of a uniform is ignored; is it meant to be static?");
+        }
+        let default = init.and_then(|init| self.constant_value(init));
+        let namespaces = self.path(self.here.scope, false);
+        self.hir.uniforms.push(Uniform { variable, namespaces, buffer: self.here.buffer, default });
+        Ok(())
+    }
+
+    fn define_static_member(&mut self, scope: crate::scope::ScopeId, variable: &Variable, init: Option<ExprId>, is_constant: bool) -> Result<()> {
+        let Some(Entity::Global(id)) = self.scopes.own(scope, variable.name) else {
+            bail!(variable.span, "no static member named '{}'", self.text(variable.name));
+        };
+        let global = &self.hir[id];
+        if global.ty != variable.ty && self.unit.types.leaves(global.ty) > 0 || global.init.is_some() && init.is_some() {
+            bail!(variable.span, "redefinition of '{}'", self.text(variable.name));
+        }
+        let storage = if is_constant { Storage::Constant } else { global.storage };
+        self.hir[id] = Global { ty: variable.ty, init: init.or(global.init), storage, ..*global };
+        Ok(())
+    }
+
+    fn is_subobject(&self, ty: Ty) -> bool {
+        self.unit.types.as_struct(ty).is_some_and(|it| it.span.start == 0 && SUBOBJECTS.contains(&self.text(it.name)))
+    }
+
+    fn declare_subobject(&mut self, variable: Variable, initialiser: Option<Initialiser>) -> Result<()> {
+        let Some(Initialiser::List(items, at)) = initialiser else {
+            return Err(Diagnostic::error(variable.span, "a subobject needs an initialiser list"));
+        };
+        self.initialise(variable.ty, Initialiser::List(items.clone(), at))?;
+        let values = items.into_iter().map(|item| self.attribute_value(item)).collect::<Result<_>>()?;
+        self.hir.subobjects.push((variable, values));
+        Ok(())
+    }
+}
+
+/// Whether a static stands for a SPIR-V built-in, which the interface declares.
+fn is_builtin_variable(variable: &Variable) -> bool {
+    ["vk::ext_builtin_input", "vk::ext_builtin_output"].iter().any(|name| variable.annotations.attribute(name).is_some())
+}

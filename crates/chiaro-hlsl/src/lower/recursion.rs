@@ -1,0 +1,47 @@
+//! HLSL has no recursion.
+
+use chiaro_ir::{Function, Linkage, Module, Op};
+use chiaro_source::{Diagnostic, Result};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Visit {
+    NotYet,
+    Open,
+    Done,
+}
+
+fn calls(function: &Function) -> impl Iterator<Item = (usize, chiaro_source::Loc)> {
+    function.insts.iter().zip(&function.locs).filter(|(inst, _)| inst.op == Op::Call).map(|(inst, &loc)| (inst.imm as usize, loc))
+}
+
+/// Fails at an entry or an export that leads to a cycle of calls.
+pub(super) fn refuse(module: &Module) -> Result<()> {
+    let functions = &module.functions;
+    let entries = module.entries.iter().flat_map(|entry| [Some(entry.function), entry.tessellation.as_ref().and_then(|it| it.patch_function)]);
+    let exports = (0..functions.len()).filter(|&index| functions[index].linkage != Linkage::Internal);
+    let mut visits = vec![Visit::NotYet; functions.len()];
+    for root in entries.flatten().map(|id| id.0 as usize).chain(exports) {
+        let mut path = vec![(root, calls(&functions[root]))];
+        visits[root] = Visit::Open;
+        while let Some((caller, remaining)) = path.last_mut() {
+            let Some((callee, at)) = remaining.next() else {
+                visits[*caller] = Visit::Done;
+                path.pop();
+                continue;
+            };
+            match visits[callee] {
+                Visit::Done => {}
+                Visit::NotYet => {
+                    visits[callee] = Visit::Open;
+                    path.push((callee, calls(&functions[callee])));
+                }
+                Visit::Open => {
+                    let (root, callee) = (&functions[root], &functions[callee]);
+                    let message = format!("recursion is not allowed: '{}' reaches the recursive function '{}'", root.name, callee.name);
+                    return Err(Diagnostic::error(root.loc, message).note(at, "the recursive call is here"));
+                }
+            }
+        }
+    }
+    Ok(())
+}

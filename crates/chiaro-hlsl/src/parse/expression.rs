@@ -1,0 +1,304 @@
+//! Expressions, by precedence climbing.
+
+use chiaro_hlsl_decl::{Modifiers, ObjectKind, Ty};
+use chiaro_pp::TokenKind;
+use chiaro_source::Result;
+use smallvec::SmallVec;
+
+use super::Name;
+use crate::hir::{BinaryOp, ExprId, ExprKind};
+use crate::reader::Reader;
+use crate::scope::Entity;
+use crate::word::Keyword;
+
+pub type Args = SmallVec<[ExprId; 6]>;
+
+/// A binary operator and its precedence.
+fn binary_operator(kind: TokenKind) -> Option<(BinaryOp, u8)> {
+    use {BinaryOp as Op, TokenKind as T};
+    Some(match kind {
+        T::PipePipe => (Op::LogicalOr, 1),
+        T::AmpAmp => (Op::LogicalAnd, 2),
+        T::Pipe => (Op::Or, 3),
+        T::Caret => (Op::Xor, 4),
+        T::Amp => (Op::And, 5),
+        T::EqEq => (Op::Equal, 6),
+        T::BangEq => (Op::NotEqual, 6),
+        T::Less => (Op::Less, 7),
+        T::LessEq => (Op::LessEq, 7),
+        T::Greater => (Op::Greater, 7),
+        T::GreaterEq => (Op::GreaterEq, 7),
+        T::Shl => (Op::Shl, 8),
+        T::Shr => (Op::Shr, 8),
+        T::Plus => (Op::Add, 9),
+        T::Minus => (Op::Sub, 9),
+        T::Star => (Op::Mul, 10),
+        T::Slash => (Op::Div, 10),
+        T::Percent => (Op::Rem, 10),
+        _ => return None,
+    })
+}
+
+fn compound_assignment(kind: TokenKind) -> Option<BinaryOp> {
+    use {BinaryOp as Op, TokenKind as T};
+    Some(match kind {
+        T::PlusEq => Op::Add,
+        T::MinusEq => Op::Sub,
+        T::StarEq => Op::Mul,
+        T::SlashEq => Op::Div,
+        T::PercentEq => Op::Rem,
+        T::AmpEq => Op::And,
+        T::PipeEq => Op::Or,
+        T::CaretEq => Op::Xor,
+        T::ShlEq => Op::Shl,
+        T::ShrEq => Op::Shr,
+        _ => return None,
+    })
+}
+
+impl Reader<'_> {
+    /// Reads something in brackets of its own, where `>` is an operator again.
+    pub fn enclosed<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::take(&mut self.here.in_template_args);
+        let result = self.nested(read);
+        self.here.in_template_args = outer;
+        result
+    }
+
+    pub fn parenthesised(&mut self) -> Result<ExprId> {
+        self.expect(TokenKind::OpenParen)?;
+        let value = self.enclosed(Self::expression)?;
+        self.expect(TokenKind::CloseParen)?;
+        Ok(value)
+    }
+
+    pub fn expression(&mut self) -> Result<ExprId> {
+        let mut value = self.assignment_expression()?;
+        while self.kind() == TokenKind::Comma {
+            let at = self.advance().span;
+            let next = self.assignment_expression()?;
+            value = match self.overloaded_operator(",", value, &[next], at)? {
+                Some(call) => call,
+                None => self.derived(ExprKind::Comma(value, next), self.hir[next].ty, &[value, next], at)?,
+            };
+        }
+        Ok(value)
+    }
+
+    pub fn assignment_expression(&mut self) -> Result<ExprId> {
+        let target = self.conditional_expression()?;
+        let operator = self.token();
+        let compound = compound_assignment(operator.kind);
+        if operator.kind != TokenKind::Eq && compound.is_none() {
+            return Ok(target);
+        }
+        self.advance();
+        let value = self.nested(Self::assignment_expression)?;
+        match compound {
+            Some(op) => self.update(op, target, value, false, operator.span),
+            None => self.assign(target, value, operator.span),
+        }
+    }
+
+    pub fn conditional_expression(&mut self) -> Result<ExprId> {
+        let condition = self.binary_expression(1)?;
+        if self.kind() != TokenKind::Question {
+            return Ok(condition);
+        }
+        let at = self.advance().span;
+        let if_true = self.enclosed(Self::expression)?;
+        self.expect(TokenKind::Colon)?;
+        let if_false = self.nested(Self::assignment_expression)?;
+        self.conditional(condition, if_true, if_false, at)
+    }
+
+    fn binary_expression(&mut self, lowest: u8) -> Result<ExprId> {
+        let mut left = self.unary_expression()?;
+        while let Some((op, precedence)) = binary_operator(self.kind()).filter(|&(_, precedence)| precedence >= lowest) {
+            if self.here.in_template_args && matches!(op, BinaryOp::Greater | BinaryOp::Shr) {
+                break;
+            }
+            let operator = self.advance();
+            let right = self.binary_expression(precedence + 1)?;
+            left = match self.overloaded_operator(operator.kind.spelling(), left, &[right], operator.span)? {
+                Some(call) => call,
+                None => self.binary(op, left, right, operator.span)?,
+            };
+        }
+        Ok(left)
+    }
+
+    fn unary_expression(&mut self) -> Result<ExprId> {
+        use TokenKind as T;
+        let operator = self.token();
+        match operator.kind {
+            T::Plus | T::Minus | T::Bang | T::Tilde | T::PlusPlus | T::MinusMinus => {
+                self.advance();
+                let operand = self.nested(Self::unary_expression)?;
+                match self.overloaded_operator(operator.kind.spelling(), operand, &[], operator.span)? {
+                    Some(call) => Ok(call),
+                    None => self.unary(operator.kind, operand, operator.span),
+                }
+            }
+            T::Star | T::Amp => bail!(operator.span, "pointers are not supported in HLSL"),
+            T::OpenParen if let Some((ty, modifiers)) = self.parenthesised_type()? => {
+                let operand = self.nested(Self::unary_expression)?;
+                self.cast(operand, ty, modifiers, operator.span)
+            }
+            T::Word if self.eat_keyword(Keyword::Sizeof) => {
+                let ty = match self.parenthesised_type()? {
+                    Some((ty, _)) => ty,
+                    None => self.nested(Self::unary_expression).map(|operand| self.hir[operand].ty)?,
+                };
+                self.size_of(ty, operator.span)
+            }
+            _ => {
+                let primary = self.primary_expression()?;
+                self.postfix_expression(primary)
+            }
+        }
+    }
+
+    fn parenthesised_type(&mut self) -> Result<Option<(Ty, Modifiers)>> {
+        let start = self.here.cursor;
+        if !self.eat(TokenKind::OpenParen) || !self.at_type()? {
+            self.here.cursor = start;
+            return Ok(None);
+        }
+        let ty = self.enclosed(Self::type_id)?;
+        self.expect(TokenKind::CloseParen)?;
+        Ok(Some(ty))
+    }
+
+    fn primary_expression(&mut self) -> Result<ExprId> {
+        let span = self.span();
+        match (self.kind(), self.keyword()) {
+            (TokenKind::Number, _) => self.number(),
+            (TokenKind::Char, _) => self.character(),
+            (TokenKind::String, _) => {
+                let text = self.string();
+                self.module.cx.strings.push(text);
+                Ok(self.literal(ExprKind::Int(self.module.cx.strings.len() as u64 - 1), Ty::STRING, span))
+            }
+            (TokenKind::OpenParen, _) => self.parenthesised(),
+            (_, Some(keyword @ (Keyword::True | Keyword::False))) => {
+                self.advance();
+                Ok(self.literal(ExprKind::Int((keyword == Keyword::True).into()), Ty::BOOL, span))
+            }
+            (_, Some(Keyword::This)) => {
+                self.advance();
+                self.this(span)
+            }
+            (_, Some(Keyword::Unsigned | Keyword::Typename | Keyword::Decltype | Keyword::Void)) => {
+                let (ty, _) = self.type_name()?;
+                let args = self.arguments()?;
+                self.construct(ty, &args, span)
+            }
+            (TokenKind::Word | TokenKind::ColonColon, None | Some(Keyword::Operator | Keyword::Reserved)) => {
+                let name = self.name(false)?;
+                self.named_expression(name)
+            }
+            _ => bail!(span, "expected an expression"),
+        }
+    }
+
+    fn named_expression(&mut self, name: Name) -> Result<ExprId> {
+        let is_call = matches!(self.kind(), TokenKind::OpenParen | TokenKind::Less);
+        match name.entity {
+            Some(Entity::Type(ty, _)) if self.kind() == TokenKind::OpenParen => {
+                let args = self.arguments()?;
+                self.construct(ty, &args, name.span)
+            }
+            Some(Entity::Functions(_) | Entity::Intrinsic(_)) if is_call => self.call_expression(name, None),
+            None if self.kind() == TokenKind::OpenParen => self.call_expression(name, None),
+            Some(Entity::Heap(kind)) => {
+                let index = self.subscript()?;
+                self.heap_element(kind, index, name.span)
+            }
+            _ => self.named_value(name),
+        }
+    }
+
+    fn call_expression(&mut self, name: Name, object: Option<ExprId>) -> Result<ExprId> {
+        let template_args = self.optional_template_args()?;
+        let args = self.arguments()?;
+        self.call(name, object, &template_args, &args)
+    }
+
+    fn arguments(&mut self) -> Result<Args> {
+        self.expect(TokenKind::OpenParen)?;
+        let mut args = Args::new();
+        if self.kind() != TokenKind::CloseParen {
+            self.enclosed(|this| {
+                while args.is_empty() || this.eat(TokenKind::Comma) {
+                    args.push(this.assignment_expression()?);
+                }
+                Ok(())
+            })?;
+        }
+        self.expect(TokenKind::CloseParen)?;
+        Ok(args)
+    }
+
+    fn subscript(&mut self) -> Result<ExprId> {
+        self.expect(TokenKind::OpenBracket)?;
+        let index = self.enclosed(Self::expression)?;
+        self.expect(TokenKind::CloseBracket)?;
+        Ok(index)
+    }
+
+    fn postfix_expression(&mut self, mut value: ExprId) -> Result<ExprId> {
+        loop {
+            let token = self.token();
+            value = match token.kind {
+                TokenKind::Dot => {
+                    self.advance();
+                    self.member_expression(value)?
+                }
+                TokenKind::OpenBracket => {
+                    let index = self.subscript()?;
+                    match self.overloaded_operator("[]", value, &[index], token.span)? {
+                        Some(call) => call,
+                        None => self.index(value, index, token.span)?,
+                    }
+                }
+                TokenKind::OpenParen => {
+                    let args = self.arguments()?;
+                    match self.overloaded_operator("()", value, &args, token.span)? {
+                        Some(call) => call,
+                        None => bail!(token.span, "a value of type '{}' cannot be called", self.describe(self.hir[value].ty)),
+                    }
+                }
+                TokenKind::PlusPlus | TokenKind::MinusMinus => {
+                    self.advance();
+                    self.step(token.kind, value, true, token.span)?
+                }
+                TokenKind::Arrow => bail!(token.span, "the operator '->' is not supported in HLSL"),
+                _ => return Ok(value),
+            };
+        }
+    }
+
+    /// What follows a `.`.
+    fn member_expression(&mut self, object: ExprId) -> Result<ExprId> {
+        self.eat_keyword(Keyword::Template);
+        let span = self.span();
+        let object = self.through_view(object)?;
+        let ty = self.hir[object].ty;
+        let name = if self.kind_after(1) == TokenKind::ColonColon {
+            self.name(false)?
+        } else {
+            let symbol = self.declared_name()?;
+            self.member_name(ty, symbol, span)
+        };
+        let is_texture = self.unit.types.as_object(ty).is_some_and(|it| it.kind != ObjectKind::RayQuery);
+        match name.entity {
+            Some(Entity::Functions(_) | Entity::Intrinsic(_)) => self.call_expression(name, Some(object)),
+            None if is_texture && self.kind() == TokenKind::OpenBracket => {
+                let (level, coordinate) = (self.subscript()?, self.subscript()?);
+                self.texel_of_level(object, name, level, coordinate)
+            }
+            _ => self.member(object, name),
+        }
+    }
+}

@@ -1,0 +1,377 @@
+//! What names mean.
+//!
+//! Namespaces, structs, enums and template parameter lists are lasting scopes, kept in one table. Blocks are a stack
+//! of bindings, with each name's innermost binding a direct look-up.
+
+use chiaro_hlsl_builtins::{Builtin, Intrinsic};
+use chiaro_hlsl_decl::{Modifiers, ObjectKind, Ty};
+use chiaro_source::{Interner, Result, Span, Symbol};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::hir::{FunctionId, GlobalId, LocalId};
+use crate::reader::Reader;
+use crate::template::{BuiltinTemplate, TemplateId};
+use crate::word::Word;
+
+#[derive(Clone, Copy)]
+pub enum Entity {
+    Local(LocalId),
+    Global(GlobalId),
+    /// A field of a struct, by its position among that struct's own.
+    Field(Ty, u32),
+    Functions(OverloadsId),
+    Intrinsic(Intrinsic),
+    /// With the modifiers that a typedef carries.
+    Type(Ty, Modifiers),
+    Namespace(ScopeId),
+    /// An enumerator, a built-in constant or a template's integer argument.
+    Constant(Ty, i64),
+    /// A template of a struct, an alias or a variable.
+    Template(TemplateId),
+    Object(ObjectKind),
+    BuiltinTemplate(BuiltinTemplate),
+    /// A descriptor heap, with what indexing it gives.
+    Heap(ObjectKind),
+}
+
+impl Entity {
+    /// Whether it is a type, or gives one when it has template arguments or a `::` after it.
+    pub fn leads_to_type(self) -> bool {
+        use Entity::*;
+        matches!(self, Type(..) | Namespace(_) | Template(_) | Object(_) | BuiltinTemplate(_))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ScopeId(u32);
+
+impl ScopeId {
+    pub const GLOBAL: ScopeId = ScopeId(0);
+    /// The `vk` and `std` namespaces, which built-ins fill on demand.
+    pub const VULKAN: ScopeId = ScopeId(1);
+    pub const STANDARD: ScopeId = ScopeId(2);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OverloadsId(u32);
+
+#[derive(Clone, Default)]
+pub struct Overloads {
+    are_methods: bool,
+    pub functions: SmallVec<[FunctionId; 2]>,
+    pub templates: SmallVec<[TemplateId; 2]>,
+    /// The functions declared with `template <>`.
+    pub specialisations: Vec<FunctionId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ScopeKind {
+    Namespace(Symbol),
+    /// Of a struct or an enum.
+    Members(Ty),
+    /// Of a template's arguments, or of a `using namespace` in a block.
+    Nameless,
+}
+
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub parent: Option<ScopeId>,
+    /// A base class, or the namespaces of `using namespace`.
+    pub also: SmallVec<[ScopeId; 2]>,
+}
+
+#[derive(Clone, Copy)]
+struct Binding {
+    name: Symbol,
+    entity: Entity,
+    /// The index of the binding that it hides, plus one.
+    hidden: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct NameFacts {
+    /// The index of its innermost block binding, plus one.
+    binding: u32,
+    /// Whether any lasting scope declares it.
+    lasting: bool,
+}
+
+pub struct Scopes {
+    scopes: Vec<Scope>,
+    members: FxHashMap<(ScopeId, Symbol), Entity>,
+    /// Types that a variable or function of the same scope hides.
+    hidden_types: FxHashMap<(ScopeId, Symbol), Entity>,
+    builtins: FxHashMap<(ScopeId, Symbol), Option<Entity>>,
+    of_type: FxHashMap<Ty, ScopeId>,
+    overloads: Vec<Overloads>,
+    bindings: Vec<Binding>,
+    facts: Vec<NameFacts>,
+}
+
+impl Scopes {
+    pub fn new(names: &mut Interner) -> Scopes {
+ let [vulkan, standard] = ["vk", "std"].map(|name| names.intern(name));
+ let names = names.count();
+        let namespace = |name, parent| Scope { kind: ScopeKind::Namespace(name), parent, also: SmallVec::new() };
+        Scopes {
+            scopes: vec![namespace(Symbol::EMPTY, None), namespace(vulkan, Some(ScopeId::GLOBAL)), namespace(standard, Some(ScopeId::GLOBAL))],
+            members: FxHashMap::with_capacity_and_hasher(names / 2, Default::default()),
+            hidden_types: FxHashMap::default(),
+            builtins: FxHashMap::default(),
+            of_type: FxHashMap::default(),
+            overloads: Vec::new(),
+            bindings: Vec::new(),
+            facts: vec![NameFacts::default(); names],
+        }
+    }
+
+    pub fn add(&mut self, kind: ScopeKind, parent: ScopeId) -> ScopeId {
+        let id = ScopeId(self.scopes.len() as u32);
+        self.scopes.push(Scope { kind, parent: Some(parent), also: SmallVec::new() });
+        if let ScopeKind::Members(ty) = kind {
+            self.of_type.insert(ty, id);
+        }
+        id
+    }
+
+    pub fn get(&self, scope: ScopeId) -> &Scope {
+        &self.scopes[scope.0 as usize]
+    }
+
+    pub fn get_mut(&mut self, scope: ScopeId) -> &mut Scope {
+        &mut self.scopes[scope.0 as usize]
+    }
+
+    /// A scope and those around it.
+    pub fn outward(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self.get(scope).parent)
+    }
+
+    pub fn of_type(&self, ty: Ty) -> Option<ScopeId> {
+        self.of_type.get(&ty).copied()
+    }
+
+    /// The scope that `::` after an entity enters.
+    pub fn inside(&self, entity: Entity) -> Option<ScopeId> {
+        match entity {
+            Entity::Namespace(scope) => Some(scope),
+            Entity::Type(ty, _) => self.of_type(ty),
+            _ => None,
+        }
+    }
+
+    fn facts(&self, name: Symbol) -> NameFacts {
+        self.facts.get(name.index()).copied().unwrap_or_default()
+    }
+
+    fn facts_mut(&mut self, name: Symbol) -> &mut NameFacts {
+        if name.index() >= self.facts.len() {
+            self.facts.resize(name.index() + 1, NameFacts::default());
+        }
+        &mut self.facts[name.index()]
+    }
+
+    pub fn insert(&mut self, scope: ScopeId, name: Symbol, entity: Entity) {
+        self.facts_mut(name).lasting = true;
+        if let Some(hidden @ Entity::Type(..)) = self.members.insert((scope, name), entity) {
+            self.hidden_types.insert((scope, name), hidden);
+        }
+    }
+
+    /// What a scope itself declares.
+    pub fn own(&self, scope: ScopeId, name: Symbol) -> Option<Entity> {
+        self.members.get(&(scope, name)).copied()
+    }
+
+    /// What a scope declares or takes from others. With `types_only`, other entities are passed over.
+    pub fn member(&self, scope: ScopeId, name: Symbol, types_only: bool) -> Option<Entity> {
+        let direct = |scope| match self.own(scope, name) {
+            Some(entity) if types_only && !entity.leads_to_type() => self.hidden_types.get(&(scope, name)).copied(),
+            found => found,
+        };
+        if self.get(scope).also.is_empty() {
+            return direct(scope);
+        }
+        self.with_included(scope).into_iter().find_map(direct)
+    }
+
+    /// A scope, then each that it takes names from, once.
+    pub fn with_included(&self, scope: ScopeId) -> SmallVec<[ScopeId; 8]> {
+        let (mut found, mut next) = (SmallVec::from_slice(&[scope]), 0);
+        while let Some(&scope) = found.get(next) {
+            next += 1;
+            for &other in &self.get(scope).also {
+                if !found.contains(&other) {
+                    found.push(other);
+                }
+            }
+        }
+        found
+    }
+
+    pub fn is_method_set(&self, id: OverloadsId) -> bool {
+        self.overloads[id.0 as usize].are_methods
+    }
+
+    pub fn new_overloads(&mut self, are_methods: bool) -> OverloadsId {
+        self.overloads.push(Overloads { are_methods, ..Overloads::default() });
+        OverloadsId(self.overloads.len() as u32 - 1)
+    }
+
+    pub fn overloads(&mut self, id: OverloadsId) -> &mut Overloads {
+        &mut self.overloads[id.0 as usize]
+    }
+
+    /// How many block bindings there are.
+    pub fn height(&self) -> u32 {
+        self.bindings.len() as u32
+    }
+
+    pub fn bind(&mut self, name: Symbol, entity: Entity) {
+        let top = self.height() + 1;
+        let hidden = std::mem::replace(&mut self.facts_mut(name).binding, top);
+        self.bindings.push(Binding { name, entity, hidden });
+    }
+
+    pub fn unbind_to(&mut self, height: u32) {
+        for binding in self.bindings.drain(height as usize..).rev() {
+            self.facts[binding.name.index()].binding = binding.hidden;
+        }
+    }
+
+    /// The variables that a block and those inside it have declared and not yet ended.
+    pub fn locals_from(&self, block: Option<u32>) -> impl Iterator<Item = LocalId> {
+        self.bindings[block.unwrap_or(0) as usize..].iter().filter_map(|binding| match binding.entity {
+            Entity::Local(local) => Some(local),
+            _ => None,
+        })
+    }
+
+    /// A name's block bindings from `floor` up, innermost first.
+    pub fn bound(&self, name: Symbol, floor: u32) -> impl Iterator<Item = Entity> {
+        let at = move |position: u32| (position > floor).then(|| &self.bindings[position as usize - 1]);
+        std::iter::successors(at(self.facts(name).binding), move |binding| at(binding.hidden)).map(|it| it.entity)
+    }
+}
+
+impl Reader<'_> {
+    /// What an unqualified name means here.
+    pub fn lookup(&mut self, name: Symbol, types_only: bool) -> Option<Entity> {
+        let wanted = |entity: &Entity| !types_only || entity.leads_to_type();
+        if let Some(found) = self.scopes.bound(name, self.here.floor).find(wanted) {
+            return Some(found);
+        }
+        if self.scopes.facts(name).lasting {
+            let member = |scope| self.scopes.member(scope, name, types_only);
+            if let Some(found) = self.scopes.outward(self.here.scope).find_map(member) {
+                return Some(found);
+            }
+        }
+        if let Word::Numeric(ty) = self.word_of(name) {
+            return Some(Entity::Type(ty, Modifiers::empty()));
+        }
+        // The methods of a local struct see the types and constants of the function around it.
+        let outer = self.scopes.bound(name, self.here.outer_floor).find(|it| !matches!(it, Entity::Local(_)));
+        let in_vulkan = || self.scopes.outward(self.here.scope).any(|it| self.scopes.with_included(it).contains(&ScopeId::VULKAN));
+        let from_vulkan = self.unit.options.target == crate::Target::Spirv && in_vulkan();
+        (outer.or_else(|| self.builtin(ScopeId::GLOBAL, name)))
+            .or_else(|| if from_vulkan { self.builtin(ScopeId::VULKAN, name) } else { None })
+            .filter(wanted)
+    }
+
+    /// What `scope::name` means.
+    pub fn lookup_in(&mut self, scope: ScopeId, name: Symbol, types_only: bool) -> Option<Entity> {
+        self.scopes.member(scope, name, types_only).or_else(|| match self.word_of(name) {
+            Word::Numeric(ty) if scope == ScopeId::GLOBAL => Some(Entity::Type(ty, Modifiers::empty())),
+            _ => self.builtin(scope, name),
+        })
+    }
+
+    pub fn builtin(&mut self, scope: ScopeId, name: Symbol) -> Option<Entity> {
+        if let Some(&known) = self.scopes.builtins.get(&(scope, name)) {
+            return known;
+        }
+        let namespace = match scope {
+            ScopeId::GLOBAL => "",
+            ScopeId::VULKAN => "vk",
+            ScopeId::STANDARD => "std",
+            _ => return None,
+        };
+        let text = self.text(name).to_owned();
+        let entity = match (namespace, text.as_str()) {
+            _ if let Some(template) = BuiltinTemplate::named(namespace, &text) => Some(Entity::BuiltinTemplate(template)),
+            ("", "std") => Some(Entity::Namespace(ScopeId::STANDARD)),
+            ("std", _) => None,
+            ("", "string") => Some(Entity::Type(Ty::STRING, Modifiers::empty())),
+            ("", "vk") if self.unit.options.target == crate::Target::Spirv => Some(Entity::Namespace(ScopeId::VULKAN)),
+            ("", "ResourceDescriptorHeap") => Some(Entity::Heap(ObjectKind::HeapResource)),
+            ("", "SamplerDescriptorHeap") => Some(Entity::Heap(ObjectKind::HeapSampler)),
+            _ => chiaro_hlsl_builtins::lookup(&mut self.unit, namespace, &text).map(|builtin| match builtin {
+                Builtin::Function(intrinsic) => Entity::Intrinsic(intrinsic),
+                Builtin::Type(ty) => Entity::Type(ty, Modifiers::empty()),
+                Builtin::Object(kind) => Entity::Object(kind),
+                Builtin::Constant(ty, value) => Entity::Constant(ty, value),
+            }),
+        };
+        self.scopes.builtins.insert((scope, name), entity);
+        entity
+    }
+
+    /// The scope of a type's members. That of a built-in struct is made on demand.
+    pub fn member_scope(&mut self, ty: Ty) -> Option<ScopeId> {
+        if let Some(scope) = self.scopes.of_type(ty) {
+            return Some(scope);
+        }
+        let fields = &self.unit.types.as_struct(ty)?.fields;
+        let scope = self.scopes.add(ScopeKind::Members(ty), ScopeId::GLOBAL);
+        for (index, field) in fields.iter().enumerate() {
+            self.scopes.insert(scope, field.variable.name, Entity::Field(ty, index as u32));
+        }
+        Some(scope)
+    }
+
+    /// What the innermost block or scope already declares under a name.
+    pub fn declared_here(&self, name: Symbol) -> Option<Entity> {
+        match self.here.block {
+            Some(start) => self.scopes.bound(name, start).next(),
+            None => self.scopes.own(self.here.scope, name),
+        }
+    }
+
+    /// Declares a name in the innermost block or scope, whatever it meant there.
+    pub fn redeclare(&mut self, name: Symbol, entity: Entity) {
+        match self.here.block {
+            Some(_) => self.scopes.bind(name, entity),
+            None => self.scopes.insert(self.here.scope, name, entity),
+        }
+    }
+
+    /// Declares a name in the innermost block or scope. Only a struct or an enum can be hidden there.
+    pub fn declare(&mut self, name: Symbol, entity: Entity, at: Span) -> Result<()> {
+        let hides = |old| match (old, entity) {
+            (Entity::Type(old, _), Entity::Type(new, _)) => old == new,
+            (Entity::Type(old, _), _) => self.scopes.of_type(old).is_some(),
+            _ => false,
+        };
+        if name != Symbol::EMPTY {
+            if self.declared_here(name).is_some_and(|old| !hides(old)) {
+                bail!(at, "redefinition of '{}'", self.text(name));
+            }
+            self.redeclare(name, entity);
+        }
+        Ok(())
+    }
+
+    /// The names of the namespaces, and optionally the structs, around a scope, outermost first.
+    pub fn path(&self, scope: ScopeId, with_structs: bool) -> Vec<Symbol> {
+        let name = |scope| match self.scopes.get(scope).kind {
+            ScopeKind::Namespace(name) => (name != Symbol::EMPTY).then_some(name),
+            ScopeKind::Members(ty) if with_structs => self.unit.types.as_struct(ty).map(|it| it.name),
+            _ => None,
+        };
+        let mut path: Vec<Symbol> = self.scopes.outward(scope).filter_map(name).collect();
+        path.reverse();
+        path
+    }
+}

@@ -1,0 +1,271 @@
+//! Recording template declarations, without reading what depends on their parameters.
+
+use chiaro_hlsl_decl::{Attribute, Modifiers, Version};
+use chiaro_pp::TokenKind;
+use chiaro_source::{Result, Symbol};
+
+use super::{Definition, Kind, Parameter, Template, TemplateId};
+use crate::reader::{Cursor, Reader};
+use crate::scope::{Entity, ScopeId};
+use crate::word::{Keyword, Word};
+
+impl Reader<'_> {
+    pub fn template_declaration(&mut self, mut attributes: Vec<Attribute>) -> Result<()> {
+        let span = self.advance().span;
+        if !self.since(Version::V2021) {
+            bail!(span, "'template' is a reserved keyword before HLSL 2021");
+        }
+        if self.kind() != TokenKind::Less {
+            // An explicit instantiation changes nothing: each use instantiates.
+            return self.skip_declaration();
+        }
+        let parameters = self.template_parameters()?;
+        let start = self.here.cursor.index;
+        let mut definition = Definition { parameters, scope: self.here.scope, attributes: Vec::new(), start: Some(start), pattern: None, span };
+        if self.keyword() == Some(Keyword::Template) {
+            self.advance();
+            self.template_parameters()?;
+        }
+        match self.keyword() {
+            Some(Keyword::Struct | Keyword::Class) => self.struct_template(definition),
+            Some(Keyword::Using) => {
+                self.advance();
+                let name = self.identifier()?;
+                self.expect(TokenKind::Eq)?;
+                definition.start = Some(self.here.cursor.index);
+                let template = self.add_template(name.text, Kind::Alias, definition);
+                self.declare(name.text, Entity::Template(template), name.span)?;
+                self.skip_declaration()
+            }
+            _ => {
+                std::mem::swap(&mut definition.attributes, &mut attributes);
+                self.value_template(definition)
+            }
+        }
+    }
+
+    fn add_template(&mut self, name: Symbol, kind: Kind, primary: Definition) -> TemplateId {
+        self.templates.add(Template { name, kind, primary, specialisations: Vec::new(), members: Vec::new(), structs: Vec::new() })
+    }
+
+    fn template_parameters(&mut self) -> Result<Vec<Parameter>> {
+        let (items, end) = self.list_items(self.here.cursor.index);
+        let mut parameters = Vec::new();
+        for item in items {
+            let equals = self.top_level(item.clone()).find(|&index| self.token_at(index).kind == TokenKind::Eq);
+            let head = item.start..equals.unwrap_or(item.end);
+            let (first, last) = (self.token_at(head.start), self.token_at(head.end - 1));
+            if head.clone().any(|index| self.token_at(index).kind == TokenKind::Ellipsis) {
+                bail!(first.span, "variadic templates are not supported in HLSL");
+            }
+            self.here.cursor = Cursor::at(head.start);
+            let is_type = match self.keyword() {
+                Some(Keyword::Template) => bail!(first.span, "template template parameters are not supported"),
+                keyword => head.len() <= 2 && matches!(keyword, Some(Keyword::Typename | Keyword::Class)),
+            };
+            let is_named = head.len() > 1 && last.kind == TokenKind::Word && self.token_at(head.end - 2).kind != TokenKind::ColonColon;
+            let name = if is_named { last.text } else { Symbol::EMPTY };
+            parameters.push(Parameter { name, value_type: (!is_type).then_some(head.start), default: equals.map(|index| index + 1) });
+        }
+        self.here.cursor = Cursor::at(end);
+        Ok(parameters)
+    }
+
+    /// Skips to the end of a declaration: past its `;`, or its body if it is a function.
+    fn skip_declaration(&mut self) -> Result<()> {
+        let mut has_value = false;
+        while self.in_braces() && self.kind() != TokenKind::Semicolon {
+            let is_operator = self.word_at(self.here.cursor.index - 1) == Some(Word::Keyword(Keyword::Operator));
+            has_value |= self.kind() == TokenKind::Eq && !is_operator;
+            let is_body = self.kind() == TokenKind::OpenBrace && !has_value;
+            self.skip_group();
+            if is_body {
+                return Ok(());
+            }
+        }
+        self.expect(TokenKind::Semicolon)
+    }
+
+    fn struct_template(&mut self, mut definition: Definition) -> Result<()> {
+        let is_class = self.keyword() == Some(Keyword::Class);
+        self.advance();
+        definition.attributes = self.attributes()?;
+        let (qualifier, name) = self.path_to_template()?;
+        if self.kind() == TokenKind::Less {
+            definition.pattern = Some(self.here.cursor.index);
+            self.here.cursor = Cursor::at(self.list_items(self.here.cursor.index).1);
+        }
+        definition.start = (self.kind() != TokenKind::Semicolon).then_some(self.here.cursor.index);
+        definition.span = name.span;
+        let earlier = match (qualifier, definition.pattern) {
+            (Some(scope), _) => self.scopes.member(scope, name.text, true),
+            (None, Some(_)) => self.lookup(name.text, true),
+            (None, None) => self.declared_here(name.text),
+        };
+        match (earlier, definition.pattern) {
+            (Some(Entity::Template(template)), Some(_)) if definition.start.is_some() => {
+                self.templates.get_mut(template).specialisations.push(definition);
+            }
+            (Some(Entity::Template(_)), Some(_)) => {}
+            (_, Some(_)) => bail!(name.span, "'{}' is not a template", self.text(name.text)),
+            (Some(Entity::Template(template)), None) => {
+                let primary = &mut self.templates.get_mut(template).primary;
+                if primary.start.is_some() && definition.start.is_some() || primary.parameters.len() != definition.parameters.len() {
+                    bail!(name.span, "redefinition of '{}'", self.text(name.text));
+                }
+                for (new, old) in definition.parameters.iter_mut().zip(&primary.parameters) {
+                    new.default = new.default.or(old.default);
+                }
+                if primary.start.is_none() {
+                    *primary = definition;
+                }
+            }
+            (_, None) => {
+                let template = self.add_template(name.text, Kind::Struct { is_class }, definition);
+                self.declare(name.text, Entity::Template(template), name.span)?;
+            }
+        }
+        if self.kind() != TokenKind::Semicolon {
+            self.skip_declaration()?;
+        }
+        self.expect(TokenKind::Semicolon)
+    }
+
+    /// Reads `a::b::name` without instantiating the last part.
+    pub(super) fn path_to_template(&mut self) -> Result<(Option<ScopeId>, chiaro_pp::Token)> {
+        let mut scope = self.eat(TokenKind::ColonColon).then_some(ScopeId::GLOBAL);
+        loop {
+            let name = self.identifier()?;
+            if !self.eat(TokenKind::ColonColon) {
+                return Ok((scope, name));
+            }
+            let entity = match scope {
+                Some(scope) => self.lookup_in(scope, name.text, true),
+                None => self.lookup(name.text, true),
+            };
+            scope = entity.and_then(|entity| self.scopes.inside(entity));
+            if scope.is_none() {
+                bail!(name.span, "'{}' is not a namespace or a struct", self.text(name.text));
+            }
+        }
+    }
+
+    /// The template of a function or a variable, or a member of a struct template.
+    fn value_template(&mut self, mut definition: Definition) -> Result<()> {
+        let start = self.here.cursor.index;
+        let (mut name_at, mut open) = (None, start);
+        for index in self.top_level(start..usize::MAX) {
+            open = index;
+            match self.token_at(index).kind {
+                TokenKind::Word if self.word_at(index) == Some(Word::Keyword(Keyword::Operator)) => {
+                    (name_at, open) = (Some(index), self.after_group(index + 1));
+                    if self.token_at(open).kind == TokenKind::Less {
+                        open = self.list_items(open).1;
+                    }
+                    break;
+                }
+                TokenKind::Word => name_at = Some(index),
+                TokenKind::OpenParen | TokenKind::Eq | TokenKind::Semicolon | TokenKind::OpenBrace => break,
+                _ => {}
+            }
+        }
+        let Some(name_at) = name_at else { bail!(self.span(), "expected a declaration") };
+        let is_function = self.token_at(open).kind == TokenKind::OpenParen;
+        // The `<` of `S<T>::name`.
+        let qualifier_args = self.top_level(start..name_at).filter(|&index| self.token_at(index).kind == TokenKind::Less).last();
+        let qualifier_args = qualifier_args.filter(|&index| self.list_items(index).1 + 1 == name_at && self.token_at(name_at - 1).kind == TokenKind::ColonColon);
+        if definition.parameters.is_empty() && is_function {
+            return self.function_specialisation(definition.attributes);
+        }
+        self.here.cursor = Cursor::at(name_at);
+        definition.span = self.span();
+        let name = self.declared_name()?;
+        let is_outermost = self.word_at(definition.start.unwrap_or(start)) == Some(Word::Keyword(Keyword::Template))
+            || !self.templates.instantiating;
+        if let Some(pattern) = qualifier_args.filter(|_| is_outermost && self.owner().is_none()) {
+            definition.pattern = Some(pattern);
+            self.member_of_template(self.token_at(pattern - 1).text, definition)?;
+        } else if is_function {
+            definition.pattern = Some(open);
+            self.function_template(name, name_at, qualifier_args, definition)?;
+        } else if let (TokenKind::Less, Some(Entity::Template(template))) = (self.kind(), self.lookup(name, false)) {
+            definition.pattern = Some(self.here.cursor.index);
+            self.templates.get_mut(template).specialisations.push(definition);
+        } else {
+            let at = definition.span;
+            let template = self.add_template(name, Kind::Variable, definition);
+            self.declare(name, Entity::Template(template), at)?;
+        }
+        self.here.cursor = Cursor::at(open);
+        self.skip_declaration()
+    }
+
+    fn function_template(&mut self, name: Symbol, name_at: usize, qualifier_args: Option<usize>, mut definition: Definition) -> Result<()> {
+        let at = definition.span;
+        let overloads = if self.token_at(name_at - 1).kind == TokenKind::ColonColon {
+            let mut first = qualifier_args.map_or(name_at - 2, |index| index - 1);
+            while self.token_at(first - 1).kind == TokenKind::ColonColon {
+                first -= 2;
+            }
+            self.here.cursor = Cursor::at(first);
+            let name = self.name(false)?;
+            let (Some(Entity::Functions(overloads)), Some(scope)) = (name.entity, name.qualifier) else {
+                bail!(at, "out-of-line definition of '{}' does not match any declaration", self.text(name.symbol));
+            };
+            definition.scope = self.definition_scope(scope);
+            overloads
+        } else {
+            self.overloads_named(name, at)?
+        };
+        let template = self.add_template(name, Kind::Function, definition);
+        self.scopes.overloads(overloads).templates.push(template);
+        Ok(())
+    }
+
+    fn member_of_template(&mut self, owner: Symbol, definition: Definition) -> Result<()> {
+        let Some(Entity::Template(template)) = self.lookup(owner, true) else {
+            bail!(definition.span, "'{}' is not a template", self.text(owner));
+        };
+        for (ty, particularity) in self.templates.get(template).structs.clone() {
+            self.define_member(&definition, ty, particularity)?;
+        }
+        self.templates.get_mut(template).members.push(definition);
+        Ok(())
+    }
+
+    /// `template <> R f<args>(params)`, or a method of one instance of a struct template.
+    fn function_specialisation(&mut self, mut attributes: Vec<Attribute>) -> Result<()> {
+        attributes.extend(self.attributes()?);
+        let specifier = self.specifier_with(&mut attributes)?;
+        let mut declarator = self.declarator(specifier, attributes)?;
+        let template_args = self.optional_template_args()?;
+        let (name, at) = (declarator.variable.name, declarator.variable.span);
+        let scope = declarator.qualifier.unwrap_or(self.here.scope);
+        let Some(Entity::Functions(overloads)) = self.scopes.member(scope, name, false) else {
+            bail!(at, "no function template named '{}' to specialise", self.text(name));
+        };
+        let known = self.scopes.overloads(overloads).clone();
+        let first_token = known.templates.first().and_then(|&template| self.templates.get(template).primary.start);
+        let is_static = match (first_token, known.functions.first()) {
+            (Some(start), _) => self.elsewhere(start, scope, |this| this.modifiers().contains(Modifiers::STATIC)),
+            (None, other) => other.is_some_and(|&function| !self.hir[function].has_this),
+        };
+        declarator.variable.modifiers |= if is_static { Modifiers::STATIC } else { Modifiers::empty() };
+        let (decl, mut source) = self.signature(declarator.variable, scope, template_args)?;
+        if source.body.is_none() {
+            return self.expect(TokenKind::Semicolon);
+        }
+        let replaced = known.functions.iter().find(|&&it| known.templates.is_empty() && self.same_parameters(self.hir.decl(it), &decl));
+        source.waits_for_call = true;
+        let function = self.add_function(decl, source);
+        let overloads = self.scopes.overloads(overloads);
+        match replaced {
+            Some(&old) => overloads.functions.iter_mut().filter(|it| **it == old).for_each(|it| *it = function),
+            None => overloads.specialisations.push(function),
+        }
+        if !self.templates.instantiating {
+            self.need_body(function);
+        }
+        Ok(())
+    }
+}

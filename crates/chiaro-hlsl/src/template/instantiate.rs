@@ -1,0 +1,207 @@
+//! Reading a template with its parameters bound.
+
+use chiaro_hlsl_decl::{Modifiers, StructDef, TemplateArg, Ty};
+use chiaro_source::{Diagnostic, Limit, Result, Span};
+
+use super::deduce::Deduction;
+use super::{Definition, Kind, TemplateId};
+use crate::hir::{ExprId, FunctionId};
+use crate::reader::{Reader, already_reported};
+use crate::scope::{Entity, OverloadsId, ScopeId, ScopeKind};
+
+impl Reader<'_> {
+    /// The scope in which something that belongs to `owner` is defined from outside it.
+    pub fn definition_scope(&mut self, owner: ScopeId) -> ScopeId {
+        if self.scopes.get(self.here.scope).kind != ScopeKind::Nameless {
+            return owner;
+        }
+        let scope = self.scopes.add(ScopeKind::Nameless, owner);
+        self.scopes.get_mut(scope).also.push(self.here.scope);
+        scope
+    }
+
+    /// Reads part of a template, one instantiation deeper.
+    fn read_template<T>(&mut self, start: usize, scope: ScopeId, substituting: bool, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let at = self.token_at(start).span;
+        self.within(self.unit.budget.check(Limit::InstantiationDepth, self.templates.depth + 1, at))?;
+        let outer = (self.templates.instantiating, self.templates.substituting);
+        (self.templates.instantiating, self.templates.substituting) = (true, substituting);
+        self.templates.depth += 1;
+        let result = self.elsewhere(start, scope, read);
+        self.templates.depth -= 1;
+        (self.templates.instantiating, self.templates.substituting) = outer;
+        result
+    }
+
+    /// Makes the scope in which a definition's parameters have values. Missing values take their defaults.
+    fn bind(&mut self, definition: &Definition, values: &[Option<TemplateArg>], at: Span) -> Result<(ScopeId, Vec<TemplateArg>)> {
+        self.within(self.unit.budget.spend(Limit::Instantiations, 1, at))?;
+        if values.len() > definition.parameters.len() {
+            bail!(at, "too many template arguments");
+        }
+        let scope = self.scopes.add(ScopeKind::Nameless, definition.scope);
+        let mut args = Vec::with_capacity(definition.parameters.len());
+        for (position, parameter) in definition.parameters.iter().enumerate() {
+            let value = match (values.get(position).copied().flatten(), parameter.default) {
+                (Some(value), _) => value,
+                (None, Some(default)) => self.read_template(default, scope, true, Self::template_arg)?,
+                (None, None) => bail!(at, "the template parameter '{}' has no argument", self.text(parameter.name)),
+            };
+            let (arg, entity) = match (value, parameter.value_type) {
+                (TemplateArg::Type(ty, modifiers), None) => {
+                    (value, Entity::Type(ty, modifiers))
+                }
+                (TemplateArg::Int(number), Some(start)) => {
+                    let ty = self.read_template(start, scope, true, Self::specifier)?.ty;
+                    let Some(base) = self.unit.types.arithmetic(ty).base().filter(|base| !base.is_float()) else {
+                        bail!(self.token_at(start).span, "a template parameter cannot have the type '{}'", self.describe(ty));
+                    };
+                    let number = self.as_integer(base, number as u64);
+                    (TemplateArg::Int(number), Entity::Constant(ty, number))
+                }
+                (_, None) => bail!(at, "the template argument for '{}' must be a type", self.text(parameter.name)),
+                (_, Some(_)) => bail!(at, "the template argument for '{}' must be a constant", self.text(parameter.name)),
+            };
+            self.scopes.insert(scope, parameter.name, entity);
+            args.push(arg);
+        }
+        Ok((scope, args))
+    }
+
+    /// The scope and particularity of a specialisation or a member, if it is for these arguments.
+    fn fit(&mut self, definition: &Definition, template: TemplateId, args: &[TemplateArg], at: Span) -> Option<(ScopeId, u32)> {
+        let (open, mut deduction) = (definition.pattern?, Deduction::new(definition, &[]));
+        self.elsewhere(open, definition.scope, |this| this.match_list(&mut deduction, open, args));
+        let (scope, _) = self.bind(definition, &deduction.values, at).ok()?;
+        let spelled: Vec<_> = self.read_template(open, scope, true, Self::template_args).ok()?.into_iter().map(Some).collect();
+        let primary = self.templates.get(template).primary.clone();
+        (self.bind(&primary, &spelled, at).ok()?.1 == args).then_some((scope, deduction.particularity))
+    }
+
+    /// The struct, type or variable that a template gives for some arguments.
+    pub fn instantiate(&mut self, id: TemplateId, given: &[TemplateArg], at: Span) -> Result<Entity> {
+        if let Some(&known) = self.templates.instances.get(&(id, given.to_vec())) {
+            return Ok(known);
+        }
+        let mut definition = self.templates.get(id).primary.clone();
+        let (mut scope, args) = self.bind(&definition, &given.iter().copied().map(Some).collect::<Vec<_>>(), at)?;
+        if let Some(&known) = self.templates.instances.get(&(id, args.clone())) {
+            self.templates.instances.insert((id, given.to_vec()), known);
+            return Ok(known);
+        }
+        let mut best = None;
+        for specialisation in self.templates.get(id).specialisations.clone() {
+            if let Some((its_scope, particularity)) = self.fit(&specialisation, id, &args, at).filter(|fit| Some(fit.1) > best) {
+                (definition, scope, best) = (specialisation, its_scope, Some(particularity));
+            }
+        }
+        let (name, kind) = (self.templates.get(id).name, self.templates.get(id).kind);
+        let entity = match (kind, definition.start) {
+            (Kind::Struct { is_class }, _) => return self.instantiate_struct(id, definition, scope, (args, best.unwrap_or(0)), is_class),
+            (Kind::Alias, Some(start)) => {
+                let (ty, modifiers) = self.read_template(start, scope, self.templates.substituting, Self::type_id)?;
+                Entity::Type(ty, modifiers)
+            }
+            (_, start) => {
+                self.read_template(start.ok_or_else(already_reported)?, scope, false, Self::variable_instance)?;
+                self.scopes.own(scope, name).ok_or_else(already_reported)?
+            }
+        };
+        self.templates.instances.insert((id, args), entity);
+        Ok(entity)
+    }
+
+    fn variable_instance(&mut self) -> Result<()> {
+        let mut specifier = self.specifier()?;
+        specifier.modifiers |= Modifiers::STATIC;
+        let name = self.identifier()?;
+        self.optional_template_args()?;
+        let ty = self.array_suffix(specifier.ty)?;
+        let variable = chiaro_hlsl_decl::Variable { name: name.text, ty, modifiers: specifier.modifiers, span: name.span, ..Default::default() };
+        self.variable(crate::parse::Declarator { variable, qualifier: None }).map(|_| ())
+    }
+
+    fn instantiate_struct(
+        &mut self,
+        id: TemplateId,
+        definition: Definition,
+        scope: ScopeId,
+        (args, particularity): (Vec<TemplateArg>, u32),
+        is_class: bool,
+    ) -> Result<Entity> {
+        let Definition { attributes, span, start, .. } = definition;
+        let name = self.templates.get(id).name;
+        let declared = StructDef { name, template_args: args.clone(), is_class, attributes, span, ..StructDef::default() };
+        let ty = self.elsewhere(0, scope, |this| this.new_struct(declared));
+        let entity = Entity::Type(ty, Modifiers::empty());
+        self.templates.origins.insert(ty, id);
+        let Some(start) = start else { return Ok(entity) };
+        self.scopes.insert(scope, name, entity);
+        self.templates.instances.insert((id, args), entity);
+        self.read_template(start, scope, false, |this| this.struct_body(ty))?;
+        self.templates.get_mut(id).structs.push((ty, particularity));
+        for member in self.templates.get(id).members.clone() {
+            self.define_member(&member, ty, particularity)?;
+        }
+        Ok(entity)
+    }
+
+    /// Reads the out-of-line definition of a member for an instance, if it is for that instance's definition.
+    pub(super) fn define_member(&mut self, member: &Definition, ty: Ty, particularity: u32) -> Result<()> {
+        let args = self.unit.types.as_struct(ty).map(|it| it.template_args.clone()).unwrap_or_default();
+        let fit = self.templates.origin(ty).and_then(|template| self.fit(member, template, &args, member.span));
+        match (fit, member.start) {
+            (Some((scope, own)), Some(start)) if own == particularity => self.read_template(start, scope, false, |this| {
+                let attributes = [member.attributes.clone(), this.attributes()?].concat();
+                this.declaration(attributes).map(|_| ())
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    /// The instance of a function template that a call's arguments lead to, and how particular the template is.
+    pub fn deduce_function(&mut self, id: TemplateId, given: &[TemplateArg], args: &[ExprId], at: Span) -> Result<(FunctionId, u32)> {
+        let definition = self.templates.get(id).primary.clone();
+        let (Some(start), Some(open)) = (definition.start, definition.pattern) else { return Err(already_reported()) };
+        let types: Vec<_> = args.iter().map(|&arg| TemplateArg::Type(self.hir[arg].ty, Modifiers::empty())).collect();
+        let mut deduction = Deduction::new(&definition, given);
+        self.elsewhere(open, definition.scope, |this| this.match_list(&mut deduction, open, &types));
+        if deduction.conflicts {
+            return Err(Diagnostic::error(definition.span, "the arguments lead to conflicting types"));
+        }
+        for value in deduction.values.iter_mut().skip(given.len()) {
+            if let Some(TemplateArg::Type(ty, _)) = value {
+                *ty = ty.concrete();
+            }
+        }
+        let key = (id, deduction.values.clone());
+        if let Some(&function) = self.templates.deduced.get(&key) {
+            return Ok((function, deduction.particularity));
+        }
+        let (scope, template_args) = self.bind(&definition, &deduction.values, at)?;
+        let full_key = (id, template_args.iter().copied().map(Some).collect());
+        let function = match self.templates.deduced.get(&full_key) {
+            Some(&function) => function,
+            None => self.read_template(start, scope, true, |this| {
+                let mut attributes = [definition.attributes.clone(), this.attributes()?].concat();
+                let specifier = this.specifier_with(&mut attributes)?;
+                let head = this.declarator(specifier, attributes)?.variable;
+                let (decl, source) = this.signature(head, scope, template_args)?;
+                Ok(this.add_function(decl, source))
+            })?,
+        };
+        self.templates.deduced.extend([(key, function), (full_key, function)]);
+        Ok((function, deduction.particularity))
+    }
+
+    /// The explicit specialisation of a function template's instance, or else the instance.
+    pub fn specialised(&mut self, overloads: OverloadsId, instance: FunctionId) -> FunctionId {
+        let specialisations = self.scopes.overloads(overloads).specialisations.clone();
+        let general = self.hir.decl(instance);
+        let fits = |&candidate: &FunctionId| {
+            let special = self.hir.decl(candidate);
+            general.template_args.starts_with(&special.template_args) && general.head.ty == special.head.ty && self.same_parameters(general, special)
+        };
+        specialisations.into_iter().find(fits).unwrap_or(instance)
+    }
+}
