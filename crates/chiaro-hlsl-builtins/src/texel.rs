@@ -1,6 +1,6 @@
 //! The geometry of textures, and texels as HLSL sees them.
 
-use chiaro_hlsl_decl::{Base, Object, ObjectKind, Ty, Unit};
+use chiaro_hlsl_decl::{Base, Modifiers, Object, ObjectKind, Ty, Unit};
 use chiaro_ir::resource::HandleFlags;
 use chiaro_ir::{Builder, HandleClass, HandleType, Op, Shape, Type, Value};
 use smallvec::SmallVec;
@@ -65,6 +65,10 @@ fn numeric_parts(b: &mut Builder, pointer: Value, parts: &mut SmallVec<[Value; 4
     }
 }
 
+fn transposed(matrix: Type) -> Type {
+    matrix.element().map_or(matrix, |scalar| Type::matrix(scalar, matrix.lanes(), matrix.rows()))
+}
+
 /// A texture's element, from the four lanes of a read. A struct is given as a pointer.
 pub fn element_from(unit: &mut Unit, b: &mut Builder, object: Object, lanes: Value) -> Value {
     let ty = unit.ir_type(&mut b.cx.types, object.element);
@@ -79,6 +83,10 @@ pub fn element_from(unit: &mut Unit, b: &mut Builder, object: Object, lanes: Val
         let taken: SmallVec<[Value; 4]> = scalars.drain(..(ty.rows() * ty.lanes()) as usize).collect();
         b.assemble(ty, &taken)
     };
+    if ty.is_matrix() && !object.modifiers.contains(Modifiers::ROW_MAJOR) {
+        let columns = take(b, transposed(ty));
+        return b.op(Op::Transpose, ty, &[columns]);
+    }
     if ty.is_numeric() {
         return take(b, ty);
     }
@@ -121,8 +129,10 @@ pub fn store_texel(
         if ty.is_pointer() {
             numeric_parts(b, value, &mut parts);
             parts.iter_mut().for_each(|part| *part = b.load(*part));
-        } else {
+        } else if object.modifiers.contains(Modifiers::ROW_MAJOR) {
             parts.push(value);
+        } else {
+            parts.push(b.op(Op::Transpose, transposed(ty), &[value]));
         }
         let scalars: SmallVec<[Value; 4]> = parts.into_iter().flat_map(|part| b.scalars(part)).collect();
         let scalar = unit.types.scalar(base_of(unit, object.element));

@@ -17,7 +17,7 @@ const fn reduce(class: Class, how: Combine) -> Overload {
 }
 
 const fn across(direction: QuadDirection) -> Overload {
-    generic(Any, T, &[T], Lowering::Op(Op::QuadReadAcross, direction as u32))
+    generic(Numeric, T, &[T], Lowering::Op(Op::QuadReadAcross, direction as u32))
 }
 
 intrinsics! {
@@ -27,7 +27,7 @@ intrinsics! {
         QuadReadAcrossDiagonal: across(QuadDirection::Diagonal);
         QuadReadAcrossX: across(QuadDirection::X);
         QuadReadAcrossY: across(QuadDirection::Y);
-        QuadReadLaneAt: generic(Any, T, &[T, UINT], op(Op::QuadReadLane));
+        QuadReadLaneAt: generic(Numeric, T, &[T, UINT], op(Op::QuadReadLane));
         WaveActiveAllEqual: generic(Any, shaped(Base::Bool), &[T], op(Op::WaveAllEqual));
         WaveActiveAllTrue: plain(BOOL, &[BOOL], op(Op::WaveAll));
         WaveActiveAnyTrue: plain(BOOL, &[BOOL], op(Op::WaveAny));

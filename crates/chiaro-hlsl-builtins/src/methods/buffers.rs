@@ -160,13 +160,7 @@ fn dimensions(e: &mut Emit) -> Value {
 }
 
 /// A pointer to a `ty` at the offset that the first argument gives.
-fn address(e: &mut Emit, ty: Type) -> Value {
-    let row_major = match e.call.template_arg {
-        Some(TemplateArg::Type(_, modifiers)) if modifiers.intersects(Modifiers::MAJOR) => {
-            modifiers.contains(Modifiers::ROW_MAJOR)
-        }
-        _ => e.unit.options.row_major,
-    };
+fn address(e: &mut Emit, ty: Type, row_major: bool) -> Value {
     let handle = e.b.cx.types.as_handle(e.b.type_of(e.object)).expect("a buffer is a handle");
     let has_order = e.b.cx.types.innermost(ty).is_matrix();
     e.b.op_imm(
@@ -175,6 +169,19 @@ fn address(e: &mut Emit, ty: Type) -> Value {
         &[e.object, e.args[0]],
         (row_major && has_order).into(),
     )
+}
+
+/// Whether a matrix that is not in a struct has contiguous rows. As with DXC, Direct3D always loads it so.
+fn by_rows(e: &Emit, loading: bool) -> bool {
+    let options = e.unit.options;
+    match e.call.template_arg {
+        _ if e.targets_spirv() => options.legacy_buffer_matrix_order,
+        _ if loading && e.ty.is_matrix() => true,
+        Some(TemplateArg::Type(_, modifiers)) if modifiers.intersects(Modifiers::MAJOR) => {
+            modifiers.contains(Modifiers::ROW_MAJOR)
+        }
+        _ => options.row_major,
+    }
 }
 
 /// Reads through a pointer. The status of an aggregate is that of its first value.
@@ -197,22 +204,22 @@ fn read_with_status(e: &mut Emit, pointer: Value) -> Value {
 }
 
 fn raw_load(e: &mut Emit) -> Value {
-    let pointer = address(e, e.ty);
+    let pointer = address(e, e.ty, by_rows(e, true));
     read_with_status(e, pointer)
 }
 
 fn raw_store(e: &mut Emit) -> Value {
-    let pointer = address(e, e.arg_type(1).pointee());
+    let pointer = address(e, e.arg_type(1).pointee(), by_rows(e, false));
     e.write(pointer, e.args[1])
 }
 
 fn raw_atomic(e: &mut Emit, how: Combine) -> Value {
-    let pointer = address(e, e.arg_type(1));
+    let pointer = address(e, e.arg_type(1), false);
     atomic(e, pointer, how)
 }
 
 fn raw_compare_exchange(e: &mut Emit) -> Value {
-    let pointer = address(e, e.arg_type(1));
+    let pointer = address(e, e.arg_type(1), false);
     compare_exchange(e, pointer)
 }
 

@@ -1,8 +1,10 @@
 //! The function around an entry, which moves its arguments and result to and from globals.
 
 use chiaro_hlsl_decl::{AttributeArg, FunctionDecl, Modifiers, Ty, Unit, Variable};
-use chiaro_ir::{Builder, Builtin, Function, Global, GlobalId, GlobalKind, Op, Scalar, Space, Type, Value, Varying};
-use chiaro_source::{Diagnostic, Result};
+use chiaro_ir::{
+    Builder, Builtin, Function, Global, GlobalId, GlobalKind, Op, Scalar, Shape, Space, Type, Value, Varying,
+};
+use chiaro_source::{Diagnostic, Result, Symbol};
 
 use crate::attributes::fault;
 use crate::semantics::Point;
@@ -127,12 +129,8 @@ impl<'a, 'u> Wrapper<'a, 'u> {
             Diagnostic::error(self.decl.head.span, "[clipplanes] needs an SV_Position output of four floats")
         })?;
         for (arg, index) in attribute.args.iter().zip(0..) {
-            let is_named = |uniform: &crate::Uniform| *arg == AttributeArg::Name(uniform.variable.name);
-            let plane = program
-                .uniforms
-                .iter()
-                .position(is_named)
-                .map(|uniform| uniforms.pointer(self.unit, &mut self.b, uniform));
+            let AttributeArg::Name(path) = *arg else { continue };
+            let plane = self.uniform_at(path, program, uniforms);
             let plane = plane.filter(|&plane| self.b.type_of(plane).pointee() == float4);
             let plane = self.b.load(plane.ok_or_else(|| fault(attribute, "needs the names of 'float4' uniforms"))?);
             let distance = self.b.apply(Op::Dot, &[position, plane]);
@@ -150,6 +148,28 @@ impl<'a, 'u> Wrapper<'a, 'u> {
             self.b.store(Value::global(output), distance);
         }
         Ok(())
+    }
+
+    /// A pointer to a uniform or to a part of one, such as `planes.sides[2]`.
+    fn uniform_at(&mut self, path: Symbol, program: &Program, uniforms: &Uniforms) -> Option<Value> {
+        let path = self.unit.names.text(path).to_owned();
+        let mut steps = path.split(['.', '[', ']']).filter(|step| !step.is_empty());
+        let name = self.unit.names.find(steps.next()?)?;
+        let uniform = program.uniforms.iter().position(|uniform| uniform.variable.name == name)?;
+        let mut whole = uniforms.pointer(self.unit, &mut self.b, uniform);
+        if self.b.cx.types.as_handle(self.b.type_of(whole).pointee()).is_some_and(|handle| handle.shape == Shape::Block)
+        {
+            let block = self.b.load(whole);
+            whole = self.b.contents(block);
+        }
+        steps.try_fold(whole, |pointer, step| {
+            let (types, ty) = (&self.b.cx.types, self.b.type_of(pointer).pointee());
+            let index = match types.as_struct(ty) {
+                Some(definition) => definition.members.iter().position(|member| member.name == step)? as u32,
+                None => step.parse().ok().filter(|&index| Some(index) < types.part_count(ty))?,
+            };
+            Some(self.b.access_at(pointer, index))
+        })
     }
 
     /// The value of the `SV_Position` output.
