@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
+pub use chiaro_front::BinaryOp;
+use chiaro_front::cases::Group;
 use chiaro_hlsl_builtins::Call;
 use chiaro_hlsl_decl::{AttributeArg, BitRange, Buffer, FunctionDecl, Modifiers, Ty, Variable};
 use chiaro_hlsl_interface::Uniform;
@@ -160,21 +162,44 @@ pub enum ExprKind {
     Index(ExprId, ExprId),
     /// The struct of a `ConstantBuffer`, or the unbounded array of a structured buffer.
     Contents(ExprId),
-    Texel { texture: ExprId, coordinate: ExprId, lod_or_sample: Option<ExprId> },
+    Texel {
+        texture: ExprId,
+        coordinate: ExprId,
+        lod_or_sample: Option<ExprId>,
+    },
     NodeOutputAt(ExprId, ExprId),
     Unary(UnaryOp, ExprId),
     Binary(BinaryOp, ExprId, ExprId),
     /// A lazy one evaluates only the arm that its scalar condition picks.
-    Conditional { condition: ExprId, if_true: ExprId, if_false: ExprId, lazy: bool },
+    Conditional {
+        condition: ExprId,
+        if_true: ExprId,
+        if_false: ExprId,
+        lazy: bool,
+    },
     Assign(ExprId, ExprId),
     /// `place op= value`, worked in the type `work`. `++` and `--` are these too.
-    Update { op: BinaryOp, place: ExprId, value: ExprId, work: Ty, gives_old: bool },
+    Update {
+        op: BinaryOp,
+        place: ExprId,
+        value: ExprId,
+        work: Ty,
+        gives_old: bool,
+    },
     /// Any implicit conversion or cast.
     Convert(ExprId),
     /// A constructor or an initialiser list: the scalars and objects of its items, in order.
     Init(List),
-    Call { function: FunctionId, object: Option<ExprId>, args: List },
-    Intrinsic { call: CallId, object: Option<ExprId>, args: List },
+    Call {
+        function: FunctionId,
+        object: Option<ExprId>,
+        args: List,
+    },
+    Intrinsic {
+        call: CallId,
+        object: Option<ExprId>,
+        args: List,
+    },
     Comma(ExprId, ExprId),
 }
 
@@ -197,39 +222,6 @@ pub enum UnaryOp {
     Not,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BinaryOp {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Rem,
-    And,
-    Or,
-    Xor,
-    Shl,
-    Shr,
-    Less,
-    LessEq,
-    Greater,
-    GreaterEq,
-    Equal,
-    NotEqual,
-    LogicalAnd,
-    LogicalOr,
-}
-
-impl BinaryOp {
-    pub fn is_comparison(self) -> bool {
-        use BinaryOp::*;
-        matches!(self, Less | LessEq | Greater | GreaterEq | Equal | NotEqual)
-    }
-
-    pub fn is_shift(self) -> bool {
-        matches!(self, BinaryOp::Shl | BinaryOp::Shr)
-    }
-}
-
 pub struct Stmt {
     pub kind: StmtKind,
     /// Whether control can run off its end.
@@ -243,7 +235,12 @@ pub enum StmtKind {
     /// Gives a static local its value, the first time that control comes here.
     InitialiseOnce(GlobalId),
     Block(List),
-    If { condition: ExprId, then: StmtId, otherwise: Option<StmtId>, hints: Flags },
+    If {
+        condition: ExprId,
+        then: StmtId,
+        otherwise: Option<StmtId>,
+        hints: Flags,
+    },
     Loop(Box<Loop>),
     Switch(Box<Switch>),
     Break,
@@ -267,17 +264,10 @@ pub struct Loop {
 
 pub struct Switch {
     pub selector: ExprId,
-    pub groups: Vec<CaseGroup>,
+    pub groups: Vec<Group<StmtId>>,
     /// The variables that it declares outside any block, which later cases can see.
     pub shared_locals: Vec<LocalId>,
     pub hints: Flags,
-}
-
-/// Labels, and the statements up to the next label.
-pub struct CaseGroup {
-    pub values: Vec<u64>,
-    pub is_default: bool,
-    pub body: StmtId,
 }
 
 pub struct Local {

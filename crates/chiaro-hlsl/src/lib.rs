@@ -4,12 +4,8 @@
 //! is complete, and the only tree is the typed one, [`hir`]. A [`template`] is kept as a position in the tokens and is
 //! parsed for each set of arguments. Every function is checked; [`lower`] builds IR for those that an entry reaches.
 
-/// Returns an error at a span.
-macro_rules! bail {
-    ($at:expr, $($message:tt)*) => {
-        return Err(chiaro_source::Diagnostic::error($at, format!($($message)*)))
-    };
-}
+#[macro_use]
+extern crate chiaro_front;
 
 mod check;
 mod hir;

@@ -1,5 +1,6 @@
-//! The state of parsing and checking, and the cursor over the tokens.
+//! The state of parsing and checking.
 
+use chiaro_front::{Bindings, Cursor, Tokens, already_reported};
 use chiaro_hlsl_decl::{Ty, Unit, Variable, Version};
 use chiaro_ir::Module;
 use chiaro_pp::{Token, TokenKind};
@@ -8,7 +9,7 @@ use chiaro_source::{Diagnostic, Limit, Result, Span, Symbol};
 use crate::hir::{FunctionId, Hir};
 use crate::lower::Lowered;
 use crate::parse::{FunctionSource, Jumps, Name, Packing};
-use crate::scope::{ScopeId, Scopes};
+use crate::scope::{Entity, ScopeId, Scopes};
 use crate::template::Templates;
 use crate::word::{Keyword, Word, classify};
 
@@ -19,6 +20,7 @@ pub struct Reader<'a> {
     pub module: Module,
     pub lowered: Lowered,
     pub scopes: Scopes,
+    pub blocks: Bindings<Entity>,
     pub templates: Templates,
     pub here: Position,
     /// What the source says of each function beyond its declaration.
@@ -37,19 +39,6 @@ pub struct Reader<'a> {
     nesting: u64,
     /// Whether a limit was passed, after which nothing more is read.
     stopped: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Cursor {
-    pub index: usize,
-    /// Whether the first half of a `>>` has been taken.
-    half_taken: bool,
-}
-
-impl Cursor {
-    pub fn at(index: usize) -> Cursor {
-        Cursor { index, half_taken: false }
-    }
 }
 
 /// Everything that says where the reader is. Reading a template or a method's body swaps it for another.
@@ -90,9 +79,22 @@ impl Position {
     }
 }
 
-/// The error of something that fails because of an error that has been reported. It is never shown.
-pub fn already_reported() -> Box<Diagnostic> {
-    Diagnostic::error(Span::default(), "")
+impl Tokens for Reader<'_> {
+    fn tokens(&self) -> &[Token] {
+        self.tokens
+    }
+
+    fn cursor(&self) -> Cursor {
+        self.here.cursor
+    }
+
+    fn move_to(&mut self, cursor: Cursor) {
+        self.here.cursor = cursor;
+    }
+
+    fn at_else(&self) -> bool {
+        self.keyword() == Some(Keyword::Else)
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -106,6 +108,7 @@ impl<'a> Reader<'a> {
         Reader {
             scopes: Scopes::new(unit.names),
             unit,
+            blocks: Bindings::default(),
             hir,
             module: Module::default(),
             lowered: Lowered::default(),
@@ -113,7 +116,7 @@ impl<'a> Reader<'a> {
             here: Position::new(0, ScopeId::GLOBAL, 0),
             sources: Vec::new(),
             waiting_methods: Vec::new(),
- needed_bodies: Vec::new(),
+            needed_bodies: Vec::new(),
             peeked_name: None,
             open_structs: Vec::new(),
             packing,
@@ -140,30 +143,6 @@ impl<'a> Reader<'a> {
         self.words.get(symbol.index()).copied().unwrap_or(Word::Name)
     }
 
-    #[inline]
-    pub fn token_at(&self, index: usize) -> Token {
-        self.tokens[index.min(self.tokens.len() - 1)]
-    }
-
-    #[inline]
-    pub fn token(&self) -> Token {
-        let token = self.token_at(self.here.cursor.index);
-        if self.here.cursor.half_taken { Token { kind: TokenKind::Greater, ..token } } else { token }
-    }
-
-    #[inline]
-    pub fn kind(&self) -> TokenKind {
-        self.token().kind
-    }
-
-    pub fn kind_after(&self, ahead: usize) -> TokenKind {
-        self.token_at(self.here.cursor.index + ahead).kind
-    }
-
-    pub fn span(&self) -> Span {
-        self.token().span
-    }
-
     /// What the token at an index is, if it is a word.
     #[inline]
     pub fn word_at(&self, index: usize) -> Option<Word> {
@@ -187,40 +166,12 @@ impl<'a> Reader<'a> {
         self.word().is_some_and(|word| !matches!(word, Word::Keyword(_)))
     }
 
-    #[inline]
-    pub fn advance(&mut self) -> Token {
-        let token = self.token();
-        self.here.cursor = Cursor::at(self.here.cursor.index + 1);
-        token
-    }
-
-    #[inline]
-    pub fn eat(&mut self, kind: TokenKind) -> bool {
-        let found = self.kind() == kind;
-        if found {
-            self.advance();
-        }
-        found
-    }
-
     pub fn eat_keyword(&mut self, keyword: Keyword) -> bool {
         let found = self.keyword() == Some(keyword);
         if found {
             self.advance();
         }
         found
-    }
-
-    #[inline]
-    pub fn expect(&mut self, kind: TokenKind) -> Result<()> {
-        if self.eat(kind) { Ok(()) } else { Err(self.missing(kind)) }
-    }
-
-    #[cold]
-    fn missing(&self, kind: TokenKind) -> Box<Diagnostic> {
-        let previous = self.token_at(self.here.cursor.index.saturating_sub(1)).span;
-        let at = if kind == TokenKind::Semicolon { previous } else { self.span() };
-        Diagnostic::error(at, format!("expected '{}'", kind.spelling()))
     }
 
     /// Takes the `>` that closes a template's arguments, which may be half of a `>>`.
@@ -238,30 +189,11 @@ impl<'a> Reader<'a> {
     pub fn identifier(&mut self) -> Result<Token> {
         match self.keyword() {
             _ if self.at_identifier() => Ok(self.advance()),
-            Some(Keyword::Reserved) => bail!(self.span(), "'{}' is a reserved keyword in HLSL", self.text(self.token().text)),
+            Some(Keyword::Reserved) => {
+                bail!(self.span(), "'{}' is a reserved keyword in HLSL", self.text(self.token().text))
+            }
             _ => bail!(self.span(), "expected an identifier"),
         }
-    }
-
-    /// The index after the token at `index`, or after the whole group if that token opens one.
-    pub fn after_group(&self, mut index: usize) -> usize {
-        let mut depth = 0_usize;
-        loop {
-            match self.token_at(index).kind {
-                TokenKind::OpenParen | TokenKind::OpenBracket | TokenKind::OpenBrace => depth += 1,
-                TokenKind::CloseParen | TokenKind::CloseBracket | TokenKind::CloseBrace => depth = depth.saturating_sub(1),
-                TokenKind::End => return index,
-                _ => {}
-            }
-            index += 1;
-            if depth == 0 {
-                return index;
-            }
-        }
-    }
-
-    pub fn skip_group(&mut self) {
-        self.here.cursor = Cursor::at(self.after_group(self.here.cursor.index));
     }
 
     /// Whether there is more to read before a closing brace.
@@ -293,14 +225,8 @@ impl<'a> Reader<'a> {
         self.report(error);
         let failed_at = self.here.cursor.index;
         self.here = start;
-        while self.in_braces() {
-            let kind = self.kind();
-            self.skip_group();
-            let continues = matches!(self.kind(), TokenKind::Semicolon | TokenKind::Comma) || self.keyword() == Some(Keyword::Else);
-            let ends = kind == TokenKind::Semicolon && self.keyword() != Some(Keyword::Else) || kind == TokenKind::OpenBrace && !continues;
-            if ends && self.here.cursor.index >= failed_at {
-                break;
-            }
+        if !self.stopped {
+            self.skip_failed(failed_at);
         }
         None
     }
@@ -327,10 +253,10 @@ impl<'a> Reader<'a> {
 
     /// Reads from another token, in another scope, and comes back.
     pub fn elsewhere<T>(&mut self, index: usize, scope: ScopeId, read: impl FnOnce(&mut Self) -> T) -> T {
-        let height = self.scopes.height();
+        let height = self.blocks.height();
         let saved = std::mem::replace(&mut self.here, Position::new(index, scope, height));
         let result = read(self);
-        self.scopes.unbind_to(height);
+        self.blocks.unbind_to(height);
         self.here = saved;
         self.peeked_name = None;
         result

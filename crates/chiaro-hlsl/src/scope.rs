@@ -1,7 +1,7 @@
 //! What names mean.
 //!
-//! Namespaces, structs, enums and template parameter lists are lasting scopes, kept in one table. Blocks are a stack
-//! of bindings, with each name's innermost binding a direct look-up.
+//! Namespaces, structs, enums and template parameter lists are lasting scopes, kept in one table. The names of
+//! blocks are the reader's bindings.
 
 use chiaro_hlsl_builtins::{Builtin, Intrinsic};
 use chiaro_hlsl_decl::{Modifiers, ObjectKind, Ty};
@@ -81,22 +81,6 @@ pub struct Scope {
     pub also: SmallVec<[ScopeId; 2]>,
 }
 
-#[derive(Clone, Copy)]
-struct Binding {
-    name: Symbol,
-    entity: Entity,
-    /// The index of the binding that it hides, plus one.
-    hidden: u32,
-}
-
-#[derive(Clone, Copy, Default)]
-struct NameFacts {
-    /// The index of its innermost block binding, plus one.
-    binding: u32,
-    /// Whether any lasting scope declares it.
-    lasting: bool,
-}
-
 pub struct Scopes {
     scopes: Vec<Scope>,
     members: FxHashMap<(ScopeId, Symbol), Entity>,
@@ -105,24 +89,27 @@ pub struct Scopes {
     builtins: FxHashMap<(ScopeId, Symbol), Option<Entity>>,
     of_type: FxHashMap<Ty, ScopeId>,
     overloads: Vec<Overloads>,
-    bindings: Vec<Binding>,
-    facts: Vec<NameFacts>,
+    /// For each name, whether any lasting scope declares it.
+    lasting: Vec<bool>,
 }
 
 impl Scopes {
     pub fn new(names: &mut Interner) -> Scopes {
- let [vulkan, standard] = ["vk", "std"].map(|name| names.intern(name));
- let names = names.count();
+        let [vulkan, standard] = ["vk", "std"].map(|name| names.intern(name));
+        let names = names.count();
         let namespace = |name, parent| Scope { kind: ScopeKind::Namespace(name), parent, also: SmallVec::new() };
         Scopes {
-            scopes: vec![namespace(Symbol::EMPTY, None), namespace(vulkan, Some(ScopeId::GLOBAL)), namespace(standard, Some(ScopeId::GLOBAL))],
+            scopes: vec![
+                namespace(Symbol::EMPTY, None),
+                namespace(vulkan, Some(ScopeId::GLOBAL)),
+                namespace(standard, Some(ScopeId::GLOBAL)),
+            ],
             members: FxHashMap::with_capacity_and_hasher(names / 2, Default::default()),
             hidden_types: FxHashMap::default(),
             builtins: FxHashMap::default(),
             of_type: FxHashMap::default(),
             overloads: Vec::new(),
-            bindings: Vec::new(),
-            facts: vec![NameFacts::default(); names],
+            lasting: vec![false; names],
         }
     }
 
@@ -161,19 +148,9 @@ impl Scopes {
         }
     }
 
-    fn facts(&self, name: Symbol) -> NameFacts {
-        self.facts.get(name.index()).copied().unwrap_or_default()
-    }
-
-    fn facts_mut(&mut self, name: Symbol) -> &mut NameFacts {
-        if name.index() >= self.facts.len() {
-            self.facts.resize(name.index() + 1, NameFacts::default());
-        }
-        &mut self.facts[name.index()]
-    }
-
     pub fn insert(&mut self, scope: ScopeId, name: Symbol, entity: Entity) {
-        self.facts_mut(name).lasting = true;
+        self.lasting.resize(self.lasting.len().max(name.index() + 1), false);
+        self.lasting[name.index()] = true;
         if let Some(hidden @ Entity::Type(..)) = self.members.insert((scope, name), entity) {
             self.hidden_types.insert((scope, name), hidden);
         }
@@ -222,47 +199,16 @@ impl Scopes {
     pub fn overloads(&mut self, id: OverloadsId) -> &mut Overloads {
         &mut self.overloads[id.0 as usize]
     }
-
-    /// How many block bindings there are.
-    pub fn height(&self) -> u32 {
-        self.bindings.len() as u32
-    }
-
-    pub fn bind(&mut self, name: Symbol, entity: Entity) {
-        let top = self.height() + 1;
-        let hidden = std::mem::replace(&mut self.facts_mut(name).binding, top);
-        self.bindings.push(Binding { name, entity, hidden });
-    }
-
-    pub fn unbind_to(&mut self, height: u32) {
-        for binding in self.bindings.drain(height as usize..).rev() {
-            self.facts[binding.name.index()].binding = binding.hidden;
-        }
-    }
-
-    /// The variables that a block and those inside it have declared and not yet ended.
-    pub fn locals_from(&self, block: Option<u32>) -> impl Iterator<Item = LocalId> {
-        self.bindings[block.unwrap_or(0) as usize..].iter().filter_map(|binding| match binding.entity {
-            Entity::Local(local) => Some(local),
-            _ => None,
-        })
-    }
-
-    /// A name's block bindings from `floor` up, innermost first.
-    pub fn bound(&self, name: Symbol, floor: u32) -> impl Iterator<Item = Entity> {
-        let at = move |position: u32| (position > floor).then(|| &self.bindings[position as usize - 1]);
-        std::iter::successors(at(self.facts(name).binding), move |binding| at(binding.hidden)).map(|it| it.entity)
-    }
 }
 
 impl Reader<'_> {
     /// What an unqualified name means here.
     pub fn lookup(&mut self, name: Symbol, types_only: bool) -> Option<Entity> {
         let wanted = |entity: &Entity| !types_only || entity.leads_to_type();
-        if let Some(found) = self.scopes.bound(name, self.here.floor).find(wanted) {
+        if let Some(found) = self.blocks.of(name, self.here.floor).copied().find(wanted) {
             return Some(found);
         }
-        if self.scopes.facts(name).lasting {
+        if self.scopes.lasting.get(name.index()) == Some(&true) {
             let member = |scope| self.scopes.member(scope, name, types_only);
             if let Some(found) = self.scopes.outward(self.here.scope).find_map(member) {
                 return Some(found);
@@ -272,8 +218,9 @@ impl Reader<'_> {
             return Some(Entity::Type(ty, Modifiers::empty()));
         }
         // The methods of a local struct see the types and constants of the function around it.
-        let outer = self.scopes.bound(name, self.here.outer_floor).find(|it| !matches!(it, Entity::Local(_)));
-        let in_vulkan = || self.scopes.outward(self.here.scope).any(|it| self.scopes.with_included(it).contains(&ScopeId::VULKAN));
+        let outer = self.blocks.of(name, self.here.outer_floor).copied().find(|it| !matches!(it, Entity::Local(_)));
+        let in_vulkan =
+            || self.scopes.outward(self.here.scope).any(|it| self.scopes.with_included(it).contains(&ScopeId::VULKAN));
         let from_vulkan = self.unit.options.target == crate::Target::Spirv && in_vulkan();
         (outer.or_else(|| self.builtin(ScopeId::GLOBAL, name)))
             .or_else(|| if from_vulkan { self.builtin(ScopeId::VULKAN, name) } else { None })
@@ -300,7 +247,9 @@ impl Reader<'_> {
         };
         let text = self.text(name).to_owned();
         let entity = match (namespace, text.as_str()) {
-            _ if let Some(template) = BuiltinTemplate::named(namespace, &text) => Some(Entity::BuiltinTemplate(template)),
+            _ if let Some(template) = BuiltinTemplate::named(namespace, &text) => {
+                Some(Entity::BuiltinTemplate(template))
+            }
             ("", "std") => Some(Entity::Namespace(ScopeId::STANDARD)),
             ("std", _) => None,
             ("", "string") => Some(Entity::Type(Ty::STRING, Modifiers::empty())),
@@ -334,7 +283,7 @@ impl Reader<'_> {
     /// What the innermost block or scope already declares under a name.
     pub fn declared_here(&self, name: Symbol) -> Option<Entity> {
         match self.here.block {
-            Some(start) => self.scopes.bound(name, start).next(),
+            Some(start) => self.blocks.of(name, start).copied().next(),
             None => self.scopes.own(self.here.scope, name),
         }
     }
@@ -342,7 +291,7 @@ impl Reader<'_> {
     /// Declares a name in the innermost block or scope, whatever it meant there.
     pub fn redeclare(&mut self, name: Symbol, entity: Entity) {
         match self.here.block {
-            Some(_) => self.scopes.bind(name, entity),
+            Some(_) => self.blocks.bind(name, entity),
             None => self.scopes.insert(self.here.scope, name, entity),
         }
     }

@@ -1,5 +1,6 @@
 //! Choosing among overloads, and matching a call's arguments to the one chosen.
 
+use chiaro_front::already_reported;
 use chiaro_hlsl_builtins::{Argument, Call, Gives, Intrinsic, Passing};
 use chiaro_hlsl_decl::{Cost, Modifiers, TemplateArg, Ty, TyKind};
 use chiaro_source::{Diagnostic, Result, Span};
@@ -7,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::hir::{Add, Expr, ExprFlags, ExprId, ExprKind, FunctionId};
 use crate::parse::Name;
-use crate::reader::{Reader, already_reported};
+use crate::reader::Reader;
 use crate::scope::{Entity, OverloadsId, ScopeId, ScopeKind};
 
 /// A function that can take a call's arguments. The least is the best.
@@ -22,7 +23,13 @@ struct Rank {
 
 impl Reader<'_> {
     /// Calls a function, a method or an intrinsic.
-    pub fn call(&mut self, name: Name, object: Option<ExprId>, template_args: &[TemplateArg], args: &[ExprId]) -> Result<ExprId> {
+    pub fn call(
+        &mut self,
+        name: Name,
+        object: Option<ExprId>,
+        template_args: &[TemplateArg],
+        args: &[ExprId],
+    ) -> Result<ExprId> {
         let mut sets = SmallVec::<[OverloadsId; 2]>::new();
         let mut intrinsic = None;
         match name.entity {
@@ -46,13 +53,16 @@ impl Reader<'_> {
             let (function, _) = self.best_overload(&sets, name, object, template_args, args)?;
             return self.call_function(function, object, args, name.span);
         };
-        let own = (!sets.is_empty()).then(|| self.best_overload(&sets, name, object, template_args, args).ok()).flatten();
+        let own =
+            (!sets.is_empty()).then(|| self.best_overload(&sets, name, object, template_args, args).ok()).flatten();
         let resolved = match own {
             Some((function, Cost::EXACT)) => return self.call_function(function, object, args, name.span),
             _ => self.resolve_intrinsic(intrinsic, object, template_args, args, name.span),
         };
         match (own, resolved) {
-            (Some((function, cost)), resolved) if resolved.as_ref().map_or(true, |call| cost <= self.intrinsic_cost(call, args)) => {
+            (Some((function, cost)), resolved)
+                if resolved.as_ref().map_or(true, |call| cost <= self.intrinsic_cost(call, args)) =>
+            {
                 self.call_function(function, object, args, name.span)
             }
             (_, resolved) => self.call_intrinsic(resolved?, object, args, name.span),
@@ -64,7 +74,10 @@ impl Reader<'_> {
         let is_namespace = |&scope: &ScopeId| matches!(self.scopes.get(scope).kind, ScopeKind::Namespace(_));
         let of_args = args.iter().map(|&arg| self.hir[arg].ty).filter(|ty| !ty.is_numeric());
         let homes = of_args.filter_map(|ty| self.scopes.outward(self.scopes.of_type(ty)?).find(is_namespace));
-        let used = self.scopes.outward(self.here.scope).filter(|&scope| !matches!(self.scopes.get(scope).kind, ScopeKind::Members(_)));
+        let used = self
+            .scopes
+            .outward(self.here.scope)
+            .filter(|&scope| !matches!(self.scopes.get(scope).kind, ScopeKind::Members(_)));
         let used = used.flat_map(|scope| self.scopes.get(scope).also.iter().copied());
         let is_method = |set: &OverloadsId| self.scopes.is_method_set(*set);
         if sets.first().is_some_and(is_method) {
@@ -96,7 +109,9 @@ impl Reader<'_> {
             }
             for template in overloads.templates.clone() {
                 match self.deduce_function(template, template_args, args, name.span) {
-                    Ok((function, particularity)) => candidates.push((self.specialised(set, function), u32::MAX - particularity)),
+                    Ok((function, particularity)) => {
+                        candidates.push((self.specialised(set, function), u32::MAX - particularity))
+                    }
                     Err(error) => refusal = Some(error),
                 }
             }
@@ -104,26 +119,45 @@ impl Reader<'_> {
         let object_is_const = object.is_some_and(|object| self.hir[object].flags.contains(ExprFlags::READ_ONLY));
         let ranked = candidates.iter().filter_map(|&(function, generality)| {
             let source = &self.sources[function.0 as usize];
-            let (lacks_body, differs_in_constness) = (generality > 0 && source.body.is_none(), source.is_const != object_is_const);
-            Some((Rank { cost: self.call_cost(function, args)?, generality, lacks_body, differs_in_constness }, function))
+            let (lacks_body, differs_in_constness) =
+                (generality > 0 && source.body.is_none(), source.is_const != object_is_const);
+            Some((
+                Rank { cost: self.call_cost(function, args)?, generality, lacks_body, differs_in_constness },
+                function,
+            ))
         });
         let mut ranked: SmallVec<[(Rank, FunctionId); 8]> = ranked.collect();
         ranked.sort_unstable();
         ranked.dedup();
         match ranked[..] {
-            [(first, _), (second, _), ..] if first == second => bail!(name.span, "the call to '{}' is ambiguous", self.text(name.symbol)),
+            [(first, _), (second, _), ..] if first == second => {
+                bail!(name.span, "the call to '{}' is ambiguous", self.text(name.symbol))
+            }
             [(rank, function), ..] => Ok((function, rank.cost)),
             [] => Err(self.no_match(name, args, &candidates, refusal)),
         }
     }
 
     #[cold]
-    fn no_match(&self, name: Name, args: &[ExprId], candidates: &[(FunctionId, u32)], refusal: Option<Box<Diagnostic>>) -> Box<Diagnostic> {
-        let list = |types: &mut dyn Iterator<Item = Ty>| types.map(|ty| self.describe(ty)).collect::<Vec<_>>().join(", ");
+    fn no_match(
+        &self,
+        name: Name,
+        args: &[ExprId],
+        candidates: &[(FunctionId, u32)],
+        refusal: Option<Box<Diagnostic>>,
+    ) -> Box<Diagnostic> {
+        let list =
+            |types: &mut dyn Iterator<Item = Ty>| types.map(|ty| self.describe(ty)).collect::<Vec<_>>().join(", ");
         let given = list(&mut args.iter().map(|&arg| self.hir[arg].ty));
-        let mut error = Diagnostic::error(name.span, format!("no matching function for call to '{}({given})'", self.text(name.symbol)));
+        let mut error = Diagnostic::error(
+            name.span,
+            format!("no matching function for call to '{}({given})'", self.text(name.symbol)),
+        );
         for decl in candidates.iter().take(8).map(|&(function, _)| self.hir.decl(function)) {
-            error = error.note(decl.head.span, format!("this one takes ({})", list(&mut decl.params.iter().map(|param| param.ty))));
+            error = error.note(
+                decl.head.span,
+                format!("this one takes ({})", list(&mut decl.params.iter().map(|param| param.ty))),
+            );
         }
         match refusal.filter(|refusal| !refusal.message.is_empty()) {
             Some(refusal) => error.note(refusal.span, format!("a template does not fit: {}", refusal.message)),
@@ -150,7 +184,13 @@ impl Reader<'_> {
         })
     }
 
-    fn call_function(&mut self, function: FunctionId, object: Option<ExprId>, args: &[ExprId], at: Span) -> Result<ExprId> {
+    fn call_function(
+        &mut self,
+        function: FunctionId,
+        object: Option<ExprId>,
+        args: &[ExprId],
+        at: Span,
+    ) -> Result<ExprId> {
         let mut flags = ExprFlags::EFFECTS | ExprFlags::COSTLY;
         let mut operands = SmallVec::<[ExprId; 8]>::new();
         for position in 0..self.hir.decl(function).params.len() {
@@ -204,7 +244,13 @@ impl Reader<'_> {
 
     /// The call of an operator that the first operand's struct defines, if it is a struct that defines it.
     #[inline]
-    pub fn overloaded_operator(&mut self, spelling: &str, first: ExprId, rest: &[ExprId], at: Span) -> Result<Option<ExprId>> {
+    pub fn overloaded_operator(
+        &mut self,
+        spelling: &str,
+        first: ExprId,
+        rest: &[ExprId],
+        at: Span,
+    ) -> Result<Option<ExprId>> {
         let ty = self.hir[first].ty;
         if !matches!(self.unit.types.kind(ty), TyKind::Struct(_)) {
             return Ok(None);
@@ -224,8 +270,13 @@ impl Reader<'_> {
     ) -> Result<Call> {
         let described = |this: &Self, arg: ExprId| {
             let Expr { ty, span, .. } = this.hir[arg];
-            let is_element = object.and_then(|it| this.unit.types.as_object(this.hir[it].ty)).is_some_and(|it| it.element == ty);
- Argument { ty: if is_element { ty } else { this.unit.types.arithmetic(ty) }, is_place: this.is_writable(arg), span }
+            let is_element =
+                object.and_then(|it| this.unit.types.as_object(this.hir[it].ty)).is_some_and(|it| it.element == ty);
+            Argument {
+                ty: if is_element { ty } else { this.unit.types.arithmetic(ty) },
+                is_place: this.is_writable(arg),
+                span,
+            }
         };
         let mut arguments: SmallVec<[Argument; 6]> = args.iter().map(|&arg| described(self, arg)).collect();
         let template_args: SmallVec<[TemplateArg; 2]> = template_args.iter().map(|&arg| self.ordered(arg)).collect();
@@ -241,7 +292,8 @@ impl Reader<'_> {
     }
 
     fn intrinsic_cost(&self, call: &Call, args: &[ExprId]) -> Cost {
-        let costs = call.params.iter().zip(args).filter_map(|(&(ty, _), &arg)| self.unit.implicit_cost(self.hir[arg].ty, ty));
+        let costs =
+            call.params.iter().zip(args).filter_map(|(&(ty, _), &arg)| self.unit.implicit_cost(self.hir[arg].ty, ty));
         costs.fold(Cost::EXACT, |sum, cost| sum + cost)
     }
 
@@ -261,7 +313,9 @@ impl Reader<'_> {
             });
         }
         let args = self.hir.add_exprs(&operands);
-        if let Some(ExprKind::Local(local)) = object.filter(|&it| self.unit.types.is_aggregate(self.hir[it].ty)).map(|it| self.hir.root(it)) {
+        if let Some(ExprKind::Local(local)) =
+            object.filter(|&it| self.unit.types.is_aggregate(self.hir[it].ty)).map(|it| self.hir.root(it))
+        {
             self.hir[local].written = true;
         }
         operands.extend(object);

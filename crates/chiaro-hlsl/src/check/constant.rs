@@ -62,7 +62,9 @@ impl Reader<'_> {
             }
         }
         match self.scalar_constant(expr) {
-            Some((base, bits)) if base.is_float() => Ok(AttributeArg::Float(float_from_bits(self.unit.types.scalar(base), bits))),
+            Some((base, bits)) if base.is_float() => {
+                Ok(AttributeArg::Float(float_from_bits(self.unit.types.scalar(base), bits)))
+            }
             Some((base, bits)) => Ok(AttributeArg::Int(self.as_integer(base, bits))),
             None => bail!(self.hir[expr].span, "expected a constant expression"),
         }

@@ -1,12 +1,13 @@
 //! Implicit conversions, casts, constructors and initialisers.
 
+use chiaro_front::already_reported;
 use chiaro_hlsl_decl::{Base, Modifiers, ObjectKind, Ty, TyKind};
 use chiaro_ir::Shape;
 use chiaro_source::{Result, Span};
 use smallvec::SmallVec;
 
 use crate::hir::{Expr, ExprFlags, ExprId, ExprKind, List};
-use crate::reader::{Reader, already_reported};
+use crate::reader::Reader;
 
 pub enum Initialiser {
     Value(ExprId),
@@ -85,7 +86,9 @@ impl Reader<'_> {
                     let (if_true, if_false) = (self.rebased(if_true, base), self.rebased(if_false, base));
                     ExprKind::Conditional { condition, if_true, if_false, lazy }
                 }
-                ExprKind::Binary(op, left, right) => ExprKind::Binary(op, self.rebased(left, base), self.rebased(right, base)),
+                ExprKind::Binary(op, left, right) => {
+                    ExprKind::Binary(op, self.rebased(left, base), self.rebased(right, base))
+                }
                 ExprKind::Unary(op, operand) => ExprKind::Unary(op, self.rebased(operand, base)),
                 ExprKind::Swizzle(whole, lanes) => ExprKind::Swizzle(self.rebased(whole, base), lanes),
                 ExprKind::Index(whole, index) => ExprKind::Index(self.rebased(whole, base), index),
@@ -145,7 +148,12 @@ impl Reader<'_> {
             bail!(at, "cannot convert from '{}' to '{}'", self.describe(from), self.describe(to));
         }
         // Dropping lanes leaves a place.
-        let cast = if from.is_vector() && !to.is_matrix() && to.base() == from.base() && to.size() < from.size() && to.is_vector() == (to.size() > 1) {
+        let cast = if from.is_vector()
+            && !to.is_matrix()
+            && to.base() == from.base()
+            && to.size() < from.size()
+            && to.is_vector() == (to.size() > 1)
+        {
             self.part(ExprKind::Swizzle(value, [0, 1, 2, 3]), to, &[value], at)?
         } else {
             self.converted(value, to, at)?
@@ -165,10 +173,12 @@ impl Reader<'_> {
         match *args {
             [only] if !ty.is_numeric() || ty.is_scalar() => self.cast(only, ty, Modifiers::empty(), at),
             [] if self.unit.types.as_object(ty).is_some_and(|object| object.kind == ObjectKind::RayQuery) => {
- let query = self.derived(ExprKind::Init(List::default()), ty, &[], at)?;
- Ok(self.flagged(query, ExprFlags::EFFECTS))
-}
-            _ if !ty.is_numeric() => bail!(at, "constructors exist only for numeric types, not for '{}'", self.describe(ty)),
+                let query = self.derived(ExprKind::Init(List::default()), ty, &[], at)?;
+                Ok(self.flagged(query, ExprFlags::EFFECTS))
+            }
+            _ if !ty.is_numeric() => {
+                bail!(at, "constructors exist only for numeric types, not for '{}'", self.describe(ty))
+            }
             _ => self.list(ty, args, at),
         }
     }
@@ -177,9 +187,7 @@ impl Reader<'_> {
     pub fn initialise(&mut self, ty: Ty, initialiser: Initialiser) -> Result<ExprId> {
         match (initialiser, self.unit.types.kind(ty)) {
             (_, TyKind::Error) => Err(already_reported()),
-            (Initialiser::Value(value), TyKind::Array(element, None))
-                if matches!(self.unit.types.kind(self.hir[value].ty), TyKind::Array(own, Some(_)) if own == element) =>
-            {
+            (Initialiser::Value(value), TyKind::Array(element, None)) if matches!(self.unit.types.kind(self.hir[value].ty), TyKind::Array(own, Some(_)) if own == element) => {
                 Ok(value)
             }
             (Initialiser::Value(value), _) => self.convert(value, ty),
@@ -215,7 +223,9 @@ impl Reader<'_> {
         if has_objects {
             let types = &self.unit.types;
             let sources = settled.iter().flat_map(|&item| types.leaf_types(self.hir[item].ty));
-            if let Some((from, to)) = sources.zip(types.leaf_types(ty)).find(|&(from, to)| self.unit.implicit_cost(from, to).is_none()) {
+            if let Some((from, to)) =
+                sources.zip(types.leaf_types(ty)).find(|&(from, to)| self.unit.implicit_cost(from, to).is_none())
+            {
                 bail!(at, "cannot convert from '{}' to '{}'", self.describe(from), self.describe(to));
             }
         }

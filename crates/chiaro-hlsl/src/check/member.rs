@@ -1,5 +1,6 @@
 //! Selecting part of a value: members, swizzles and subscripts.
 
+use chiaro_front::already_reported;
 use chiaro_hlsl_decl::{Base, Modifiers, Object, ObjectKind, Ty, TyKind, Version};
 use chiaro_ir::resource::HandleFlags;
 use chiaro_ir::{HandleClass, HandleType, Shape, Type};
@@ -8,7 +9,7 @@ use chiaro_source::{Result, Span, Symbol};
 use super::value::place_flags;
 use crate::hir::{Expr, ExprFlags, ExprId, ExprKind};
 use crate::parse::Name;
-use crate::reader::{Reader, already_reported};
+use crate::reader::Reader;
 use crate::scope::Entity;
 
 /// The lanes that a swizzle names, if it is well formed.
@@ -41,7 +42,9 @@ impl Reader<'_> {
     pub fn member_name(&mut self, ty: Ty, symbol: Symbol, span: Span) -> Name {
         let entity = match self.unit.types.kind(ty) {
             TyKind::Struct(_) => self.member_scope(ty).and_then(|scope| self.scopes.member(scope, symbol, false)),
-            TyKind::Object(object) => chiaro_hlsl_builtins::method(&self.unit, object, self.text(symbol)).map(Entity::Intrinsic),
+            TyKind::Object(object) => {
+                chiaro_hlsl_builtins::method(&self.unit, object, self.text(symbol)).map(Entity::Intrinsic)
+            }
             _ => None,
         };
         Name { symbol, qualifier: None, entity, span }
@@ -69,7 +72,12 @@ impl Reader<'_> {
         let types = &self.unit.types;
         let field = types.as_struct(owner).and_then(|definition| definition.fields.get(index as usize));
         let (Some(steps), Some(field)) = (types.distance_to_base(self.hir[object].ty, owner), field) else {
-            bail!(name.span, "'{}' is not a member of '{}'", self.text(name.symbol), self.describe(self.hir[object].ty));
+            bail!(
+                name.span,
+                "'{}' is not a member of '{}'",
+                self.text(name.symbol),
+                self.describe(self.hir[object].ty)
+            );
         };
         let (ty, slot, bits) = (field.variable.ty, field.slot, field.bits);
         let flags = place_flags(field.variable.modifiers) - ExprFlags::PLACE;
@@ -78,7 +86,8 @@ impl Reader<'_> {
         }
         let object = self.base_part(object, steps)?;
         let member = self.part(ExprKind::Field(object, slot), ty, &[object], name.span)?;
-        let member = bits.map_or(Ok(member), |bits| self.part(ExprKind::BitField(member, bits), ty, &[member], name.span))?;
+        let member =
+            bits.map_or(Ok(member), |bits| self.part(ExprKind::BitField(member, bits), ty, &[member], name.span))?;
         Ok(self.flagged(member, flags))
     }
 
@@ -92,7 +101,8 @@ impl Reader<'_> {
         let value = self.converted(value, ty, at)?;
         let mut lanes = [0; 4];
         lanes[..picked.len()].copy_from_slice(&picked);
-        let swizzle = self.part(ExprKind::Swizzle(value, lanes), Ty::lanes_of(base, picked.len() as u32), &[value], at)?;
+        let swizzle =
+            self.part(ExprKind::Swizzle(value, lanes), Ty::lanes_of(base, picked.len() as u32), &[value], at)?;
         if (1..picked.len()).any(|position| picked[..position].contains(&picked[position])) {
             self.hir[swizzle].flags -= ExprFlags::PLACE;
         }
@@ -136,7 +146,8 @@ impl Reader<'_> {
     }
 
     fn index_object(&mut self, handle: ExprId, object: Object, index: ExprId, at: Span) -> Result<ExprId> {
-        let (class, shape, flags) = object.kind.handle().unwrap_or((HandleClass::Sampler, Shape::Sampler, HandleFlags::empty()));
+        let (class, shape, flags) =
+            object.kind.handle().unwrap_or((HandleClass::Sampler, Shape::Sampler, HandleFlags::empty()));
         let access = if class == HandleClass::ReadWrite { ExprFlags::empty() } else { ExprFlags::READ_ONLY };
         let element = match shape {
             Shape::StructuredBuffer if !flags.intersects(HandleFlags::APPEND | HandleFlags::CONSUME) => {
@@ -149,7 +160,8 @@ impl Reader<'_> {
                 self.texel(handle, object, index, None, at)?
             }
             Shape::NodeOutputArray => {
-                let kind = if object.element == Ty::VOID { ObjectKind::EmptyNodeOutput } else { ObjectKind::NodeOutput };
+                let kind =
+                    if object.element == Ty::VOID { ObjectKind::EmptyNodeOutput } else { ObjectKind::NodeOutput };
                 let (ty, index) = (self.unit.types.object(Object { kind, ..object }), self.convert(index, Ty::UINT)?);
                 return self.derived(ExprKind::NodeOutputAt(handle, index), ty, &[handle, index], at);
             }
@@ -164,7 +176,14 @@ impl Reader<'_> {
         Ok(self.flagged(element, ExprFlags::PLACE | ExprFlags::COSTLY | access))
     }
 
-    fn texel(&mut self, texture: ExprId, object: Object, coordinate: ExprId, level: Option<ExprId>, at: Span) -> Result<ExprId> {
+    fn texel(
+        &mut self,
+        texture: ExprId,
+        object: Object,
+        coordinate: ExprId,
+        level: Option<ExprId>,
+        at: Span,
+    ) -> Result<ExprId> {
         let lanes = object.kind.handle().map_or(1, |(class, shape, flags)| {
             HandleType::new(class, shape, Type::VOID).dimensions() + u32::from(flags.contains(HandleFlags::ARRAYED))
         });
@@ -176,7 +195,8 @@ impl Reader<'_> {
 
     /// `texture.mips[level][coordinate]` or `texture.sample[index][coordinate]`.
     pub fn texel_of_level(&mut self, texture: ExprId, name: Name, level: ExprId, coordinate: ExprId) -> Result<ExprId> {
-        let found = self.unit.types.as_object(self.hir[texture].ty).and_then(|object| Some((object, object.kind.handle()?)));
+        let found =
+            self.unit.types.as_object(self.hir[texture].ty).and_then(|object| Some((object, object.kind.handle()?)));
         let Some((object, (class, Shape::Texture1D | Shape::Texture2D | Shape::Texture3D, flags))) = found else {
             return self.member(texture, name);
         };

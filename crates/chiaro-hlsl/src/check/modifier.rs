@@ -56,7 +56,12 @@ impl Reader<'_> {
         unfit.set(Modifiers::NORM, !element.base().is_some_and(|base| base.is_float()));
         unfit.set(Modifiers::GLOBALLY_COHERENT, !matches!(handle, Some((HandleClass::ReadWrite, ..))));
         if ty != Ty::ERROR && modifiers.intersects(unfit) {
-            bail!(at, "'{}' is not a valid modifier for the type '{}'", (modifiers & unfit).keyword(), self.describe(ty));
+            bail!(
+                at,
+                "'{}' is not a valid modifier for the type '{}'",
+                (modifiers & unfit).keyword(),
+                self.describe(ty)
+            );
         }
         Ok(())
     }

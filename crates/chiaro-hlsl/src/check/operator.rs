@@ -33,7 +33,9 @@ impl Reader<'_> {
         let own = self.hir[operand].ty;
         let ty = self.unit.types.arithmetic(own);
         match ty.base() {
-            Some(base) if ty == own || allow_scoped || self.unit.types.as_enum(own).is_some_and(|it| !it.scoped) => Ok((ty, base)),
+            Some(base) if ty == own || allow_scoped || self.unit.types.as_enum(own).is_some_and(|it| !it.scoped) => {
+                Ok((ty, base))
+            }
             _ => bail!(at, "expected a scalar, a vector or a matrix, not '{}'", self.describe(own)),
         }
     }
@@ -41,7 +43,9 @@ impl Reader<'_> {
     fn meet(&self, left: Ty, right: Ty, at: Span) -> Result<Ty> {
         match common_shape(left, right) {
             Some(shape) => Ok(shape),
-            None => bail!(at, "the operands' types '{}' and '{}' do not match", self.describe(left), self.describe(right)),
+            None => {
+                bail!(at, "the operands' types '{}' and '{}' do not match", self.describe(left), self.describe(right))
+            }
         }
     }
 
@@ -58,7 +62,9 @@ impl Reader<'_> {
         use BinaryOp::*;
         let promoted = |base| if base == Base::Bool { Base::Int } else { base };
         let base = match op {
-            And | Or | Xor | Shl | Shr if left.is_float() || right.is_float() => bail!(at, "int or unsigned int type required"),
+            And | Or | Xor | Shl | Shr if left.is_float() || right.is_float() => {
+                bail!(at, "int or unsigned int type required")
+            }
             LogicalAnd | LogicalOr => Base::Bool,
             Shl | Shr if !left.is_literal() => promoted(left),
             Equal | NotEqual => left.common(right),
@@ -131,17 +137,26 @@ impl Reader<'_> {
         let (first, second) = (self.hir[if_true].ty, self.hir[if_false].ty);
         let ty = if first == second && !first.is_numeric() && test.is_scalar() {
             first
-        } else if test.is_scalar() && self.unit.types.as_object(first).is_some() && self.unit.implicit_cost(second, first).is_some() {
+        } else if test.is_scalar()
+            && self.unit.types.as_object(first).is_some()
+            && self.unit.implicit_cost(second, first).is_some()
+        {
             first
         } else {
-            let ((first, first_base), (second, second_base)) = (self.operand_type(if_true, false, at)?, self.operand_type(if_false, false, at)?);
+            let ((first, first_base), (second, second_base)) =
+                (self.operand_type(if_true, false, at)?, self.operand_type(if_false, false, at)?);
             self.meet(self.meet(first, second, at)?, test, at)?.with_base(first_base.common(second_base))
         };
         let condition = self.operand(condition, if test.is_scalar() { test } else { ty.with_base(Base::Bool) })?;
         let (if_true, if_false) = (self.operand(if_true, ty)?, self.operand(if_false, ty)?);
         let in_memory = ty == Ty::VOID || self.unit.types.is_aggregate(ty);
         let lazy = in_memory || self.since(Version::V2021) && !(self.is_cheap(if_true) && self.is_cheap(if_false));
-        self.derived(ExprKind::Conditional { condition, if_true, if_false, lazy }, ty, &[condition, if_true, if_false], at)
+        self.derived(
+            ExprKind::Conditional { condition, if_true, if_false, lazy },
+            ty,
+            &[condition, if_true, if_false],
+            at,
+        )
     }
 
     pub fn unary(&mut self, operator: TokenKind, operand: ExprId, at: Span) -> Result<ExprId> {
@@ -165,7 +180,13 @@ impl Reader<'_> {
             bail!(at, "'{}' cannot be applied to '{}'", operator.spelling(), self.describe(self.hir[place].ty));
         }
         let one = self.literal(ExprKind::Int(1), Ty::scalar(Base::LiteralInt), at);
-        self.update(if operator == TokenKind::PlusPlus { BinaryOp::Add } else { BinaryOp::Sub }, place, one, gives_old, at)
+        self.update(
+            if operator == TokenKind::PlusPlus { BinaryOp::Add } else { BinaryOp::Sub },
+            place,
+            one,
+            gives_old,
+            at,
+        )
     }
 
     /// `place op= value`.

@@ -1,11 +1,12 @@
 //! Making expressions, and the values of names.
 
+use chiaro_front::already_reported;
 use chiaro_hlsl_decl::{Modifiers, Ty, Version};
 use chiaro_source::{Limit, Result, Span};
 
 use crate::hir::{Add, Expr, ExprFlags, ExprId, ExprKind, GlobalId, Storage};
 use crate::parse::Name;
-use crate::reader::{Reader, already_reported};
+use crate::reader::Reader;
 use crate::scope::Entity;
 
 /// The flags of a place that is declared with these modifiers.
@@ -57,7 +58,11 @@ impl Reader<'_> {
     pub fn write_to(&mut self, place: ExprId, at: Span) -> Result<()> {
         if !self.is_writable(place) {
             let is_place = self.hir[place].flags.contains(ExprFlags::PLACE);
-            bail!(at, "{}", if is_place { "a read-only value is not assignable" } else { "expression is not assignable" });
+            bail!(
+                at,
+                "{}",
+                if is_place { "a read-only value is not assignable" } else { "expression is not assignable" }
+            );
         }
         match self.hir.root(place) {
             ExprKind::Local(local) => self.hir[local].written = true,
@@ -79,7 +84,9 @@ impl Reader<'_> {
 
     pub fn named_value(&mut self, name: Name) -> Result<ExprId> {
         let (kind, ty, flags) = match name.entity.ok_or_else(|| self.undeclared(name))? {
-            Entity::Local(local) => (ExprKind::Local(local), self.hir[local].ty, place_flags(self.hir[local].modifiers)),
+            Entity::Local(local) => {
+                (ExprKind::Local(local), self.hir[local].ty, place_flags(self.hir[local].modifiers))
+            }
             Entity::Global(global) => (ExprKind::Global(global), self.hir[global].ty, self.global_flags(global)),
             Entity::Constant(ty, value) => (ExprKind::Int(value as u64), ty, ExprFlags::CONSTANT),
             Entity::Field(..) if self.here.this.is_none() => {

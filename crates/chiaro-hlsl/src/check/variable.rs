@@ -17,8 +17,14 @@ const ON_GLOBALS: Modifiers = (ANYWHERE.union(Modifiers::EXTERN).union(Modifiers
 
 /// The structs whose globals are parts of a ray-tracing pipeline, not data.
 const SUBOBJECTS: [&str; 9] = [
-    "StateObjectConfig", "GlobalRootSignature", "LocalRootSignature", "SubobjectToExportsAssociation",
-    "RaytracingShaderConfig", "RaytracingPipelineConfig", "RaytracingPipelineConfig1", "TriangleHitGroup",
+    "StateObjectConfig",
+    "GlobalRootSignature",
+    "LocalRootSignature",
+    "SubobjectToExportsAssociation",
+    "RaytracingShaderConfig",
+    "RaytracingPipelineConfig",
+    "RaytracingPipelineConfig1",
+    "TriangleHitGroup",
     "ProceduralPrimitiveHitGroup",
 ];
 
@@ -34,7 +40,11 @@ impl Reader<'_> {
         read: impl FnOnce(&mut Self) -> Result<Option<Initialiser>>,
     ) -> Result<Option<StmtId>> {
         let is_local = self.here.block.is_some();
-        self.check_modifiers(&variable, if is_local { ANYWHERE } else { ON_GLOBALS }, if is_local { "local" } else { "global" });
+        self.check_modifiers(
+            &variable,
+            if is_local { ANYWHERE } else { ON_GLOBALS },
+            if is_local { "local" } else { "global" },
+        );
         let site = match self.here.buffer {
             _ if is_local => Site::Local,
             Some(_) => Site::BufferMember,
@@ -73,7 +83,9 @@ impl Reader<'_> {
                 self.hir[local].ty = variable.ty;
                 return Ok(Some(self.stmt(StmtKind::Declare(local, init), true, variable.span)));
             }
-            _ if is_local && init.is_some_and(|init| !self.hir[init].flags.contains(ExprFlags::CONSTANT)) => Storage::StaticLocal,
+            _ if is_local && init.is_some_and(|init| !self.hir[init].flags.contains(ExprFlags::CONSTANT)) => {
+                Storage::StaticLocal
+            }
             all if all.contains(Modifiers::STATIC) && !is_builtin_variable(&variable) => Storage::Static,
             _ => return self.declare_uniform(variable, init).map(|()| None),
         };
@@ -130,7 +142,11 @@ impl Reader<'_> {
         let global = self.add_global(&variable, Storage::Uniform(self.hir.uniforms.len()), None);
         self.declare_value(&variable, Entity::Global(global))?;
         if init.is_some() && variable.annotations.attribute("vk::constant_id").is_none() {
-            self.warn("ignored-initializer", variable.span, "the initialiser of a uniform is ignored; is it meant to be static?");
+            self.warn(
+                "ignored-initializer",
+                variable.span,
+                "the initialiser of a uniform is ignored; is it meant to be static?",
+            );
         }
         let default = init.and_then(|init| self.constant_value(init));
         let namespaces = self.path(self.here.scope, false);
@@ -138,12 +154,19 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn define_static_member(&mut self, scope: crate::scope::ScopeId, variable: &Variable, init: Option<ExprId>, is_constant: bool) -> Result<()> {
+    fn define_static_member(
+        &mut self,
+        scope: crate::scope::ScopeId,
+        variable: &Variable,
+        init: Option<ExprId>,
+        is_constant: bool,
+    ) -> Result<()> {
         let Some(Entity::Global(id)) = self.scopes.own(scope, variable.name) else {
             bail!(variable.span, "no static member named '{}'", self.text(variable.name));
         };
         let global = &self.hir[id];
-        if global.ty != variable.ty && self.unit.types.leaves(global.ty) > 0 || global.init.is_some() && init.is_some() {
+        if global.ty != variable.ty && self.unit.types.leaves(global.ty) > 0 || global.init.is_some() && init.is_some()
+        {
             bail!(variable.span, "redefinition of '{}'", self.text(variable.name));
         }
         let storage = if is_constant { Storage::Constant } else { global.storage };
@@ -168,5 +191,7 @@ impl Reader<'_> {
 
 /// Whether a static stands for a SPIR-V built-in, which the interface declares.
 fn is_builtin_variable(variable: &Variable) -> bool {
-    ["vk::ext_builtin_input", "vk::ext_builtin_output"].iter().any(|name| variable.annotations.attribute(name).is_some())
+    ["vk::ext_builtin_input", "vk::ext_builtin_output"]
+        .iter()
+        .any(|name| variable.annotations.attribute(name).is_some())
 }

@@ -43,7 +43,13 @@ impl Lowerer<'_, '_, '_> {
         }
     }
 
-    pub(super) fn call(&mut self, function: FunctionId, object: Option<ExprId>, args: &[ExprId], at: Span) -> Result<Value> {
+    pub(super) fn call(
+        &mut self,
+        function: FunctionId,
+        object: Option<ExprId>,
+        args: &[ExprId],
+        at: Span,
+    ) -> Result<Value> {
         let hir = self.hir;
         if let Some(result) = self.foreign_call(hir.decl(function), args, at)? {
             return Ok(result);
@@ -72,7 +78,8 @@ impl Lowerer<'_, '_, '_> {
                     Some(Space::Function) => is_calm && aliases == 0,
                     space => is_inlined && space.is_some_and(Space::is_read_only),
                 };
-                let shares = is_fresh || self.is_query(param.ty) || is_stable && !self.changes_parameter(function, position);
+                let shares =
+                    is_fresh || self.is_query(param.ty) || is_stable && !self.changes_parameter(function, position);
                 Argument::plain(if shares { pointer } else { self.copied(pointer, param.ty) })
             } else {
                 Argument::plain(self.value(arg)?)
@@ -96,7 +103,9 @@ impl Lowerer<'_, '_, '_> {
     /// The argument for an `out` or `inout` parameter. With `shares`, it may be the place itself.
     pub(super) fn output(&mut self, place: Place, param: &Variable, shares: bool) -> Result<Argument> {
         match place.whole_pointer() {
-            Some(pointer) if (shares || self.is_query(param.ty)) && place.ty == param.ty && !place.precise => Ok(Argument::plain(pointer)),
+            Some(pointer) if (shares || self.is_query(param.ty)) && place.ty == param.ty && !place.precise => {
+                Ok(Argument::plain(pointer))
+            }
             _ => self.through_temporary(place, param.ty, param.modifiers.contains(Modifiers::IN)),
         }
     }
@@ -133,7 +142,8 @@ impl Lowerer<'_, '_, '_> {
     ) -> Result<Value> {
         let ty = self.hir.decl(function).head.ty;
         let in_memory = self.is_aggregate(ty).then(|| self.temporary(ty));
-        let operands: SmallVec<[Value; 8]> = in_memory.into_iter().chain(this.iter().chain(&arguments).map(|it| it.operand)).collect();
+        let operands: SmallVec<[Value; 8]> =
+            in_memory.into_iter().chain(this.iter().chain(&arguments).map(|it| it.operand)).collect();
         let types: ParamTypes = operands.iter().map(|&operand| self.b.type_of(operand)).collect();
         let instance = self.instance(function, types, at)?;
         self.shared.functions[instance.0 as usize].no_inline &= !is_entry;
@@ -143,7 +153,13 @@ impl Lowerer<'_, '_, '_> {
         Ok(if ty == Ty::VOID { Value::ABSENT } else { in_memory.unwrap_or(value) })
     }
 
-    pub(super) fn intrinsic(&mut self, call: &Call, object: Option<ExprId>, args: &[ExprId], at: Span) -> Result<Value> {
+    pub(super) fn intrinsic(
+        &mut self,
+        call: &Call,
+        object: Option<ExprId>,
+        args: &[ExprId],
+        at: Span,
+    ) -> Result<Value> {
         let object = object.map(|object| self.operand(object)).transpose()?;
         let mut operands = SmallVec::<[Value; 8]>::new();
         let mut outputs = Vec::new();

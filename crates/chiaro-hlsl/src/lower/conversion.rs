@@ -19,10 +19,14 @@ impl Lowerer<'_, '_, '_> {
             return Ok(self.convert_numeric(operand, target));
         }
         match (self.unit.types.kind(from), self.unit.types.kind(to)) {
-            (TyKind::Object(source), _) if matches!(source.kind, ObjectKind::HeapResource | ObjectKind::HeapSampler) => {
+            (TyKind::Object(source), _)
+                if matches!(source.kind, ObjectKind::HeapResource | ObjectKind::HeapSampler) =>
+            {
                 Ok(self.b.op(Op::HeapHandle, target, &[operand]))
             }
-            (TyKind::Object(_), TyKind::Object(_)) | (_, TyKind::Array(_, None)) | (TyKind::Array(_, None), _) => Ok(operand),
+            (TyKind::Object(_), TyKind::Object(_)) | (_, TyKind::Array(_, None)) | (TyKind::Array(_, None), _) => {
+                Ok(operand)
+            }
             _ => self.flat_cast(operand, from, to).map(|assembly| self.materialise(assembly, to)),
         }
     }
@@ -35,7 +39,9 @@ impl Lowerer<'_, '_, '_> {
         let cut = if from == shape {
             value
         } else if size(from) == 1 || size(to) == 1 {
-            let first = std::iter::successors(Some(value), |&part| (!self.b.type_of(part).is_scalar()).then(|| self.b.extract(part, 0)));
+            let first = std::iter::successors(Some(value), |&part| {
+                (!self.b.type_of(part).is_scalar()).then(|| self.b.extract(part, 0))
+            });
             let first = first.last().unwrap_or(value);
             let first = self.b.convert(first, scalar);
             return self.b.splat(to, first);

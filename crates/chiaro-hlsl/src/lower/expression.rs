@@ -1,34 +1,12 @@
 //! Expressions.
 
 use chiaro_hlsl_decl::Ty;
-use chiaro_ir::{Flags, Op, Scalar, Value};
+use chiaro_ir::{Flags, Op, Value};
 use chiaro_source::Result;
 
 use super::Lowerer;
 use super::place::Place;
-use crate::hir::{BinaryOp, Expr, ExprFlags, ExprId, ExprKind, UnaryOp};
-
-/// An operator's instruction for floats, signed integers and unsigned integers, and whether it swaps its operands.
-fn instruction(op: BinaryOp) -> ([Op; 3], bool) {
-    use BinaryOp as B;
-    let ops = match op {
-        B::Add => [Op::FAdd, Op::IAdd, Op::IAdd],
-        B::Sub => [Op::FSub, Op::ISub, Op::ISub],
-        B::Mul => [Op::FMul, Op::IMul, Op::IMul],
-        B::Div => [Op::FDiv, Op::SDiv, Op::UDiv],
-        B::Rem => [Op::FRem, Op::SRem, Op::URem],
-        B::And | B::LogicalAnd => [Op::And; 3],
-        B::Or | B::LogicalOr => [Op::Or; 3],
-        B::Xor => [Op::Xor; 3],
-        B::Shl => [Op::Shl; 3],
-        B::Shr => [Op::SShr, Op::SShr, Op::UShr],
-        B::Less | B::Greater => [Op::FLt, Op::SLt, Op::ULt],
-        B::LessEq | B::GreaterEq => [Op::FLe, Op::SLe, Op::ULe],
-        B::Equal => [Op::FEq, Op::IEq, Op::IEq],
-        B::NotEqual => [Op::FNe, Op::INe, Op::INe],
-    };
-    (ops, matches!(op, B::Greater | B::GreaterEq))
-}
+use crate::hir::{Expr, ExprFlags, ExprId, ExprKind, UnaryOp};
 
 impl Lowerer<'_, '_, '_> {
     #[inline]
@@ -74,11 +52,13 @@ impl Lowerer<'_, '_, '_> {
                 let ty = self.ir_type(ty);
                 Ok(self.b.number(ty, number))
             }
-            ExprKind::Local(local) if !self.has_memory(local) => Ok(self.local(local).present().unwrap_or_else(|| self.undefined(ty))),
+            ExprKind::Local(local) if !self.has_memory(local) => {
+                Ok(self.local(local).present().unwrap_or_else(|| self.undefined(ty)))
+            }
             ExprKind::Global(global) if !self.is_in_memory(expr) => self.global(global),
             ExprKind::Swizzle(whole, lanes) => {
                 let (whole, result) = (self.value(whole)?, self.ir_type(ty));
-                Ok(self.lanes_of(whole, &lanes[..ty.size() as usize], result))
+                Ok(chiaro_front::lanes::pick(self.b, whole, &lanes[..ty.size() as usize], result))
             }
             ExprKind::Index(whole, index) if !self.is_in_memory(expr) => {
                 let (whole, index, ty) = (self.value(whole)?, self.value(index)?, self.ir_type(ty));
@@ -97,7 +77,7 @@ impl Lowerer<'_, '_, '_> {
             ExprKind::Binary(op, left, right) => {
                 let (left, right) = (self.value(left)?, self.value(right)?);
                 self.b.loc = span.loc();
-                Ok(self.binary(op, left, right))
+                Ok(op.build(self.b, left, right))
             }
             ExprKind::Conditional { condition, if_true, if_false, lazy } => {
                 let condition = self.value(condition)?;
@@ -131,17 +111,6 @@ impl Lowerer<'_, '_, '_> {
     pub(super) fn undefined(&mut self, ty: Ty) -> Value {
         let ty = self.ir_type(ty);
         self.b.cx.constants.undef(ty)
-    }
-
-    fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        let scalar = self.b.type_of(left).element().unwrap_or(Scalar::Bool);
-        let ([float, signed, unsigned], swaps) = instruction(op);
-        let op = match scalar {
-            _ if scalar.is_float() => float,
-            _ if scalar.is_signed() => signed,
-            _ => unsigned,
-        };
-        self.b.apply(op, &if swaps { [right, left] } else { [left, right] })
     }
 
     /// Evaluates only the arm that a condition picks.
@@ -184,7 +153,7 @@ impl Lowerer<'_, '_, '_> {
                 self.b.loc = span.loc();
                 let old = self.read(&place)?;
                 let left = self.convert(old, ty, work)?;
-                let new = self.binary(op, left, right);
+                let new = op.build(self.b, left, right);
                 let new = self.convert(new, work, ty)?;
                 self.write(&place, new)?;
                 Ok((place, if gives_old { old } else { new }))

@@ -38,7 +38,9 @@ impl Lowerer<'_, '_, '_> {
         let hir = self.hir;
         let ty = hir[expr].ty;
         match hir[expr].kind {
-            ExprKind::Init(list) if hir.exprs(list).is_empty() && self.unit.types.leaves(ty) > 0 => Ok(Assembly::Parts(Vec::new())),
+            ExprKind::Init(list) if hir.exprs(list).is_empty() && self.unit.types.leaves(ty) > 0 => {
+                Ok(Assembly::Parts(Vec::new()))
+            }
             ExprKind::Init(list) => {
                 let mut items = Vec::with_capacity(hir.exprs(list).len());
                 let may_change = hir[expr].flags.contains(ExprFlags::ASSIGNS);
@@ -53,7 +55,9 @@ impl Lowerer<'_, '_, '_> {
                 self.b.loc = hir[expr].span.loc();
                 self.pour(&mut Source { items, repeats: false }, ty)
             }
-            _ if !self.is_aggregate(ty) || !hir[expr].flags.contains(ExprFlags::CONSTANT) => self.operand(expr).map(Assembly::Whole),
+            _ if !self.is_aggregate(ty) || !hir[expr].flags.contains(ExprFlags::CONSTANT) => {
+                self.operand(expr).map(Assembly::Whole)
+            }
             ExprKind::Convert(source) => {
                 let operand = self.item(source)?;
                 self.flat_cast(operand, hir[source].ty, ty)
@@ -128,13 +132,19 @@ impl Lowerer<'_, '_, '_> {
             return Ok(Assembly::Whole(self.b.cx.zero(lowered)));
         }
         // Memory that holds constants is taken apart, so that the result is a constant too.
-        let is_whole = |this: &Self, &(operand, own): &(Value, Ty)| own == ty && this.b.type_of(operand).space() != Some(Space::Constant);
+        let is_whole = |this: &Self, &(operand, own): &(Value, Ty)| {
+            own == ty && this.b.type_of(operand).space() != Some(Space::Constant)
+        };
         if let Some((operand, _)) = source.items.pop_if(|item| is_whole(self, item)) {
             return Ok(Assembly::Whole(operand));
         }
         let parts = match self.unit.types.kind(ty) {
-            TyKind::Array(element, length) if source.repeats => vec![self.pour(source, element)?; length.unwrap_or(0) as usize],
-            TyKind::Array(element, length) => (0..length.unwrap_or(0)).map(|_| self.pour(source, element)).collect::<Result<_>>()?,
+            TyKind::Array(element, length) if source.repeats => {
+                vec![self.pour(source, element)?; length.unwrap_or(0) as usize]
+            }
+            TyKind::Array(element, length) => {
+                (0..length.unwrap_or(0)).map(|_| self.pour(source, element)).collect::<Result<_>>()?
+            }
             _ => self.pour_struct(source, ty)?,
         };
         let constant = |part: &Assembly| match *part {
@@ -182,7 +192,8 @@ impl Lowerer<'_, '_, '_> {
         let mut pieces = SmallVec::<[Value; 4]>::new();
         let mut wanted = ty.size();
         while wanted > 0 {
-            let Some((operand, own)) = (if source.repeats { source.items.last().copied() } else { source.items.pop() }) else {
+            let Some((operand, own)) = (if source.repeats { source.items.last().copied() } else { source.items.pop() })
+            else {
                 bail!(self.b.loc, "too few elements to make a '{}'", self.unit.describe(ty));
             };
             let is_same_shape = (own.rows(), own.columns()) == (ty.rows(), ty.columns()) && pieces.is_empty();
@@ -217,7 +228,9 @@ impl Lowerer<'_, '_, '_> {
             TyKind::Vector(base, _) | TyKind::Matrix(base, ..) => {
                 source.items.extend(self.b.scalars(whole).into_iter().map(|scalar| (scalar, Ty::scalar(base))));
             }
-            TyKind::Array(element, length) => source.items.extend((0..length.unwrap_or(0)).map(|index| (part(self, index, element), element))),
+            TyKind::Array(element, length) => {
+                source.items.extend((0..length.unwrap_or(0)).map(|index| (part(self, index, element), element)))
+            }
             _ => {
                 for (member, slot, bits) in self.members(ty) {
                     let value = match bits {

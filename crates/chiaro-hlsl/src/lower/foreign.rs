@@ -29,7 +29,13 @@ impl Lowerer<'_, '_, '_> {
         instruction.map(|instruction| self.instruction(instruction, decl, args, at)).transpose()
     }
 
-    fn instruction(&mut self, mut instruction: Foreign, decl: &FunctionDecl, args: &[ExprId], at: Span) -> Result<Value> {
+    fn instruction(
+        &mut self,
+        mut instruction: Foreign,
+        decl: &FunctionDecl,
+        args: &[ExprId],
+        at: Span,
+    ) -> Result<Value> {
         let mut operands = Vec::with_capacity(args.len());
         for (position, (param, &arg)) in decl.params.iter().zip(args).enumerate() {
             let (span, ty) = (self.hir[arg].span, param.ty);

@@ -55,7 +55,8 @@ impl Lowerer<'_, '_, '_> {
             .chain(decl.params.iter().map(|param| (self.unit.names.text(param.name), direction(param.modifiers))))
             .zip(types)
             .map(|((name, direction), &ty)| Param { name: name.into(), ty, direction });
-        let mut function = Function::new(self.unit.names.text(decl.head.name), params.collect(), result, decl.head.span.loc());
+        let mut function =
+            Function::new(self.unit.names.text(decl.head.name), params.collect(), result, decl.head.span.loc());
         function.no_inline = decl.head.annotations.attribute("noinline").is_some();
         function.denormals = self.unit.options.denormals;
         function
@@ -64,7 +65,8 @@ impl Lowerer<'_, '_, '_> {
     /// The parameter types of a function whose callers are not known.
     fn plain_types(&mut self, id: FunctionId) -> ParamTypes {
         let decl = self.hir.decl(id);
-        let hidden = [Some(decl.head.ty).filter(|&ty| self.is_aggregate(ty)), decl.owner.filter(|_| self.hir[id].has_this)];
+        let hidden =
+            [Some(decl.head.ty).filter(|&ty| self.is_aggregate(ty)), decl.owner.filter(|_| self.hir[id].has_this)];
         let hidden = hidden.into_iter().flatten().map(|ty| (ty, true));
         let params = decl.params.iter().map(|param| (param.ty, param.modifiers.contains(Modifiers::OUT)));
         let lowered = |(ty, by_pointer): (_, bool)| match by_pointer || self.is_aggregate(ty) {

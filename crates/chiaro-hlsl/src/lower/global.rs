@@ -43,7 +43,12 @@ impl Lowerer<'_, '_, '_> {
 
     fn add_variable(&mut self, global: &Global, space: Space, first_value: Option<Value>) -> Value {
         let (name, ty) = (self.unit.names.text(global.name).to_owned(), self.ir_type(global.ty).pointer(space));
-        Value::global(self.b.cx.add_global(chiaro_ir::Global::new(name, ty, GlobalKind::Variable(first_value), global.span.loc())))
+        Value::global(self.b.cx.add_global(chiaro_ir::Global::new(
+            name,
+            ty,
+            GlobalKind::Variable(first_value),
+            global.span.loc(),
+        )))
     }
 
     fn add_static(&mut self, id: GlobalId) -> Result<Value> {
@@ -79,7 +84,12 @@ impl Lowerer<'_, '_, '_> {
     pub(super) fn initialise_once(&mut self, id: GlobalId) -> Result<()> {
         let (no, yes) = (self.b.bool(false), self.b.bool(true));
         let pending = *self.shared.guards.entry(id).or_insert_with(|| {
-            let guard = chiaro_ir::Global::new("pending", Type::BOOL.pointer(Space::Private), GlobalKind::Variable(Some(yes)), self.b.loc);
+            let guard = chiaro_ir::Global::new(
+                "pending",
+                Type::BOOL.pointer(Space::Private),
+                GlobalKind::Variable(Some(yes)),
+                self.b.loc,
+            );
             Value::global(self.b.cx.add_global(guard))
         });
         let is_pending = self.b.load(pending);
@@ -93,12 +103,15 @@ impl Lowerer<'_, '_, '_> {
     /// Calls the function that gives statics their first values. Those whose initialisers have effects count as used.
     pub(super) fn call_start_up(&mut self) {
         let hir = self.hir;
-        let has = |global: &Global, flags| global.storage == Storage::Static && global.init.is_some_and(|init| hir[init].flags.contains(flags));
+        let has = |global: &Global, flags| {
+            global.storage == Storage::Static && global.init.is_some_and(|init| hir[init].flags.contains(flags))
+        };
         if !hir.globals.iter().any(|global| has(global, ExprFlags::empty()) || is_copied(global)) {
             return;
         }
         if self.shared.start_up.is_none() {
-            self.shared.start_up = Some(self.shared.add(Function::new("start_up", Vec::new(), Type::VOID, Loc::default())));
+            self.shared.start_up =
+                Some(self.shared.add(Function::new("start_up", Vec::new(), Type::VOID, Loc::default())));
             for (id, _) in (0..).map(GlobalId).zip(&hir.globals).filter(|(_, global)| has(global, ExprFlags::EFFECTS)) {
                 let made = self.global(id);
                 self.unit.diagnostics.report(made);

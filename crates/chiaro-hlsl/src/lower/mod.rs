@@ -10,7 +10,6 @@ mod foreign;
 mod function;
 mod global;
 mod place;
-mod recursion;
 mod statement;
 
 use chiaro_hlsl_decl::{ObjectKind, Ty, Unit};
@@ -70,7 +69,19 @@ struct Lowerer<'l, 'u, 'b> {
 impl<'l, 'u, 'b> Lowerer<'l, 'u, 'b> {
     fn new(unit: &'l mut Unit<'u>, hir: &'l Hir, shared: &'l mut Lowered, b: &'l mut Builder<'b>) -> Self {
         let (this, result) = (Value::ABSENT, Value::ABSENT);
-        Lowerer { unit, hir, shared, b, locals: Vec::new(), first_local: 0, this, result, precise_result: false, break_to: None, continue_to: None }
+        Lowerer {
+            unit,
+            hir,
+            shared,
+            b,
+            locals: Vec::new(),
+            first_local: 0,
+            this,
+            result,
+            precise_result: false,
+            break_to: None,
+            continue_to: None,
+        }
     }
 
     #[inline]
@@ -109,14 +120,20 @@ pub fn program(unit: &mut Unit<'_>, hir: &Hir, mut shared: Lowered, module: &mut
         subobjects: &hir.subobjects,
     };
     let uniforms = chiaro_hlsl_interface::declare_uniforms(unit, &mut module.cx, &program);
-    chiaro_hlsl_interface::build(unit, module, &program, &uniforms, &mut function::Wrappers { hir, shared: &mut shared });
+    chiaro_hlsl_interface::build(
+        unit,
+        module,
+        &program,
+        &uniforms,
+        &mut function::Wrappers { hir, shared: &mut shared },
+    );
     shared.uniforms = Some(uniforms);
     if !unit.diagnostics.has_errors() {
         function::lower_queue(unit, hir, &mut shared, &mut module.cx);
         module.functions = shared.functions;
         module.capabilities.extend(shared.capabilities);
         module.extensions.extend(shared.extensions);
-        let verdict = recursion::refuse(module);
+        let verdict = chiaro_front::refuse_recursion(module);
         unit.diagnostics.report(verdict);
     }
 }

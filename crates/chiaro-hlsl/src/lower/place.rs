@@ -1,8 +1,8 @@
 //! What can be read and written: memory and texels, whole or in part.
 
+use chiaro_front::lanes;
 use chiaro_hlsl_decl::{Base, BitRange, Object, Ty};
-use chiaro_ir::immediate::pack_lanes;
-use chiaro_ir::{Op, Scalar, Space, Type, Value};
+use chiaro_ir::{Op, Space, Type, Value};
 use chiaro_source::{Result, Span};
 use smallvec::SmallVec;
 
@@ -55,7 +55,9 @@ impl Place {
         let columns = self.ty.columns() as u8;
         match &self.part {
             Part::All if !self.ty.is_scalar() => self.part = Part::Lanes(lanes.collect()),
-            Part::Lanes(outer) => self.part = Part::Lanes(lanes.map(|lane| outer[usize::from(lane / 4 * columns + lane % 4)]).collect()),
+            Part::Lanes(outer) => {
+                self.part = Part::Lanes(lanes.map(|lane| outer[usize::from(lane / 4 * columns + lane % 4)]).collect())
+            }
             _ => {}
         }
         Place { ty, ..self }
@@ -89,15 +91,21 @@ impl Lowerer<'_, '_, '_> {
         let is_place = flags.contains(ExprFlags::PLACE);
         let place = match kind {
             ExprKind::Local(local) if self.has_memory(local) => Place::memory(self.local(local), ty),
-            ExprKind::Global(global) if self.is_aggregate(ty) || self.is_in_memory(expr) => Place::memory(self.global(global)?, ty),
+            ExprKind::Global(global) if self.is_aggregate(ty) || self.is_in_memory(expr) => {
+                Place::memory(self.global(global)?, ty)
+            }
             ExprKind::This => Place::memory(self.this, ty),
             ExprKind::Field(whole, slot) => {
                 let whole = self.operand(whole)?;
                 Place::memory(self.b.access_at(whole, slot), ty)
             }
             ExprKind::BitField(whole, bits) => Place { part: Part::Bits(bits), ..self.place(whole)? },
-            ExprKind::Swizzle(whole, lanes) if is_place => self.place(whole)?.pick(lanes.into_iter().take(ty.size() as usize), ty),
-            ExprKind::Convert(whole) if is_place && self.is_aggregate(ty) => Place { part: Part::Cast, ty, ..self.place(whole)? },
+            ExprKind::Swizzle(whole, lanes) if is_place => {
+                self.place(whole)?.pick(lanes.into_iter().take(ty.size() as usize), ty)
+            }
+            ExprKind::Convert(whole) if is_place && self.is_aggregate(ty) => {
+                Place { part: Part::Cast, ty, ..self.place(whole)? }
+            }
             ExprKind::Convert(whole) if is_place => self.place(whole)?.pick(corner(ty), ty),
             ExprKind::Index(whole, index) => {
                 let (whole, index) = (self.place(whole)?, self.value(index)?);
@@ -108,8 +116,11 @@ impl Lowerer<'_, '_, '_> {
                 let buffer = self.value(buffer)?;
                 Place::memory(self.b.contents(buffer), ty)
             }
-            ExprKind::Texel { texture, coordinate, lod_or_sample } if let Some(object) = self.unit.types.as_object(self.hir[texture].ty) => {
-                let (texture, sample) = (self.value(texture)?, lod_or_sample.map_or(Ok(Value::ABSENT), |it| self.value(it))?);
+            ExprKind::Texel { texture, coordinate, lod_or_sample }
+                if let Some(object) = self.unit.types.as_object(self.hir[texture].ty) =>
+            {
+                let (texture, sample) =
+                    (self.value(texture)?, lod_or_sample.map_or(Ok(Value::ABSENT), |it| self.value(it))?);
                 let whole = Whole::Texel { object, texture, coordinate: self.value(coordinate)?, sample };
                 Place { whole, ..Place::memory(Value::ABSENT, ty) }
             }
@@ -132,18 +143,20 @@ impl Lowerer<'_, '_, '_> {
         let count = if whole.ty.is_matrix() { whole.ty.rows() } else { whole.ty.columns() };
         let known = self.b.cx.constants.bits(index).map(|it| it.min(u64::from(count) - 1) as u8);
         match (known, &whole.part) {
-            _ if self.is_aggregate(whole.ty) => Ok(Place::memory(self.read(&whole).map(|pointer| self.b.access(pointer, index))?, ty)),
+            _ if self.is_aggregate(whole.ty) => {
+                Ok(Place::memory(self.read(&whole).map(|pointer| self.b.access(pointer, index))?, ty))
+            }
             (Some(row), _) if whole.ty.is_matrix() => Ok(whole.pick(corner(ty).map(|column| row * 4 + column), ty)),
             (Some(lane), _) => Ok(whole.pick([lane].into_iter(), ty)),
             // Only a corner of a matrix is a matrix.
-            _ if whole.ty.is_matrix() && let Whole::Memory(matrix) = whole.whole => {
+            _ if whole.ty.is_matrix()
+                && let Whole::Memory(matrix) = whole.whole =>
+            {
                 let row = Ty::vector(ty.base().unwrap_or(Base::Float), whole.whole_ty.columns());
                 Ok(Place::memory(self.b.access(matrix, index), row).pick(corner(ty), ty))
             }
             (None, Part::Lanes(lanes)) => {
-                let lanes: SmallVec<[Value; 4]> = lanes.iter().map(|&lane| self.b.u32(lane.into())).collect();
-                let table = self.b.op(Op::Construct, Type::vector(Scalar::U32, lanes.len() as u32), &lanes);
-                let lane = self.b.op(Op::ExtractDynamic, Type::U32, &[table, index]);
+                let lane = lanes::at_index(self.b, lanes, index);
                 let (Whole::Memory(matrix), true) = (whole.whole, whole.whole_ty.is_matrix()) else {
                     return Ok(Place { part: Part::Lane(lane), ty, ..whole });
                 };
@@ -159,21 +172,18 @@ impl Lowerer<'_, '_, '_> {
     pub(super) fn pointer_to(&mut self, place: &Place, at: Span) -> Result<Value> {
         match (place.whole, &place.part) {
             (Whole::Memory(pointer), Part::All) => Ok(pointer),
-            (Whole::Memory(pointer), Part::Lanes(lanes)) if lanes.len() == 1 => Ok(self.lane_pointer(pointer, place.whole_ty, lanes[0])),
+            (Whole::Memory(pointer), Part::Lanes(lanes)) if lanes.len() == 1 => {
+                Ok(lanes::pointer(self.b, pointer, lanes[0]))
+            }
             (Whole::Memory(pointer), &Part::Lane(index)) => Ok(self.b.access(pointer, index)),
-            (Whole::Texel { texture, coordinate, sample, .. }, _) if place.whole_ty.is_numeric() && place.whole_ty.size() == 1 => {
+            (Whole::Texel { texture, coordinate, sample, .. }, _)
+                if place.whole_ty.is_numeric() && place.whole_ty.size() == 1 =>
+            {
                 let texel = self.ir_type(place.ty).element().map_or(Type::VOID, Type::scalar);
                 Ok(self.b.op(Op::TexelAddress, texel.pointer(Space::Texel), &[texture, coordinate, sample]))
             }
             _ => bail!(at, "an atomic operation needs a whole scalar, not part of a texel or a bit-field"),
         }
-    }
-
-    fn lane_pointer(&mut self, mut pointer: Value, ty: Ty, lane: u8) -> Value {
-        if ty.is_matrix() {
-            pointer = self.b.access_at(pointer, (lane / 4).into());
-        }
-        self.b.access_at(pointer, (lane % 4).into())
     }
 
     pub(super) fn load_operand(&mut self, pointer: Value, ty: Ty) -> Value {
@@ -202,27 +212,11 @@ impl Lowerer<'_, '_, '_> {
         let (whole, ty) = (self.read_whole(place), self.ir_type(place.ty));
         Ok(match &place.part {
             Part::All => whole,
-            Part::Lanes(lanes) => self.lanes_of(whole, lanes, ty),
+            Part::Lanes(lanes) => lanes::pick(self.b, whole, lanes, ty),
             &Part::Lane(index) => self.b.op(Op::ExtractDynamic, ty, &[whole, index]),
             &Part::Bits(bits) => self.bits_of(whole, bits, place.ty),
             Part::Cast => self.convert(whole, place.whole_ty, place.ty)?,
         })
-    }
-
-    pub(super) fn lanes_of(&mut self, whole: Value, lanes: &[u8], ty: Type) -> Value {
-        let from = self.b.type_of(whole);
-        if from.is_scalar() {
-            return self.b.splat(ty, whole);
-        }
-        if from.is_vector() {
-            return self.b.swizzle(whole, lanes);
-        }
-        let scalar = |&lane: &u8| {
-            let row = self.b.extract(whole, (lane / 4).into());
-            self.b.extract(row, (lane % 4).into())
-        };
-        let scalars: SmallVec<[Value; 4]> = lanes.iter().map(scalar).collect();
-        self.b.assemble(ty, &scalars)
     }
 
     /// A bit-field of the integer that holds it.
@@ -256,12 +250,8 @@ impl Lowerer<'_, '_, '_> {
                 self.b.store(lane, operand);
                 return Ok(());
             }
-            // Other threads may be writing the other lanes.
-            (Part::Lanes(lanes), Whole::Memory(pointer)) if self.needs_lane_stores(pointer, lanes) => {
-                for (&lane, scalar) in lanes.iter().zip(self.b.scalars(operand)) {
-                    let lane = self.lane_pointer(pointer, place.whole_ty, lane);
-                    self.b.store(lane, scalar);
-                }
+            (Part::Lanes(picked), Whole::Memory(pointer)) => {
+                lanes::store(self.b, pointer, picked, operand);
                 return Ok(());
             }
             (part, _) => {
@@ -281,12 +271,6 @@ impl Lowerer<'_, '_, '_> {
         Ok(())
     }
 
-    fn needs_lane_stores(&self, pointer: Value, lanes: &[u8]) -> bool {
-        let ty = self.b.type_of(pointer);
-        let is_ours = matches!(ty.space(), Some(Space::Function | Space::Private));
-        lanes.len() == 1 || ty.pointee().is_matrix() || !is_ours && lanes.len() < ty.pointee().lanes() as usize
-    }
-
     /// A vector or an integer with one part replaced.
     fn merged(&mut self, old: Value, part: &Part, new: Value) -> Value {
         let ty = self.b.type_of(old);
@@ -294,13 +278,7 @@ impl Lowerer<'_, '_, '_> {
             Part::All | Part::Cast => new,
             &Part::Lane(index) => self.b.op(Op::InsertDynamic, ty, &[old, new, index]),
             &Part::Bits(bits) => self.with_bits(old, bits, new),
-            Part::Lanes(lanes) if lanes.len() == 1 => self.b.insert(old, lanes[0].into(), new),
-            Part::Lanes(lanes) => {
-                let width = ty.lanes() as u8;
-                let source = |lane| lanes.iter().position(|&it| it == lane).map_or(lane, |position| width + position as u8);
-                let sources: SmallVec<[u8; 4]> = (0..width).map(source).collect();
-                self.b.op_imm(Op::Shuffle, ty, &[old, new], pack_lanes(&sources))
-            }
+            Part::Lanes(picked) => lanes::replace(self.b, old, picked, new),
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Statements and local variables.
 
+use chiaro_front::cases::Arms;
 use chiaro_hlsl_decl::{Modifiers, Ty};
 use chiaro_ir::{Flags, Label, Op, Type, Value};
 use chiaro_source::{Limit, Result};
-use smallvec::SmallVec;
 
 use super::Lowerer;
 use super::flatten::Assembly;
-use crate::hir::{CaseGroup, ExprId, LocalId, Loop, StmtId, StmtKind, Switch};
+use crate::hir::{ExprId, LocalId, Loop, StmtId, StmtKind, Switch};
 
 impl Lowerer<'_, '_, '_> {
     /// Whether a local is a variable in the IR. One that keeps its first value is just that value.
@@ -158,63 +158,18 @@ impl Lowerer<'_, '_, '_> {
         Ok(())
     }
 
-    /// Groups that fall through into each other share one arm.
     fn switch(&mut self, switch: &Switch) -> Result<()> {
         let selector = self.value(switch.selector)?;
         for &local in &switch.shared_locals {
             self.declare(local, None);
         }
-        let chains = switch.groups.split_inclusive(|group| !self.hir[group.body].completes);
-        let (default, cases): (Vec<_>, Vec<_>) = chains.partition(|chain| chain.iter().any(|group| group.is_default));
-        let mut label = None;
         let outer = self.break_to;
-        for (position, &chain) in cases.iter().chain(default.first().or(Some(&&[][..]))).enumerate() {
-            let values = chain.iter().filter(|_| position < cases.len()).flat_map(|group| &group.values);
-            let ty = self.b.type_of(selector);
-            let values: SmallVec<[Value; 4]> = values.map(|&value| self.b.cx.constants.splat_bits(ty, value)).collect();
-            self.unit.budget.check(Limit::Chain, values.len() as u64, self.b.loc)?;
-            match label {
-                None => label = Some(self.b.begin_switch(selector, switch.hints, &values)),
-                Some(_) => self.b.next_arm(&values),
-            }
-            self.break_to = label;
-            self.chain(selector, chain)?;
+        let mut arms = Arms::plan(selector, switch.hints, &switch.groups);
+        while let Some((&body, label)) = arms.next_group(self.b, self.unit.budget)? {
+            self.break_to = Some(label);
+            self.statement(body)?;
         }
         self.break_to = outer;
-        self.b.end(&[]);
         Ok(())
-    }
-
-    /// Runs each group of a chain if the selector entered at it or before it.
-    fn chain(&mut self, selector: Value, chain: &[CaseGroup]) -> Result<()> {
-        let Some((last, earlier)) = chain.split_last() else { return Ok(()) };
-        let default = chain.iter().position(|group| group.is_default).unwrap_or(earlier.len());
-        // Before the default, by the labels so far; from it on, by the absence of the labels to come.
-        let mut entered = Vec::with_capacity(earlier.len());
-        let mut matched = self.b.bool(false);
-        for group in &chain[..default] {
-            matched = self.or_matches(matched, selector, group);
-            entered.push(matched);
-        }
-        matched = self.b.bool(false);
-        for group in chain[default + 1..].iter().rev() {
-            matched = self.or_matches(matched, selector, group);
-            entered.push(self.b.apply(Op::Not, &[matched]));
-        }
-        entered[default..].reverse();
-        for (group, entered) in earlier.iter().zip(entered) {
-            self.b.begin_if(entered, Flags::empty());
-            self.statement(group.body)?;
-            self.b.end(&[]);
-        }
-        self.statement(last.body)
-    }
-
-    fn or_matches(&mut self, so_far: Value, selector: Value, group: &CaseGroup) -> Value {
-        group.values.iter().fold(so_far, |so_far, &value| {
-            let value = self.b.cx.constants.splat_bits(self.b.type_of(selector), value);
-            let matches = self.b.apply(Op::IEq, &[selector, value]);
-            self.b.apply(Op::Or, &[so_far, matches])
-        })
     }
 }

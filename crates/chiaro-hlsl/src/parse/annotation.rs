@@ -1,5 +1,6 @@
 //! Attributes in brackets, and what follows a declaration's colons.
 
+use chiaro_front::Tokens;
 use chiaro_hlsl_decl::{Annotations, Attribute, AttributeArg, PayloadAccess, Register, Semantic, Ty};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Result, Span};
@@ -50,10 +51,12 @@ impl Reader<'_> {
         if is_bare && (attribute == "maxrecordssharedwith" || !self.names_constant(self.token().text)) {
             return Ok(AttributeArg::Name(self.advance().text));
         }
-        if attribute == "clipplanes"  {
+        if attribute == "clipplanes" {
             let mut path = String::new();
             while !matches!(self.kind(), TokenKind::Comma | TokenKind::CloseParen | TokenKind::End) {
-                for token in (self.here.cursor.index..self.after_group(self.here.cursor.index)).map(|at| self.token_at(at)) {
+                for token in
+                    (self.here.cursor.index..self.after_group(self.here.cursor.index)).map(|at| self.token_at(at))
+                {
                     path += match token.kind.spelling() {
                         "(" | ")" => "",
                         "" => self.text(token.text),
@@ -110,7 +113,7 @@ impl Reader<'_> {
                 if self.eat(TokenKind::OpenBracket) {
                     let subscript = self.expression()?;
                     let subscript = self.convert(subscript, Ty::UINT)?;
-offset = self.integer_constant(subscript)? as u32;
+                    offset = self.integer_constant(subscript)? as u32;
                     self.expect(TokenKind::CloseBracket)?;
                 }
                 register.slot = Some((letter, index.wrapping_add(offset)));
@@ -134,7 +137,8 @@ offset = self.integer_constant(subscript)? as u32;
         let mut component = 0;
         if self.eat(TokenKind::Dot) {
             let lane = self.identifier()?;
-            component = match ["x", "y", "z", "w", "r", "g", "b", "a"].iter().position(|&it| it == self.text(lane.text)) {
+            component = match ["x", "y", "z", "w", "r", "g", "b", "a"].iter().position(|&it| it == self.text(lane.text))
+            {
                 Some(position) => position as u32 % 4,
                 None => bail!(lane.span, "a packoffset's component must be x, y, z or w"),
             };

@@ -1,5 +1,6 @@
 //! Declarations: namespaces, buffers, typedefs and variables.
 
+use chiaro_front::Tokens;
 use chiaro_hlsl_decl::{Annotations, Attribute, Buffer, Modifiers, Ty, Variable, Version};
 use chiaro_hlsl_interface::Site;
 use chiaro_pp::TokenKind;
@@ -35,7 +36,11 @@ impl Reader<'_> {
     fn declarations(&mut self) {
         while self.in_braces() {
             self.recovering(|this| {
-                this.within(this.unit.budget.check(Limit::Memory, size_of_val(&this.hir.exprs[..]) as u64, this.span()))?;
+                this.within(this.unit.budget.check(
+                    Limit::Memory,
+                    size_of_val(&this.hir.exprs[..]) as u64,
+                    this.span(),
+                ))?;
                 let attributes = this.attributes()?;
                 this.nested(|this| this.declaration(attributes))
             });
@@ -134,12 +139,17 @@ impl Reader<'_> {
 
     fn typedef(&mut self, variable: Variable) -> Result<()> {
         let Variable { name, ty, modifiers, span, .. } = variable;
-        self.check_modifiers(&variable, TYPE_MODIFIERS | Modifiers::TYPEDEF | Modifiers::VOLATILE | Modifiers::PRECISE, "typedef");
+        self.check_modifiers(
+            &variable,
+            TYPE_MODIFIERS | Modifiers::TYPEDEF | Modifiers::VOLATILE | Modifiers::PRECISE,
+            "typedef",
+        );
         if let Some(definition) = self.unit.types.as_struct_mut(ty).filter(|it| it.name == Symbol::EMPTY) {
             definition.name = name;
         }
         // A pragma sets the order of a typedef, but the command line does not.
-        let ordered = self.packing.at(self.here.cursor.index).map_or(modifiers, |_| self.with_matrix_order(ty, modifiers));
+        let ordered =
+            self.packing.at(self.here.cursor.index).map_or(modifiers, |_| self.with_matrix_order(ty, modifiers));
         self.declare(name, Entity::Type(ty, ordered & TYPE_MODIFIERS), span)
     }
 
@@ -262,7 +272,8 @@ impl Reader<'_> {
                 return Err(self.undeclared(super::Name { symbol, qualifier: scope, entity, span }));
             };
             if self.eat(TokenKind::ColonColon) {
-                scope = Some(self.scopes.inside(entity).ok_or_else(|| Diagnostic::error(span, "expected a namespace"))?);
+                scope =
+                    Some(self.scopes.inside(entity).ok_or_else(|| Diagnostic::error(span, "expected a namespace"))?);
             } else if let Entity::Functions(theirs) = entity {
                 let theirs = self.scopes.overloads(theirs).clone();
                 let ours = self.overloads_named(symbol, span)?;

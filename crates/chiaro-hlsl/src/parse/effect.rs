@@ -1,21 +1,38 @@
 //! The syntax of Direct3D's old effects framework, which means nothing to a shader and is skipped with a warning.
 
+use chiaro_front::Tokens;
 use chiaro_pp::TokenKind;
 
 use crate::reader::Reader;
 use crate::word::{Keyword, Word};
 
 const OBJECT_TYPES: [&str; 19] = [
-    "texture", "Texture", "BlendState", "DepthStencilState", "DepthStencilView", "RasterizerState", "RenderTargetView",
-    "ComputeShader", "DomainShader", "GeometryShader", "HullShader", "PixelShader", "VertexShader", "pixelshader",
-    "vertexshader", "pixelfragment", "vertexfragment", "stateblock", "stateblock_state",
+    "texture",
+    "Texture",
+    "BlendState",
+    "DepthStencilState",
+    "DepthStencilView",
+    "RasterizerState",
+    "RenderTargetView",
+    "ComputeShader",
+    "DomainShader",
+    "GeometryShader",
+    "HullShader",
+    "PixelShader",
+    "VertexShader",
+    "pixelshader",
+    "vertexshader",
+    "pixelfragment",
+    "vertexfragment",
+    "stateblock",
+    "stateblock_state",
 ];
 
 impl Reader<'_> {
     /// Whether a technique or an effect object's declaration starts here.
     pub fn at_effect(&mut self) -> bool {
         let first = (self.here.cursor.index..).find(|&at| !matches!(self.word_at(at), Some(Word::Modifier(_))));
- let first = first.unwrap_or_default();
+        let first = first.unwrap_or_default();
         let name = self.token_at(first).text;
         match self.word_at(first) {
             Some(Word::Keyword(keyword)) => keyword == Keyword::Effect,
@@ -46,7 +63,9 @@ impl Reader<'_> {
         }
         self.warn("effects-syntax", self.span(), "an effect annotation is ignored");
         let mut previous = self.advance().kind;
-        while self.in_braces() && !(matches!(previous, TokenKind::Less | TokenKind::Semicolon) && self.eat(TokenKind::Greater)) {
+        while self.in_braces()
+            && !(matches!(previous, TokenKind::Less | TokenKind::Semicolon) && self.eat(TokenKind::Greater))
+        {
             previous = self.kind();
             self.skip_group();
         }

@@ -1,5 +1,6 @@
 //! Expressions, by precedence climbing.
 
+use chiaro_front::Tokens;
 use chiaro_hlsl_decl::{Modifiers, ObjectKind, Ty};
 use chiaro_pp::TokenKind;
 use chiaro_source::Result;
@@ -12,49 +13,6 @@ use crate::scope::Entity;
 use crate::word::Keyword;
 
 pub type Args = SmallVec<[ExprId; 6]>;
-
-/// A binary operator and its precedence.
-fn binary_operator(kind: TokenKind) -> Option<(BinaryOp, u8)> {
-    use {BinaryOp as Op, TokenKind as T};
-    Some(match kind {
-        T::PipePipe => (Op::LogicalOr, 1),
-        T::AmpAmp => (Op::LogicalAnd, 2),
-        T::Pipe => (Op::Or, 3),
-        T::Caret => (Op::Xor, 4),
-        T::Amp => (Op::And, 5),
-        T::EqEq => (Op::Equal, 6),
-        T::BangEq => (Op::NotEqual, 6),
-        T::Less => (Op::Less, 7),
-        T::LessEq => (Op::LessEq, 7),
-        T::Greater => (Op::Greater, 7),
-        T::GreaterEq => (Op::GreaterEq, 7),
-        T::Shl => (Op::Shl, 8),
-        T::Shr => (Op::Shr, 8),
-        T::Plus => (Op::Add, 9),
-        T::Minus => (Op::Sub, 9),
-        T::Star => (Op::Mul, 10),
-        T::Slash => (Op::Div, 10),
-        T::Percent => (Op::Rem, 10),
-        _ => return None,
-    })
-}
-
-fn compound_assignment(kind: TokenKind) -> Option<BinaryOp> {
-    use {BinaryOp as Op, TokenKind as T};
-    Some(match kind {
-        T::PlusEq => Op::Add,
-        T::MinusEq => Op::Sub,
-        T::StarEq => Op::Mul,
-        T::SlashEq => Op::Div,
-        T::PercentEq => Op::Rem,
-        T::AmpEq => Op::And,
-        T::PipeEq => Op::Or,
-        T::CaretEq => Op::Xor,
-        T::ShlEq => Op::Shl,
-        T::ShrEq => Op::Shr,
-        _ => return None,
-    })
-}
 
 impl Reader<'_> {
     /// Reads something in brackets of its own, where `>` is an operator again.
@@ -88,7 +46,7 @@ impl Reader<'_> {
     pub fn assignment_expression(&mut self) -> Result<ExprId> {
         let target = self.conditional_expression()?;
         let operator = self.token();
-        let compound = compound_assignment(operator.kind);
+        let compound = BinaryOp::of_assignment(operator.kind);
         if operator.kind != TokenKind::Eq && compound.is_none() {
             return Ok(target);
         }
@@ -114,8 +72,12 @@ impl Reader<'_> {
 
     fn binary_expression(&mut self, lowest: u8) -> Result<ExprId> {
         let mut left = self.unary_expression()?;
-        while let Some((op, precedence)) = binary_operator(self.kind()).filter(|&(_, precedence)| precedence >= lowest) {
-            if self.here.in_template_args && matches!(op, BinaryOp::Greater | BinaryOp::Shr) {
+        while let Some((op, precedence)) =
+            BinaryOp::of_token(self.kind()).filter(|&(_, precedence)| precedence >= lowest)
+        {
+            if op == BinaryOp::LogicalXor
+                || self.here.in_template_args && matches!(op, BinaryOp::Greater | BinaryOp::Shr)
+            {
                 break;
             }
             let operator = self.advance();
@@ -266,7 +228,11 @@ impl Reader<'_> {
                     let args = self.arguments()?;
                     match self.overloaded_operator("()", value, &args, token.span)? {
                         Some(call) => call,
-                        None => bail!(token.span, "a value of type '{}' cannot be called", self.describe(self.hir[value].ty)),
+                        None => bail!(
+                            token.span,
+                            "a value of type '{}' cannot be called",
+                            self.describe(self.hir[value].ty)
+                        ),
                     }
                 }
                 TokenKind::PlusPlus | TokenKind::MinusMinus => {

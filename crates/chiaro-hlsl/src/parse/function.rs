@@ -1,5 +1,6 @@
 //! Functions and methods: their signatures, their redeclarations and their bodies.
 
+use chiaro_front::Tokens;
 use chiaro_hlsl_decl::{Annotations, FunctionDecl, Modifiers, TemplateArg, Ty, TyKind, Variable, Version};
 use chiaro_hlsl_interface::Site;
 use chiaro_pp::TokenKind;
@@ -24,7 +25,8 @@ pub struct FunctionSource {
 }
 
 /// Operators that HLSL does not let a struct define.
-const FIXED_OPERATORS: [&str; 15] = ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--", "->", "."];
+const FIXED_OPERATORS: [&str; 15] =
+    ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--", "->", "."];
 
 impl Reader<'_> {
     /// The rest of a function, from its `(`. Gives whether it had a body.
@@ -36,11 +38,12 @@ impl Reader<'_> {
         let (name, span) = (declarator.variable.name, declarator.variable.span);
         let (decl, source) = self.signature(declarator.variable, scope, Vec::new())?;
         let has_body = source.body.is_some();
-        let overloads = match (declarator.qualifier, declarator.qualifier.and_then(|owner| self.scopes.own(owner, name))) {
-            (Some(_), Some(Entity::Functions(overloads))) => Some(overloads),
-            (Some(_), _) => None,
-            (None, _) => Some(self.overloads_named(name, span)?),
-        };
+        let overloads =
+            match (declarator.qualifier, declarator.qualifier.and_then(|owner| self.scopes.own(owner, name))) {
+                (Some(_), Some(Entity::Functions(overloads))) => Some(overloads),
+                (Some(_), _) => None,
+                (None, _) => Some(self.overloads_named(name, span)?),
+            };
         let candidates = overloads.map(|it| self.scopes.overloads(it).functions.clone()).unwrap_or_default();
         let id = match (candidates.into_iter().find(|&other| self.redeclares(other, &decl, &source)), overloads) {
             (Some(earlier), _) => self.merge_declarations(earlier, decl, source)?,
@@ -67,7 +70,8 @@ impl Reader<'_> {
         if self.token_at(self.after_group(outer.cursor.index)).kind == TokenKind::OpenBrace {
             bail!(span, "a function cannot be defined inside another");
         }
-        let namespace = self.scopes.outward(outer.scope).find(|&it| matches!(self.scopes.get(it).kind, ScopeKind::Namespace(_)));
+        let namespace =
+            self.scopes.outward(outer.scope).find(|&it| matches!(self.scopes.get(it).kind, ScopeKind::Namespace(_)));
         (self.here.block, self.here.scope) = (None, namespace.unwrap_or(ScopeId::GLOBAL));
         let result = self.function(declarator);
         (self.here.block, self.here.scope) = (outer.block, outer.scope);
@@ -115,17 +119,33 @@ impl Reader<'_> {
     }
 
     fn check_head(&mut self, head: &Variable, owner: Option<Ty>, has_body: bool) -> Result<()> {
-        let allowed = Modifiers::STATIC | Modifiers::INLINE | Modifiers::EXPORT | Modifiers::EXTERN | Modifiers::CONST | Modifiers::VOLATILE
-            | Modifiers::PRECISE | Modifiers::MAJOR | Modifiers::NORM | Modifiers::INTERPOLATION | Modifiers::GLOBALLY_COHERENT;
+        let allowed = Modifiers::STATIC
+            | Modifiers::INLINE
+            | Modifiers::EXPORT
+            | Modifiers::EXTERN
+            | Modifiers::CONST
+            | Modifiers::VOLATILE
+            | Modifiers::PRECISE
+            | Modifiers::MAJOR
+            | Modifiers::NORM
+            | Modifiers::INTERPOLATION
+            | Modifiers::GLOBALLY_COHERENT;
         self.check_modifiers(head, allowed, "function");
         self.check_annotations(Site::Function, head);
-        if head.ty == Ty::STRING || has_body && head.ty != Ty::VOID && Some(head.ty) != owner && self.is_incomplete(head.ty) {
+        if head.ty == Ty::STRING
+            || has_body && head.ty != Ty::VOID && Some(head.ty) != owner && self.is_incomplete(head.ty)
+        {
             bail!(head.span, "a function cannot return '{}'", self.describe(head.ty));
         }
         let name = self.text(head.name);
-        match name.strip_prefix("operator").filter(|rest| rest.starts_with(|c: char| c.is_ascii_punctuation() && c != '_')) {
+        match name
+            .strip_prefix("operator")
+            .filter(|rest| rest.starts_with(|c: char| c.is_ascii_punctuation() && c != '_'))
+        {
             Some(_) if !self.since(Version::V2021) => bail!(head.span, "operator overloading needs HLSL 2021"),
-            Some(operator) if FIXED_OPERATORS.contains(&operator) => bail!(head.span, "overloading '{name}' is not allowed"),
+            Some(operator) if FIXED_OPERATORS.contains(&operator) => {
+                bail!(head.span, "overloading '{name}' is not allowed")
+            }
             Some(_) if owner.is_none() => bail!(head.span, "overloading non-member '{name}' is not allowed"),
             _ => Ok(()),
         }
@@ -173,12 +193,20 @@ impl Reader<'_> {
         if !param.modifiers.contains(Modifiers::OUT) {
             param.modifiers |= Modifiers::IN;
         }
-        let refused = Modifiers::STATIC | Modifiers::EXTERN | Modifiers::SHARED | Modifiers::GROUPSHARED | Modifiers::INLINE | Modifiers::EXPORT | Modifiers::TYPEDEF;
+        let refused = Modifiers::STATIC
+            | Modifiers::EXTERN
+            | Modifiers::SHARED
+            | Modifiers::GROUPSHARED
+            | Modifiers::INLINE
+            | Modifiers::EXPORT
+            | Modifiers::TYPEDEF;
         self.check_modifiers(&param, !refused, "parameter");
         self.check_annotations(Site::Parameter, &param);
         let is_stream = self.unit.types.as_object(param.ty).is_some_and(|object| object.kind.is_stream());
         match self.unit.types.kind(param.ty) {
-            TyKind::Void | TyKind::String => bail!(param.span, "a parameter cannot have the type '{}'", self.describe(param.ty)),
+            TyKind::Void | TyKind::String => {
+                bail!(param.span, "a parameter cannot have the type '{}'", self.describe(param.ty))
+            }
             _ if is_stream && !param.modifiers.contains(Modifiers::IN | Modifiers::OUT) => {
                 self.report(Diagnostic::error(param.span, "stream-output object must be an inout parameter"));
             }
@@ -207,7 +235,12 @@ impl Reader<'_> {
     }
 
     /// Adds a later declaration to an earlier one. The definition's names and semantics win.
-    fn merge_declarations(&mut self, id: FunctionId, mut decl: FunctionDecl, source: FunctionSource) -> Result<FunctionId> {
+    fn merge_declarations(
+        &mut self,
+        id: FunctionId,
+        mut decl: FunctionDecl,
+        source: FunctionSource,
+    ) -> Result<FunctionId> {
         let (old, old_source) = (&mut self.hir.decls[id.0 as usize], &mut self.sources[id.0 as usize]);
         let error = |message: &str| {
             let message = format!("{message} '{}'", self.unit.names.text(decl.head.name));
@@ -227,10 +260,14 @@ impl Reader<'_> {
             (old_source.body, old_source.scope) = (source.body, source.scope);
         }
         old.head.modifiers |= decl.head.modifiers - Modifiers::MAJOR;
-        for (kept, other) in std::iter::once(&mut old.head).chain(&mut old.params).zip(std::iter::once(decl.head).chain(decl.params)) {
+        for (kept, other) in
+            std::iter::once(&mut old.head).chain(&mut old.params).zip(std::iter::once(decl.head).chain(decl.params))
+        {
             let (kept, other) = (&mut kept.annotations, other.annotations);
             kept.semantic = kept.semantic.or(other.semantic);
-            let fresh = |it: &chiaro_hlsl_decl::Attribute| !kept.attributes.iter().any(|known| (&known.name, &known.args) == (&it.name, &it.args));
+            let fresh = |it: &chiaro_hlsl_decl::Attribute| {
+                !kept.attributes.iter().any(|known| (&known.name, &known.args) == (&it.name, &it.args))
+            };
             let fresh: Vec<_> = other.attributes.into_iter().filter(fresh).collect();
             kept.attributes.extend(fresh);
         }
@@ -291,7 +328,10 @@ impl Reader<'_> {
         }
         let errors = self.unit.diagnostics.error_count();
         let block = self.braced_statements()?;
-        if self.hir[block].completes && self.hir.decl(id).head.ty != Ty::VOID && errors == self.unit.diagnostics.error_count() {
+        if self.hir[block].completes
+            && self.hir.decl(id).head.ty != Ty::VOID
+            && errors == self.unit.diagnostics.error_count()
+        {
             let end = self.token_at(self.here.cursor.index - 1).span;
             self.warn("return-type", end, "control reaches end of non-void function");
         }

@@ -1,5 +1,7 @@
 //! Numbers, characters and strings.
 
+use chiaro_front::Tokens;
+use chiaro_front::literal::{Number, float_value, split_swizzle, unescape};
 use chiaro_hlsl_decl::{Base, Ty, Version};
 use chiaro_pp::TokenKind;
 use chiaro_source::Result;
@@ -50,25 +52,18 @@ impl Reader<'_> {
     }
 }
 
-/// `1.xxx` and `0.5f.xx` reach the parser as one token.
-fn split_swizzle(text: &str) -> (&str, Option<&str>) {
-    match text.rsplit_once('.') {
-        Some((number, lanes)) if !number.is_empty() && lanes.starts_with(['x', 'r']) => (number, Some(lanes)),
-        _ => (text, None),
-    }
-}
-
 /// An `l` makes an integer 64 bits wide only if `long_is_wide`; `ll` always does.
 fn parse_number(text: &str, long_is_wide: bool) -> std::result::Result<(ExprKind, Base), &'static str> {
-    let (radix, body) = match text.as_bytes() {
-        [b'0', b'x' | b'X', ..] if text.contains(['p', 'P']) => return parse_float(text),
-        [b'0', b'x' | b'X', ..] => (16, &text[2..]),
-        [b'0', b'b' | b'B', ..] => (2, &text[2..]),
-        _ if text.contains(['.', 'e', 'E']) => return parse_float(text),
-        [b'0', ..] => (8, text),
-        _ => (10, text),
+    if let Some((_, suffix)) = text.split_once("#INF") {
+        return Ok((ExprKind::Float(f64::INFINITY), float_base(suffix)?));
+    }
+    let (value, suffix) = match Number::parse(text)? {
+        (Number::Integer(value), suffix) => (value, suffix),
+        (Number::Float(digits), suffix) => {
+            let base = float_base(suffix)?;
+            return Ok((ExprKind::Float(float_value(digits, base == Base::Float)?), base));
+        }
     };
-    let (digits, suffix) = body.split_at(body.find(|c: char| !c.is_digit(radix.max(10))).unwrap_or(body.len()));
     let base = match suffix.to_ascii_lowercase().as_str() {
         "" => Base::LiteralInt,
         "u" => Base::Uint,
@@ -78,10 +73,6 @@ fn parse_number(text: &str, long_is_wide: bool) -> std::result::Result<(ExprKind
         "ul" | "lu" | "ull" | "llu" => Base::Uint64,
         _ => return Err("invalid suffix on an integer constant"),
     };
-    let value = u64::from_str_radix(digits, radix).map_err(|error| match error.kind() {
-        std::num::IntErrorKind::PosOverflow => "an integer constant that is too large for any type",
-        _ => "invalid digit",
-    })?;
     let base = match base {
         Base::Int if value > u32::MAX.into() => Base::Int64,
         Base::Int if value > i32::MAX as u64 => Base::Uint,
@@ -92,33 +83,14 @@ fn parse_number(text: &str, long_is_wide: bool) -> std::result::Result<(ExprKind
     Ok((ExprKind::Int(value), base))
 }
 
-fn parse_float(text: &str) -> std::result::Result<(ExprKind, Base), &'static str> {
-    let (digits, suffix) = match text.split_once("#INF") {
-        Some((_, suffix)) => ("inf", suffix),
-        None => text.split_at(text.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len()),
-    };
-    let base = match suffix {
-        "" => Base::LiteralFloat,
-        "f" | "F" => Base::Float,
-        "h" | "H" => Base::Half,
-        "l" | "L" => Base::Double,
-        _ => return Err("invalid suffix on a floating constant"),
-    };
-    let value = match digits.split_once(['x', 'X']) {
-        Some((_, hexadecimal)) => parse_hexadecimal_float(hexadecimal),
-        None if base == Base::Float => digits.parse::<f32>().ok().map(f64::from),
-        None => digits.parse().ok(),
-    };
-    Ok((ExprKind::Float(value.ok_or("invalid floating constant")?), base))
-}
-
-/// `1.8p3`, without its `0x`.
-fn parse_hexadecimal_float(text: &str) -> Option<f64> {
-    let (mantissa, exponent) = text.split_once(['p', 'P'])?;
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = u128::from_str_radix(&format!("{whole}{fraction}"), 16).ok()?;
-    let exponent = i32::from(exponent.parse::<i16>().ok()?) - 4 * fraction.len().min(1 << 16) as i32;
-    Some(libm::scalbn(digits as f64, exponent))
+fn float_base(suffix: &str) -> std::result::Result<Base, &'static str> {
+    match suffix {
+        "" => Ok(Base::LiteralFloat),
+        "f" | "F" => Ok(Base::Float),
+        "h" | "H" => Ok(Base::Half),
+        "l" | "L" => Ok(Base::Double),
+        _ => Err("invalid suffix on a floating constant"),
+    }
 }
 
 /// In HLSL 202x, a literal has the first type that holds it, as in C.
@@ -131,23 +103,4 @@ fn conforming(kind: ExprKind, base: Base, may_be_unsigned: bool) -> Base {
         },
         _ => base.concrete(),
     }
-}
-
-/// The text between the quotes of a string or a character.
-fn unescape(quoted: &str) -> String {
-    let mut chars = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default().chars().peekable();
-    let mut text = String::with_capacity(quoted.len());
-    while let Some(next) = chars.next() {
-        if next != '\\' {
-            text.push(next);
-            continue;
-        }
-        let (radix, most) = if chars.next_if_eq(&'x').is_some() { (16, 2) } else { (8, 3) };
-        let digits = std::iter::from_fn(|| chars.next_if(|c| c.is_digit(radix))?.to_digit(radix)).take(most);
-        text.extend(match digits.reduce(|code, digit| code * radix + digit) {
-            Some(code) => char::from_u32(code),
-            None => chars.next().map(|letter| "abtnvfr".find(letter).map_or(letter, |at| char::from(7 + at as u8))),
-        });
-    }
-    text
 }

@@ -1,5 +1,6 @@
 //! Names, with their qualifiers and the arguments of the type templates among them.
 
+use chiaro_front::Tokens;
 use chiaro_hlsl_decl::{Modifiers, TemplateArg};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Diagnostic, Result, Span, Symbol};
@@ -55,7 +56,9 @@ impl Reader<'_> {
         }
         let scope = match entity {
             // The enumerators of a built-in enum are global.
-            Entity::Type(ty, _) if self.unit.types.as_enum(ty).is_some() => self.scopes.of_type(ty).unwrap_or(ScopeId::GLOBAL),
+            Entity::Type(ty, _) if self.unit.types.as_enum(ty).is_some() => {
+                self.scopes.of_type(ty).unwrap_or(ScopeId::GLOBAL)
+            }
             Entity::Type(ty, _) => self.member_scope(ty)?,
             _ => self.scopes.inside(entity)?,
         };
@@ -113,7 +116,7 @@ impl Reader<'_> {
                 let args = self.optional_template_args()?;
                 let args: Vec<_> = args.into_iter().map(|arg| self.ordered(arg)).collect();
                 let object = chiaro_hlsl_builtins::object_type(&mut self.unit, kind, &args, at);
- object.or_else(|error| self.broken_type(error))?
+                object.or_else(|error| self.broken_type(error))?
             }
             Entity::BuiltinTemplate(template) => {
                 let args = self.optional_template_args()?;
@@ -155,9 +158,12 @@ impl Reader<'_> {
     #[cold]
     pub fn undeclared(&self, name: Name) -> Box<Diagnostic> {
         let text = self.text(name.symbol);
-        Diagnostic::error(name.span, match name.qualifier {
-            Some(_) => format!("no member named '{text}' in that scope"),
-            None => format!("use of undeclared identifier '{text}'"),
-        })
+        Diagnostic::error(
+            name.span,
+            match name.qualifier {
+                Some(_) => format!("no member named '{text}' in that scope"),
+                None => format!("use of undeclared identifier '{text}'"),
+            },
+        )
     }
 }

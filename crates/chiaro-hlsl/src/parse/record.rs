@@ -1,5 +1,6 @@
 //! Structs, classes, interfaces and enums.
 
+use chiaro_front::Tokens;
 use chiaro_hlsl_decl::{Annotations, Base, EnumDef, Modifiers, StructDef, Ty, TyKind, Variable, Version};
 use chiaro_hlsl_interface::Site;
 use chiaro_pp::TokenKind;
@@ -55,14 +56,23 @@ impl Reader<'_> {
             }
         };
         if defines {
-            if !self.is_incomplete(ty) || self.scopes.outward(self.here.scope).any(|it| Some(it) == self.scopes.of_type(ty)) {
+            if !self.is_incomplete(ty)
+                || self.scopes.outward(self.here.scope).any(|it| Some(it) == self.scopes.of_type(ty))
+            {
                 bail!(span, "redefinition of '{}'", self.describe(ty));
             }
-            let head = Variable { name, ty, span, annotations: Annotations { attributes, ..Annotations::default() }, ..Variable::default() };
+            let head = Variable {
+                name,
+                ty,
+                span,
+                annotations: Annotations { attributes, ..Annotations::default() },
+                ..Variable::default()
+            };
             self.struct_body(ty)?;
             self.check_annotations(Site::Struct, &head);
             if let Some(definition) = self.unit.types.as_struct_mut(ty) {
-                (definition.attributes, definition.is_final, definition.span) = (head.annotations.attributes, is_final, span);
+                (definition.attributes, definition.is_final, definition.span) =
+                    (head.annotations.attributes, is_final, span);
             }
         }
         Ok(ty)
@@ -83,7 +93,15 @@ impl Reader<'_> {
         self.expect(TokenKind::OpenBrace)?;
         let (outer, is_outermost) = (self.here, self.here.block.is_some() || self.owner().is_none());
         let first_method = self.waiting_methods.len();
-        self.here = Position { scope, block: None, floor: self.scopes.height(), function: None, this: None, buffer: None, ..outer };
+        self.here = Position {
+            scope,
+            block: None,
+            floor: self.blocks.height(),
+            function: None,
+            this: None,
+            buffer: None,
+            ..outer
+        };
         self.open_structs.push(Vec::new());
         while self.in_braces() {
             self.recovering(|this| {
@@ -109,7 +127,9 @@ impl Reader<'_> {
             let at = self.span();
             let (base, _) = self.type_name()?;
             match self.unit.types.as_struct(base) {
-                Some(definition) if definition.is_final => bail!(at, "base '{}' is marked 'final'", self.describe(base)),
+                Some(definition) if definition.is_final => {
+                    bail!(at, "base '{}' is marked 'final'", self.describe(base))
+                }
                 Some(definition) if definition.complete => {}
                 _ => bail!(at, "'{}' cannot be a base class", self.describe(base)),
             }
@@ -130,7 +150,8 @@ impl Reader<'_> {
     pub fn field(&mut self, mut variable: Variable) -> Result<()> {
         let (ty, span) = (variable.ty, variable.span);
         // A width that is a name looks like a semantic.
-        let named_width = variable.annotations.semantic.filter(|it| self.since(Version::V2021) && self.names_constant(it.text));
+        let named_width =
+            variable.annotations.semantic.filter(|it| self.since(Version::V2021) && self.names_constant(it.text));
         if named_width.is_some() {
             variable.annotations.semantic = None;
             self.here.cursor.index -= 2;
@@ -148,7 +169,13 @@ impl Reader<'_> {
         if ty == Ty::STRING {
             bail!(span, "string declaration may only appear in global scope");
         }
-        let allowed = Modifiers::MAJOR | Modifiers::NORM | Modifiers::INTERPOLATION | Modifiers::PRECISE | Modifiers::CONST | Modifiers::GLOBALLY_COHERENT | Modifiers::VOLATILE;
+        let allowed = Modifiers::MAJOR
+            | Modifiers::NORM
+            | Modifiers::INTERPOLATION
+            | Modifiers::PRECISE
+            | Modifiers::CONST
+            | Modifiers::GLOBALLY_COHERENT
+            | Modifiers::VOLATILE;
         self.check_modifiers(&variable, allowed, "field");
         self.check_annotations(Site::Field, &variable);
         if let (Some(owner), Some(fields)) = (self.owner(), self.open_structs.last_mut()) {
@@ -204,10 +231,13 @@ impl Reader<'_> {
         let earlier = if defines { self.declared_here(name) } else { self.lookup(name, true) };
         let ty = match earlier {
             Some(Entity::Type(ty, _)) if self.unit.types.as_enum(ty).is_some() => ty,
-            _ if !defines && !scoped && fixed.is_none() => bail!(span, "an enum cannot be referred to before it is defined"),
+            _ if !defines && !scoped && fixed.is_none() => {
+                bail!(span, "an enum cannot be referred to before it is defined")
+            }
             _ => {
                 let path = self.path(self.here.scope, true);
-                let ty = self.unit.types.new_enum(EnumDef { name, path, underlying: fixed.unwrap_or(Base::Int), scoped });
+                let ty =
+                    self.unit.types.new_enum(EnumDef { name, path, underlying: fixed.unwrap_or(Base::Int), scoped });
                 self.declare(name, Entity::Type(ty, Modifiers::empty()), span)?;
                 ty
             }

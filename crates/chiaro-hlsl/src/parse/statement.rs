@@ -1,5 +1,6 @@
 //! Statements.
 
+use chiaro_front::Tokens;
 use chiaro_hlsl_decl::{Attribute, AttributeArg, Modifiers, Ty, Version};
 use chiaro_ir::Flags;
 use chiaro_pp::TokenKind;
@@ -49,10 +50,10 @@ impl Reader<'_> {
 
     /// Reads something whose declarations end with it.
     pub fn in_block<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let height = self.scopes.height();
+        let height = self.blocks.height();
         let outer = (self.here.block.replace(height), self.here.scope);
         let result = read(self);
-        self.scopes.unbind_to(height);
+        self.blocks.unbind_to(height);
         (self.here.block, self.here.scope) = outer;
         result
     }
@@ -87,7 +88,9 @@ impl Reader<'_> {
                 let hints = self.hints(&attributes)?;
                 return self.nested(|this| this.in_block(|this| this.switch_statement(hints)));
             }
-            Some(Keyword::Case | Keyword::Default) => bail!(span, "a case label must stand directly in the braces of a switch"),
+            Some(Keyword::Case | Keyword::Default) => {
+                bail!(span, "a case label must stand directly in the braces of a switch")
+            }
             Some(Keyword::Return) => return self.return_statement(),
             Some(Keyword::Break) if !self.here.jumps.may_break => bail!(span, "'break' is not in a loop or a switch"),
             Some(Keyword::Continue) if !self.here.jumps.may_continue => bail!(span, "'continue' is not in a loop"),
@@ -125,7 +128,9 @@ impl Reader<'_> {
         let mut flags = Flags::empty();
         for Attribute { name, span, .. } in attributes {
             match HINTS.iter().find(|hint| hint.0 == name) {
-                Some((_, flag, statements)) if self.keyword().is_some_and(|it| statements.contains(&it)) => flags |= *flag,
+                Some((_, flag, statements)) if self.keyword().is_some_and(|it| statements.contains(&it)) => {
+                    flags |= *flag
+                }
                 Some(_) => self.warn("ignored-attributes", *span, format!("'{name}' does not apply to this statement")),
                 None => self.warn("unknown-attributes", *span, format!("unknown attribute '{name}' ignored")),
             }
@@ -163,12 +168,15 @@ impl Reader<'_> {
         self.expect(TokenKind::CloseParen)?;
         let then = self.substatement()?;
         let otherwise = match self.eat_keyword(Keyword::Else) {
-            true if self.keyword() == Some(Keyword::If) => Some(self.in_block(|this| this.if_statement(&[], chain + 1))?),
+            true if self.keyword() == Some(Keyword::If) => {
+                Some(self.in_block(|this| this.if_statement(&[], chain + 1))?)
+            }
             true => Some(self.substatement()?),
             false => None,
         };
         let ends = [otherwise.is_none_or(|it| self.hir[it].completes), self.hir[then].completes];
-        let completes = ends[0] && ends[1] || self.known_truth(condition).map_or(ends[0] || ends[1], |it| ends[usize::from(it)]);
+        let completes =
+            ends[0] && ends[1] || self.known_truth(condition).map_or(ends[0] || ends[1], |it| ends[usize::from(it)]);
         let statement = self.stmt(StmtKind::If { condition, then, otherwise, hints }, completes, span);
         Ok(self.after(declaration, statement))
     }
@@ -235,7 +243,8 @@ impl Reader<'_> {
             step,
             body,
             has_continue: jumps.continues,
-            hints, unroll_limit,
+            hints,
+            unroll_limit,
         };
         Ok((first, repeated, completes))
     }
@@ -245,7 +254,7 @@ impl Reader<'_> {
             return self.simple_statement(Vec::new());
         }
         // Such a variable may take the name of another in its block, and may be declared again.
-        let outer = self.here.block.replace(self.scopes.height());
+        let outer = self.here.block.replace(self.blocks.height());
         let first = self.hir.locals.len();
         let statement = self.simple_statement(Vec::new());
         self.here.block = outer;
@@ -273,7 +282,7 @@ impl Reader<'_> {
             bail!(span, "a void function cannot return a value");
         }
         let coherent = head.is_some_and(|it| it.contains(Modifiers::GLOBALLY_COHERENT));
- let value = value.map(|value| self.convert_for(value, ty, coherent)).transpose()?;
+        let value = value.map(|value| self.convert_for(value, ty, coherent)).transpose()?;
         Ok(self.stmt(StmtKind::Return(value), false, span))
     }
 }

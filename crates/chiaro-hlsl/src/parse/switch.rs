@@ -1,5 +1,7 @@
 //! `switch`, read as groups of labels and statements.
 
+use chiaro_front::Tokens;
+use chiaro_front::cases::Group;
 use chiaro_hlsl_decl::Ty;
 use chiaro_ir::Flags;
 use chiaro_pp::TokenKind;
@@ -7,8 +9,9 @@ use chiaro_source::{Limit, Result};
 use rustc_hash::FxHashSet;
 
 use super::Jumps;
-use crate::hir::{CaseGroup, LocalId, StmtId, StmtKind, Switch};
+use crate::hir::{LocalId, StmtId, StmtKind, Switch};
 use crate::reader::Reader;
+use crate::scope::Entity;
 use crate::word::{Keyword, Word};
 
 impl Reader<'_> {
@@ -26,12 +29,16 @@ impl Reader<'_> {
         let breaks = self.here.jumps.breaks;
         self.here.jumps = Jumps { continues: self.here.jumps.continues, ..outer };
         let groups = groups?;
-        let shared_locals: Vec<LocalId> = self.scopes.locals_from(self.here.block).filter(|it| it.0 >= first_local).collect();
+        let declared = self.blocks.above(self.here.block.unwrap_or(0)).filter_map(|entity| match *entity {
+            Entity::Local(local) => Some(local),
+            _ => None,
+        });
+        let shared_locals: Vec<LocalId> = declared.filter(|it| it.0 >= first_local).collect();
         for &local in &shared_locals {
             self.hir[local].written = true;
         }
         let covers = is_enum || groups.iter().any(|group| group.is_default);
-        let completes = breaks || !covers || groups.last().is_none_or(|group| self.hir[group.body].completes);
+        let completes = breaks || !covers || groups.last().is_none_or(|group| group.falls_through);
         let switch = Switch { selector, groups, shared_locals, hints };
         let statement = self.stmt(StmtKind::Switch(Box::new(switch)), completes, span);
         Ok(self.after(declaration, statement))
@@ -44,12 +51,14 @@ impl Reader<'_> {
     /// Such a block's statements count as the switch's own.
     fn at_block_with_label(&self) -> bool {
         let inside = std::iter::successors(Some(self.here.cursor.index + 1), |&index| Some(self.after_group(index)));
-        let mut inside = inside.take_while(|&index| !matches!(self.token_at(index).kind, TokenKind::CloseBrace | TokenKind::End));
-        self.kind() == TokenKind::OpenBrace && inside.any(|index| matches!(self.word_at(index), Some(Word::Keyword(Keyword::Case | Keyword::Default))))
+        let mut inside =
+            inside.take_while(|&index| !matches!(self.token_at(index).kind, TokenKind::CloseBrace | TokenKind::End));
+        self.kind() == TokenKind::OpenBrace
+            && inside.any(|index| matches!(self.word_at(index), Some(Word::Keyword(Keyword::Case | Keyword::Default))))
     }
 
     /// Statements before the first label never run, and form no group.
-    fn case_groups(&mut self, ty: Ty) -> Result<Vec<CaseGroup>> {
+    fn case_groups(&mut self, ty: Ty) -> Result<Vec<Group<StmtId>>> {
         let braced = self.eat(TokenKind::OpenBrace);
         let (mut groups, mut seen) = (Vec::new(), FxHashSet::default());
         let mut open_blocks = 0;
@@ -80,7 +89,8 @@ impl Reader<'_> {
                 }
             }
             if is_default || !values.is_empty() {
-                groups.push(CaseGroup { values, is_default, body: self.block_of(&statements, span) });
+                let body = self.block_of(&statements, span);
+                groups.push(Group { values, is_default, falls_through: self.hir[body].completes, body });
             }
             if !braced {
                 return Ok(groups);

@@ -1,5 +1,6 @@
 //! Types as the source spells them.
 
+use chiaro_front::Tokens;
 use chiaro_hlsl_decl::{Base, Modifiers, Ty, TyKind};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Diagnostic, Limit, Result, Span};
@@ -44,7 +45,10 @@ impl Reader<'_> {
         use Keyword::*;
         match self.word() {
             Some(Word::Keyword(keyword)) => {
-                return Ok(matches!(keyword, Struct | Class | Interface | Enum | Unsigned | Void | Typename | Decltype));
+                return Ok(matches!(
+                    keyword,
+                    Struct | Class | Interface | Enum | Unsigned | Void | Typename | Decltype
+                ));
             }
             Some(Word::Modifier(_)) if self.modifier().is_some() => return Ok(true),
             None if self.kind() != TokenKind::ColonColon => return Ok(false),
@@ -70,7 +74,9 @@ impl Reader<'_> {
     pub fn type_name(&mut self) -> Result<(Ty, Modifiers)> {
         let plain = |ty| (ty, Modifiers::empty());
         match self.keyword() {
-            Some(Keyword::Struct | Keyword::Class | Keyword::Interface) => self.nested(Self::struct_specifier).map(plain),
+            Some(Keyword::Struct | Keyword::Class | Keyword::Interface) => {
+                self.nested(Self::struct_specifier).map(plain)
+            }
             Some(Keyword::Enum) => self.enum_specifier().map(plain),
             Some(Keyword::Void) => {
                 self.advance();

@@ -37,7 +37,13 @@ impl BuiltinTemplate {
 }
 
 impl Reader<'_> {
-    pub fn instantiate_builtin(&mut self, template: BuiltinTemplate, name: Symbol, args: Vec<TemplateArg>, at: Span) -> Result<Entity> {
+    pub fn instantiate_builtin(
+        &mut self,
+        template: BuiltinTemplate,
+        name: Symbol,
+        args: Vec<TemplateArg>,
+        at: Span,
+    ) -> Result<Entity> {
         use {BuiltinTemplate as B, TemplateArg::*};
         if matches!(template, B::Vector | B::Matrix) {
             return self.numeric_template(template == B::Matrix, &args, at);
@@ -50,7 +56,9 @@ impl Reader<'_> {
             (B::ResultId, &[Type(ty, _)]) => ty,
             (B::IsSame, &[Type(a, _), Type(b, _)]) => self.tag(name, &key.1, Some((Ty::BOOL, (a == b).into()))),
             (B::IntegralConstant, &[Type(ty, _), Int(value)]) => self.tag(name, &key.1, Some((ty, value))),
-            (B::Literal, &[Type(constant, _)]) if self.tag_args(constant, B::IntegralConstant).is_some() => self.tag(name, &key.1, None),
+            (B::Literal, &[Type(constant, _)]) if self.tag_args(constant, B::IntegralConstant).is_some() => {
+                self.tag(name, &key.1, None)
+            }
             (B::SpirvType, &[Int(opcode), Int(size), Int(align), ref operands @ ..]) => {
                 self.spirv_type(opcode, Some((size as u32, (align as u32).max(1))), operands, at)?
             }
@@ -63,9 +71,14 @@ impl Reader<'_> {
 
     /// `vector<T, N>` or `matrix<T, R, C>`.
     fn numeric_template(&mut self, is_matrix: bool, args: &[TemplateArg], at: Span) -> Result<Entity> {
-        let (base, modifiers) = match args.first().copied().unwrap_or(TemplateArg::Type(Ty::FLOAT, Modifiers::empty())) {
-            TemplateArg::Type(ty, modifiers) if let Some(base) = ty.base().filter(|_| ty.is_scalar()) => (base, modifiers),
-            TemplateArg::Type(ty, _) => bail!(at, "'{}' cannot be used as a type parameter where a scalar is required", self.describe(ty)),
+        let (base, modifiers) = match args.first().copied().unwrap_or(TemplateArg::Type(Ty::FLOAT, Modifiers::empty()))
+        {
+            TemplateArg::Type(ty, modifiers) if let Some(base) = ty.base().filter(|_| ty.is_scalar()) => {
+                (base, modifiers)
+            }
+            TemplateArg::Type(ty, _) => {
+                bail!(at, "'{}' cannot be used as a type parameter where a scalar is required", self.describe(ty))
+            }
             TemplateArg::Int(_) => bail!(at, "the first template argument must be a type"),
         };
         if args.len() > 2 + usize::from(is_matrix) {
@@ -110,7 +123,9 @@ impl Reader<'_> {
             let cx = &mut self.module.cx;
             operands.push(match constant.as_deref() {
                 Some(&[_, TemplateArg::Int(value)]) if literal.is_some() => ForeignTypeOperand::Literal(value as u32),
-                Some(&[TemplateArg::Type(ty, _), TemplateArg::Int(value)]) if self.unit.types.arithmetic(ty).is_scalar() => {
+                Some(&[TemplateArg::Type(ty, _), TemplateArg::Int(value)])
+                    if self.unit.types.arithmetic(ty).is_scalar() =>
+                {
                     let ty = self.unit.ir_type(&mut cx.types, ty);
                     ForeignTypeOperand::Constant(cx.constants.splat_bits(ty, value as u64))
                 }

@@ -1,11 +1,12 @@
 //! Recording template declarations, without reading what depends on their parameters.
 
+use chiaro_front::{Cursor, Tokens};
 use chiaro_hlsl_decl::{Attribute, Modifiers, Version};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Result, Symbol};
 
 use super::{Definition, Kind, Parameter, Template, TemplateId};
-use crate::reader::{Cursor, Reader};
+use crate::reader::Reader;
 use crate::scope::{Entity, ScopeId};
 use crate::word::{Keyword, Word};
 
@@ -21,7 +22,14 @@ impl Reader<'_> {
         }
         let parameters = self.template_parameters()?;
         let start = self.here.cursor.index;
-        let mut definition = Definition { parameters, scope: self.here.scope, attributes: Vec::new(), start: Some(start), pattern: None, span };
+        let mut definition = Definition {
+            parameters,
+            scope: self.here.scope,
+            attributes: Vec::new(),
+            start: Some(start),
+            pattern: None,
+            span,
+        };
         if self.keyword() == Some(Keyword::Template) {
             self.advance();
             self.template_parameters()?;
@@ -45,7 +53,14 @@ impl Reader<'_> {
     }
 
     fn add_template(&mut self, name: Symbol, kind: Kind, primary: Definition) -> TemplateId {
-        self.templates.add(Template { name, kind, primary, specialisations: Vec::new(), members: Vec::new(), structs: Vec::new() })
+        self.templates.add(Template {
+            name,
+            kind,
+            primary,
+            specialisations: Vec::new(),
+            members: Vec::new(),
+            structs: Vec::new(),
+        })
     }
 
     fn template_parameters(&mut self) -> Result<Vec<Parameter>> {
@@ -63,9 +78,15 @@ impl Reader<'_> {
                 Some(Keyword::Template) => bail!(first.span, "template template parameters are not supported"),
                 keyword => head.len() <= 2 && matches!(keyword, Some(Keyword::Typename | Keyword::Class)),
             };
-            let is_named = head.len() > 1 && last.kind == TokenKind::Word && self.token_at(head.end - 2).kind != TokenKind::ColonColon;
+            let is_named = head.len() > 1
+                && last.kind == TokenKind::Word
+                && self.token_at(head.end - 2).kind != TokenKind::ColonColon;
             let name = if is_named { last.text } else { Symbol::EMPTY };
-            parameters.push(Parameter { name, value_type: (!is_type).then_some(head.start), default: equals.map(|index| index + 1) });
+            parameters.push(Parameter {
+                name,
+                value_type: (!is_type).then_some(head.start),
+                default: equals.map(|index| index + 1),
+            });
         }
         self.here.cursor = Cursor::at(end);
         Ok(parameters)
@@ -110,7 +131,9 @@ impl Reader<'_> {
             (_, Some(_)) => bail!(name.span, "'{}' is not a template", self.text(name.text)),
             (Some(Entity::Template(template)), None) => {
                 let primary = &mut self.templates.get_mut(template).primary;
-                if primary.start.is_some() && definition.start.is_some() || primary.parameters.len() != definition.parameters.len() {
+                if primary.start.is_some() && definition.start.is_some()
+                    || primary.parameters.len() != definition.parameters.len()
+                {
                     bail!(name.span, "redefinition of '{}'", self.text(name.text));
                 }
                 for (new, old) in definition.parameters.iter_mut().zip(&primary.parameters) {
@@ -172,8 +195,11 @@ impl Reader<'_> {
         let Some(name_at) = name_at else { bail!(self.span(), "expected a declaration") };
         let is_function = self.token_at(open).kind == TokenKind::OpenParen;
         // The `<` of `S<T>::name`.
-        let qualifier_args = self.top_level(start..name_at).filter(|&index| self.token_at(index).kind == TokenKind::Less).last();
-        let qualifier_args = qualifier_args.filter(|&index| self.list_items(index).1 + 1 == name_at && self.token_at(name_at - 1).kind == TokenKind::ColonColon);
+        let qualifier_args =
+            self.top_level(start..name_at).filter(|&index| self.token_at(index).kind == TokenKind::Less).last();
+        let qualifier_args = qualifier_args.filter(|&index| {
+            self.list_items(index).1 + 1 == name_at && self.token_at(name_at - 1).kind == TokenKind::ColonColon
+        });
         if definition.parameters.is_empty() && is_function {
             return self.function_specialisation(definition.attributes);
         }
@@ -200,7 +226,13 @@ impl Reader<'_> {
         self.skip_declaration()
     }
 
-    fn function_template(&mut self, name: Symbol, name_at: usize, qualifier_args: Option<usize>, mut definition: Definition) -> Result<()> {
+    fn function_template(
+        &mut self,
+        name: Symbol,
+        name_at: usize,
+        qualifier_args: Option<usize>,
+        mut definition: Definition,
+    ) -> Result<()> {
         let at = definition.span;
         let overloads = if self.token_at(name_at - 1).kind == TokenKind::ColonColon {
             let mut first = qualifier_args.map_or(name_at - 2, |index| index - 1);
@@ -255,7 +287,10 @@ impl Reader<'_> {
         if source.body.is_none() {
             return self.expect(TokenKind::Semicolon);
         }
-        let replaced = known.functions.iter().find(|&&it| known.templates.is_empty() && self.same_parameters(self.hir.decl(it), &decl));
+        let replaced = known
+            .functions
+            .iter()
+            .find(|&&it| known.templates.is_empty() && self.same_parameters(self.hir.decl(it), &decl));
         source.waits_for_call = true;
         let function = self.add_function(decl, source);
         let overloads = self.scopes.overloads(overloads);

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use chiaro_front::Tokens;
 use chiaro_hlsl_decl::{Modifiers, TemplateArg, Ty, TyKind};
 use chiaro_pp::TokenKind;
 
@@ -48,8 +49,12 @@ impl Reader<'_> {
     /// Whether the `<` at an index can open template arguments, as far as can be told without reading them.
     fn opens_arguments(&self, index: usize) -> bool {
         let closes = || {
-            let ends = |&at: &usize| matches!(self.token_at(at).kind, TokenKind::Semicolon | TokenKind::OpenBrace | TokenKind::End);
-            (index..).take_while(|at| !ends(at)).any(|at| matches!(self.token_at(at).kind, TokenKind::Greater | TokenKind::Shr))
+            let ends = |&at: &usize| {
+                matches!(self.token_at(at).kind, TokenKind::Semicolon | TokenKind::OpenBrace | TokenKind::End)
+            };
+            (index..)
+                .take_while(|at| !ends(at))
+                .any(|at| matches!(self.token_at(at).kind, TokenKind::Greater | TokenKind::Shr))
         };
         self.token_at(index).kind == TokenKind::Less
             && self.word_at(index - 1).is_some_and(|word| word != Word::Keyword(Keyword::Operator))
@@ -126,9 +131,11 @@ impl Reader<'_> {
             }
             index = self.after_group(index);
         }
-        let rest: Vec<usize> = self.top_level(index..item.end).take_while(|&at| self.token_at(at).kind != TokenKind::Eq).collect();
+        let rest: Vec<usize> =
+            self.top_level(index..item.end).take_while(|&at| self.token_at(at).kind != TokenKind::Eq).collect();
         let head = parameter_at(self, index).filter(|_| self.token_at(index + 1).kind != TokenKind::ColonColon);
-        for &bracket in rest.iter().filter(|&&at| self.token_at(at).kind == TokenKind::OpenBracket).collect::<Vec<_>>() {
+        for &bracket in rest.iter().filter(|&&at| self.token_at(at).kind == TokenKind::OpenBracket).collect::<Vec<_>>()
+        {
             let TyKind::Array(element, length) = self.unit.types.kind(ty) else { return };
             let inside = bracket + 1..self.after_group(bracket) - 1;
             if let Some(length) = length.filter(|_| !inside.is_empty()) {
@@ -157,12 +164,15 @@ impl Reader<'_> {
         });
         let scalar = |base| TemplateArg::Type(Ty::scalar(base), Modifiers::empty());
         let template = match (entity, self.unit.types.kind(ty)) {
-            (Some(Entity::BuiltinTemplate(BuiltinTemplate::Vector)), TyKind::Vector(base, lanes)) => return vec![scalar(base), TemplateArg::Int(lanes.into())],
+            (Some(Entity::BuiltinTemplate(BuiltinTemplate::Vector)), TyKind::Vector(base, lanes)) => {
+                return vec![scalar(base), TemplateArg::Int(lanes.into())];
+            }
             (Some(Entity::BuiltinTemplate(BuiltinTemplate::Matrix)), TyKind::Matrix(base, rows, columns)) => {
                 return vec![scalar(base), TemplateArg::Int(rows.into()), TemplateArg::Int(columns.into())];
             }
             (Some(Entity::Object(kind)), TyKind::Object(object)) if object.kind == kind => {
-                let element = (object.element != Ty::VOID).then_some(TemplateArg::Type(object.element, object.modifiers & Modifiers::NORM));
+                let element = (object.element != Ty::VOID)
+                    .then_some(TemplateArg::Type(object.element, object.modifiers & Modifiers::NORM));
                 return element.into_iter().chain([TemplateArg::Int(object.count.into())]).collect();
             }
             (Some(Entity::Template(template)), _) => Some(template),

@@ -1,12 +1,13 @@
 //! Reading a template with its parameters bound.
 
+use chiaro_front::{Tokens, already_reported};
 use chiaro_hlsl_decl::{Modifiers, StructDef, TemplateArg, Ty};
 use chiaro_source::{Diagnostic, Limit, Result, Span};
 
 use super::deduce::Deduction;
 use super::{Definition, Kind, TemplateId};
 use crate::hir::{ExprId, FunctionId};
-use crate::reader::{Reader, already_reported};
+use crate::reader::Reader;
 use crate::scope::{Entity, OverloadsId, ScopeId, ScopeKind};
 
 impl Reader<'_> {
@@ -21,7 +22,13 @@ impl Reader<'_> {
     }
 
     /// Reads part of a template, one instantiation deeper.
-    fn read_template<T>(&mut self, start: usize, scope: ScopeId, substituting: bool, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn read_template<T>(
+        &mut self,
+        start: usize,
+        scope: ScopeId,
+        substituting: bool,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let at = self.token_at(start).span;
         self.within(self.unit.budget.check(Limit::InstantiationDepth, self.templates.depth + 1, at))?;
         let outer = (self.templates.instantiating, self.templates.substituting);
@@ -34,7 +41,12 @@ impl Reader<'_> {
     }
 
     /// Makes the scope in which a definition's parameters have values. Missing values take their defaults.
-    fn bind(&mut self, definition: &Definition, values: &[Option<TemplateArg>], at: Span) -> Result<(ScopeId, Vec<TemplateArg>)> {
+    fn bind(
+        &mut self,
+        definition: &Definition,
+        values: &[Option<TemplateArg>],
+        at: Span,
+    ) -> Result<(ScopeId, Vec<TemplateArg>)> {
         self.within(self.unit.budget.spend(Limit::Instantiations, 1, at))?;
         if values.len() > definition.parameters.len() {
             bail!(at, "too many template arguments");
@@ -48,19 +60,23 @@ impl Reader<'_> {
                 (None, None) => bail!(at, "the template parameter '{}' has no argument", self.text(parameter.name)),
             };
             let (arg, entity) = match (value, parameter.value_type) {
-                (TemplateArg::Type(ty, modifiers), None) => {
-                    (value, Entity::Type(ty, modifiers))
-                }
+                (TemplateArg::Type(ty, modifiers), None) => (value, Entity::Type(ty, modifiers)),
                 (TemplateArg::Int(number), Some(start)) => {
                     let ty = self.read_template(start, scope, true, Self::specifier)?.ty;
                     let Some(base) = self.unit.types.arithmetic(ty).base().filter(|base| !base.is_float()) else {
-                        bail!(self.token_at(start).span, "a template parameter cannot have the type '{}'", self.describe(ty));
+                        bail!(
+                            self.token_at(start).span,
+                            "a template parameter cannot have the type '{}'",
+                            self.describe(ty)
+                        );
                     };
                     let number = self.as_integer(base, number as u64);
                     (TemplateArg::Int(number), Entity::Constant(ty, number))
                 }
                 (_, None) => bail!(at, "the template argument for '{}' must be a type", self.text(parameter.name)),
-                (_, Some(_)) => bail!(at, "the template argument for '{}' must be a constant", self.text(parameter.name)),
+                (_, Some(_)) => {
+                    bail!(at, "the template argument for '{}' must be a constant", self.text(parameter.name))
+                }
             };
             self.scopes.insert(scope, parameter.name, entity);
             args.push(arg);
@@ -69,11 +85,18 @@ impl Reader<'_> {
     }
 
     /// The scope and particularity of a specialisation or a member, if it is for these arguments.
-    fn fit(&mut self, definition: &Definition, template: TemplateId, args: &[TemplateArg], at: Span) -> Option<(ScopeId, u32)> {
+    fn fit(
+        &mut self,
+        definition: &Definition,
+        template: TemplateId,
+        args: &[TemplateArg],
+        at: Span,
+    ) -> Option<(ScopeId, u32)> {
         let (open, mut deduction) = (definition.pattern?, Deduction::new(definition, &[]));
         self.elsewhere(open, definition.scope, |this| this.match_list(&mut deduction, open, args));
         let (scope, _) = self.bind(definition, &deduction.values, at).ok()?;
-        let spelled: Vec<_> = self.read_template(open, scope, true, Self::template_args).ok()?.into_iter().map(Some).collect();
+        let spelled: Vec<_> =
+            self.read_template(open, scope, true, Self::template_args).ok()?.into_iter().map(Some).collect();
         let primary = self.templates.get(template).primary.clone();
         (self.bind(&primary, &spelled, at).ok()?.1 == args).then_some((scope, deduction.particularity))
     }
@@ -91,13 +114,17 @@ impl Reader<'_> {
         }
         let mut best = None;
         for specialisation in self.templates.get(id).specialisations.clone() {
-            if let Some((its_scope, particularity)) = self.fit(&specialisation, id, &args, at).filter(|fit| Some(fit.1) > best) {
+            if let Some((its_scope, particularity)) =
+                self.fit(&specialisation, id, &args, at).filter(|fit| Some(fit.1) > best)
+            {
                 (definition, scope, best) = (specialisation, its_scope, Some(particularity));
             }
         }
         let (name, kind) = (self.templates.get(id).name, self.templates.get(id).kind);
         let entity = match (kind, definition.start) {
-            (Kind::Struct { is_class }, _) => return self.instantiate_struct(id, definition, scope, (args, best.unwrap_or(0)), is_class),
+            (Kind::Struct { is_class }, _) => {
+                return self.instantiate_struct(id, definition, scope, (args, best.unwrap_or(0)), is_class);
+            }
             (Kind::Alias, Some(start)) => {
                 let (ty, modifiers) = self.read_template(start, scope, self.templates.substituting, Self::type_id)?;
                 Entity::Type(ty, modifiers)
@@ -117,7 +144,13 @@ impl Reader<'_> {
         let name = self.identifier()?;
         self.optional_template_args()?;
         let ty = self.array_suffix(specifier.ty)?;
-        let variable = chiaro_hlsl_decl::Variable { name: name.text, ty, modifiers: specifier.modifiers, span: name.span, ..Default::default() };
+        let variable = chiaro_hlsl_decl::Variable {
+            name: name.text,
+            ty,
+            modifiers: specifier.modifiers,
+            span: name.span,
+            ..Default::default()
+        };
         self.variable(crate::parse::Declarator { variable, qualifier: None }).map(|_| ())
     }
 
@@ -131,7 +164,8 @@ impl Reader<'_> {
     ) -> Result<Entity> {
         let Definition { attributes, span, start, .. } = definition;
         let name = self.templates.get(id).name;
-        let declared = StructDef { name, template_args: args.clone(), is_class, attributes, span, ..StructDef::default() };
+        let declared =
+            StructDef { name, template_args: args.clone(), is_class, attributes, span, ..StructDef::default() };
         let ty = self.elsewhere(0, scope, |this| this.new_struct(declared));
         let entity = Entity::Type(ty, Modifiers::empty());
         self.templates.origins.insert(ty, id);
@@ -151,16 +185,24 @@ impl Reader<'_> {
         let args = self.unit.types.as_struct(ty).map(|it| it.template_args.clone()).unwrap_or_default();
         let fit = self.templates.origin(ty).and_then(|template| self.fit(member, template, &args, member.span));
         match (fit, member.start) {
-            (Some((scope, own)), Some(start)) if own == particularity => self.read_template(start, scope, false, |this| {
-                let attributes = [member.attributes.clone(), this.attributes()?].concat();
-                this.declaration(attributes).map(|_| ())
-            }),
+            (Some((scope, own)), Some(start)) if own == particularity => {
+                self.read_template(start, scope, false, |this| {
+                    let attributes = [member.attributes.clone(), this.attributes()?].concat();
+                    this.declaration(attributes).map(|_| ())
+                })
+            }
             _ => Ok(()),
         }
     }
 
     /// The instance of a function template that a call's arguments lead to, and how particular the template is.
-    pub fn deduce_function(&mut self, id: TemplateId, given: &[TemplateArg], args: &[ExprId], at: Span) -> Result<(FunctionId, u32)> {
+    pub fn deduce_function(
+        &mut self,
+        id: TemplateId,
+        given: &[TemplateArg],
+        args: &[ExprId],
+        at: Span,
+    ) -> Result<(FunctionId, u32)> {
         let definition = self.templates.get(id).primary.clone();
         let (Some(start), Some(open)) = (definition.start, definition.pattern) else { return Err(already_reported()) };
         let types: Vec<_> = args.iter().map(|&arg| TemplateArg::Type(self.hir[arg].ty, Modifiers::empty())).collect();
@@ -200,7 +242,9 @@ impl Reader<'_> {
         let general = self.hir.decl(instance);
         let fits = |&candidate: &FunctionId| {
             let special = self.hir.decl(candidate);
-            general.template_args.starts_with(&special.template_args) && general.head.ty == special.head.ty && self.same_parameters(general, special)
+            general.template_args.starts_with(&special.template_args)
+                && general.head.ty == special.head.ty
+                && self.same_parameters(general, special)
         };
         specialisations.into_iter().find(fits).unwrap_or(instance)
     }

@@ -1,4 +1,4 @@
-//! HLSL has no recursion.
+//! Shaders have no recursion.
 
 use chiaro_ir::{Function, Linkage, Module, Op};
 use chiaro_source::{Diagnostic, Result};
@@ -11,13 +11,21 @@ enum Visit {
 }
 
 fn calls(function: &Function) -> impl Iterator<Item = (usize, chiaro_source::Loc)> {
-    function.insts.iter().zip(&function.locs).filter(|(inst, _)| inst.op == Op::Call).map(|(inst, &loc)| (inst.imm as usize, loc))
+    function
+        .insts
+        .iter()
+        .zip(&function.locs)
+        .filter(|(inst, _)| inst.op == Op::Call)
+        .map(|(inst, &loc)| (inst.imm as usize, loc))
 }
 
 /// Fails at an entry or an export that leads to a cycle of calls.
-pub(super) fn refuse(module: &Module) -> Result<()> {
+pub fn refuse_recursion(module: &Module) -> Result<()> {
     let functions = &module.functions;
-    let entries = module.entries.iter().flat_map(|entry| [Some(entry.function), entry.tessellation.as_ref().and_then(|it| it.patch_function)]);
+    let entries = module
+        .entries
+        .iter()
+        .flat_map(|entry| [Some(entry.function), entry.tessellation.as_ref().and_then(|it| it.patch_function)]);
     let exports = (0..functions.len()).filter(|&index| functions[index].linkage != Linkage::Internal);
     let mut visits = vec![Visit::NotYet; functions.len()];
     for root in entries.flatten().map(|id| id.0 as usize).chain(exports) {
@@ -37,7 +45,10 @@ pub(super) fn refuse(module: &Module) -> Result<()> {
                 }
                 Visit::Open => {
                     let (root, callee) = (&functions[root], &functions[callee]);
-                    let message = format!("recursion is not allowed: '{}' reaches the recursive function '{}'", root.name, callee.name);
+                    let message = format!(
+                        "recursion is not allowed: '{}' reaches the recursive function '{}'",
+                        root.name, callee.name
+                    );
                     return Err(Diagnostic::error(root.loc, message).note(at, "the recursive call is here"));
                 }
             }

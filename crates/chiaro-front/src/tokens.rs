@@ -1,0 +1,118 @@
+//! A parser's view of its tokens.
+
+use chiaro_pp::{Token, TokenKind};
+use chiaro_source::{Diagnostic, Result, Span};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Cursor {
+    pub index: usize,
+    /// Whether the first half of a `>>` has been taken.
+    pub half_taken: bool,
+}
+
+impl Cursor {
+    pub fn at(index: usize) -> Cursor {
+        Cursor { index, half_taken: false }
+    }
+}
+
+/// The error of something that fails because of an error that has been reported. It is never shown.
+pub fn already_reported() -> Box<Diagnostic> {
+    Diagnostic::error(Span::default(), "")
+}
+
+pub trait Tokens {
+    /// They end with an `End` token, which is read again and again.
+    fn tokens(&self) -> &[Token];
+    fn cursor(&self) -> Cursor;
+    fn move_to(&mut self, cursor: Cursor);
+    fn at_else(&self) -> bool;
+
+    #[inline]
+    fn token_at(&self, index: usize) -> Token {
+        self.tokens()[index.min(self.tokens().len() - 1)]
+    }
+
+    #[inline]
+    fn token(&self) -> Token {
+        let token = self.token_at(self.cursor().index);
+        if self.cursor().half_taken { Token { kind: TokenKind::Greater, ..token } } else { token }
+    }
+
+    #[inline]
+    fn kind(&self) -> TokenKind {
+        self.token().kind
+    }
+
+    fn kind_after(&self, ahead: usize) -> TokenKind {
+        self.token_at(self.cursor().index + ahead).kind
+    }
+
+    fn span(&self) -> Span {
+        self.token().span
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Token {
+        let token = self.token();
+        self.move_to(Cursor::at(self.cursor().index + 1));
+        token
+    }
+
+    #[inline]
+    fn eat(&mut self, kind: TokenKind) -> bool {
+        let found = self.kind() == kind;
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    #[inline]
+    fn expect(&mut self, kind: TokenKind) -> Result<()> {
+        if self.eat(kind) { Ok(()) } else { Err(self.missing(kind)) }
+    }
+
+    #[cold]
+    fn missing(&self, kind: TokenKind) -> Box<Diagnostic> {
+        let previous = self.token_at(self.cursor().index.saturating_sub(1)).span;
+        let at = if kind == TokenKind::Semicolon { previous } else { self.span() };
+        Diagnostic::error(at, format!("expected '{}'", kind.spelling()))
+    }
+
+    /// The index after the token at `index`, or after the whole group if that token opens one.
+    fn after_group(&self, mut index: usize) -> usize {
+        let mut depth = 0_usize;
+        loop {
+            match self.token_at(index).kind {
+                TokenKind::OpenParen | TokenKind::OpenBracket | TokenKind::OpenBrace => depth += 1,
+                TokenKind::CloseParen | TokenKind::CloseBracket | TokenKind::CloseBrace => {
+                    depth = depth.saturating_sub(1)
+                }
+                TokenKind::End => return index,
+                _ => {}
+            }
+            index += 1;
+            if depth == 0 {
+                return index;
+            }
+        }
+    }
+
+    fn skip_group(&mut self) {
+        self.move_to(Cursor::at(self.after_group(self.cursor().index)));
+    }
+
+    /// Skips from the start of a statement or a declaration to its end, which is no earlier than where it failed.
+    fn skip_failed(&mut self, failed_at: usize) {
+        while !matches!(self.kind(), TokenKind::CloseBrace | TokenKind::End) {
+            let kind = self.kind();
+            self.skip_group();
+            let is_followed = matches!(self.kind(), TokenKind::Semicolon | TokenKind::Comma);
+            let ends = kind == TokenKind::Semicolon || kind == TokenKind::OpenBrace && !is_followed;
+            if ends && !self.at_else() && self.cursor().index >= failed_at {
+                return;
+            }
+        }
+    }
+}
