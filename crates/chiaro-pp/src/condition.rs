@@ -29,7 +29,7 @@ impl Preprocessor<'_> {
             if lexeme.kind == Word && self.names.text(lexeme.text) == "defined" {
                 let tested = self.operand_of_defined()?;
                 faulty |= tested.is_none();
-                let defined = tested.and_then(|name| self.macros.find(name)).is_some();
+                let defined = tested.and_then(|name| self.lookup(name)).is_some();
                 lexeme = Lexeme::new(Number, self.names.intern(if defined { "1" } else { "0" }), lexeme.span);
             }
             expanded.push(lexeme);

@@ -101,6 +101,9 @@ impl Preprocessor<'_> {
             }
             Directive::ForGlsl => {
                 let line = self.rest_of_line();
+                if self.names.text(name.text) == "version" {
+                    self.set_version(&line);
+                }
                 self.hand_on(name, &line);
             }
             Directive::Unknown => match name.kind {
@@ -151,7 +154,7 @@ impl Preprocessor<'_> {
         }
         let Some(tested) = self.macro_name() else { return Ok((false, None)) };
         self.end_of_directive(name);
-        let defined = self.macros.find(tested.text).is_some();
+        let defined = self.lookup(tested.text).is_some();
         Ok(if kind == Directive::Ifdef { (defined, None) } else { (!defined, Some(tested.text)) })
     }
 
@@ -216,10 +219,21 @@ impl Preprocessor<'_> {
         };
         let file = match line.get(1) {
             Some(file) if file.kind == TokenKind::String => Some(unquote(file.spelling(self.names))),
+            Some(source)
+                if self.options.dialect == Dialect::Glsl
+                    && let Ok(source) = source.spelling(self.names).parse() =>
+            {
+                self.define_number("__FILE__", source);
+                None
+            }
             Some(other) => return self.error(other.span, "invalid filename for #line directive"),
             None => None,
         };
 
-        self.sources.renumber(self.lexer.loc(), number, file.as_deref());
+        self.sources.renumber(
+            self.lexer.loc(),
+            u32::saturating_add(number, self.line_names_itself.into()),
+            file.as_deref(),
+        );
     }
 }

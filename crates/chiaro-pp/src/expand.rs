@@ -101,7 +101,7 @@ impl Preprocessor<'_> {
 
     /// Starts the expansion of `name`, or returns the finished token that it stands for.
     pub fn expand(&mut self, name: Lexeme) -> Result<Option<Lexeme>> {
-        let Some(id) = self.macros.find(name.text).filter(|_| !name.painted) else { return Ok(Some(name)) };
+        let Some(id) = self.lookup(name.text).filter(|_| !name.painted) else { return Ok(Some(name)) };
         let definition = &self.macros[id];
         if definition.active {
             return Ok(Some(Lexeme { painted: true, ..name }));
@@ -331,6 +331,7 @@ impl Preprocessor<'_> {
         let number = |value: u32| (TokenKind::Number, value.to_string());
         let position = self.sources.position(self.lexer.loc());
         let (kind, text) = match builtin {
+            Builtin::Number(value) => number(value),
             Builtin::Line => number(position.map_or(0, |position| position.line)),
             Builtin::File => string(position.map_or("", |position| position.file)),
             Builtin::BaseFile => string(self.headers.main_path()),

@@ -5,6 +5,7 @@
 mod condition;
 mod directive;
 mod expand;
+mod glsl;
 mod include;
 mod lexer;
 mod macros;

@@ -18,6 +18,7 @@ pub struct MacroId(u32);
 /// A macro whose value the preprocessor computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
+    Number(u32),
     Line,
     File,
     BaseFile,
@@ -97,10 +98,7 @@ impl Macros {
     pub fn new(names: &mut Interner) -> Macros {
         let mut macros = Macros::default();
         for &(name, builtin) in BUILTINS {
-            let body = Body::Builtin(builtin);
-            let id =
-                macros.add(Macro { span: Span::default(), parameters: None, variadic: false, active: false, body });
-            macros.set(names.intern(name), Some(id));
+            macros.add_builtin(names.intern(name), builtin);
         }
         macros
     }
@@ -115,6 +113,13 @@ impl Macros {
             self.by_name.resize(name.index() + 1, None);
         }
         self.by_name[name.index()] = id;
+    }
+
+    pub fn add_builtin(&mut self, name: Symbol, builtin: Builtin) -> MacroId {
+        let body = Body::Builtin(builtin);
+        let id = self.add(Macro { span: Span::default(), parameters: None, variadic: false, active: false, body });
+        self.set(name, Some(id));
+        id
     }
 
     fn add(&mut self, definition: Macro) -> MacroId {

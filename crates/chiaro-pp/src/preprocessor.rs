@@ -19,7 +19,7 @@ use crate::{Token, TokenKind, WarningPragmas};
 pub enum Dialect {
     #[default]
     Hlsl,
-    /// Hands `#version` and `#extension` to the parser.
+    /// Hands `#version` and `#extension` to the parser, defines the macros of the version, and numbers files.
     Glsl,
 }
 
@@ -42,6 +42,8 @@ impl Define {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options<'a> {
     pub dialect: Dialect,
+    /// Says which of the names that start with `GL_` are macros with the value 1.
+    pub is_known_extension: Option<fn(&str) -> bool>,
     /// `#define` lines that come before `defines`.
     pub predefined: &'a str,
     pub defines: &'a [Define],
@@ -90,6 +92,7 @@ pub fn preprocess<'a>(
         macros: Macros::new(names),
         expansions: Expansions::default(),
         out: Preprocessed { tokens: Vec::with_capacity(file.text().len().min(1 << 20) / 4), ..Preprocessed::default() },
+        line_names_itself: options.dialect == Dialect::Glsl,
         options,
         files,
         sources,
@@ -115,6 +118,8 @@ pub(crate) struct Preprocessor<'a> {
     pub macros: Macros,
     pub expansions: Expansions,
     pub out: Preprocessed,
+    /// `#line` numbers its own line, not the next, as in desktop GLSL before 3.30.
+    pub line_names_itself: bool,
     pub options: &'a Options<'a>,
     pub files: &'a dyn Files,
     pub sources: &'a mut SourceMap,
@@ -125,6 +130,10 @@ pub(crate) struct Preprocessor<'a> {
 
 impl Preprocessor<'_> {
     fn run(&mut self, name: &str, file: Arc<SourceFile>) -> Result<()> {
+        if self.options.dialect == Dialect::Glsl {
+            self.define_number("__VERSION__", crate::glsl::DEFAULT_VERSION);
+            self.define_number("__FILE__", 0);
+        }
         let main = self.headers.add(name, file);
         self.enter(main, None)?;
         let prelude = self.headers.add("<command line>", Arc::new(SourceFile::new(self.prelude())));
@@ -161,7 +170,7 @@ impl Preprocessor<'_> {
             let lexeme = match lexeme.kind {
                 TokenKind::End if self.leave() => continue,
                 TokenKind::End => break,
-                TokenKind::Word if self.macros.find(lexeme.text).is_some() => match self.expand(lexeme)? {
+                TokenKind::Word if self.lookup(lexeme.text).is_some() => match self.expand(lexeme)? {
                     Some(lexeme) => lexeme,
                     None => continue,
                 },

@@ -6,7 +6,7 @@ use chiaro_source::{Interner, Span, Symbol};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
     pub kind: TokenKind,
-    /// Whether white space comes before it.
+    /// Whether white space comes before it. It is for printing: a parser must not depend on it.
     pub spaced: bool,
     /// The spelling of a token that is not punctuation, with its quotes and escapes.
     pub text: Symbol,

@@ -158,7 +158,15 @@ fn directives_for_the_parser() {
         ("a\n#pragma pack_matrix(row_major)\n#pragma unheard of\nb", "a { pragma pack_matrix ( row_major ) } b"),
         ("#define P(x) _Pragma(#x)\n#define T(x) 1 x\nT(P(pack_matrix(a)) 2)", "1 { pragma pack_matrix ( a ) } 2"),
     ]);
-    Run::new("#version 450\n", &[], Options { dialect: Dialect::Glsl, ..Options::default() }).gives("{ version 450 }");
+}
+
+#[test]
+fn glsl() {
+    let options =
+        Options { dialect: Dialect::Glsl, is_known_extension: Some(|name| name == "GL_EXT_a"), ..Options::default() };
+    let source = "#version 310 es\n#if GL_EXT_a && !defined GL_EXT_b\n__VERSION__ GL_ES GL_core_profile __FILE__\n#endif\n#line 9 4\n__LINE__ __FILE__";
+    Run::new(source, &[], options).gives("{ version 310 es } 310 1 GL_core_profile 0 9 4");
+    Run::new("#line 9\n__LINE__ __VERSION__", &[], options).gives("10 110");
 }
 
 #[test]

@@ -58,7 +58,7 @@ impl<'a> Unit<'a> {
         let mut bytes = format!("{options:?}\n").into_bytes();
         bytes.reserve(self.preprocessed.tokens.len() * 6);
         for token in &self.preprocessed.tokens {
-            bytes.push(token.kind as u8 * 2 + u8::from(token.spaced));
+            bytes.push(token.kind as u8);
             if token.kind.spelling().is_empty() {
                 bytes.extend_from_slice(self.names.text(token.text).as_bytes());
                 // No UTF-8 has this byte.
@@ -143,6 +143,7 @@ impl<'a> Unit<'a> {
         }
         let options = chiaro_pp::Options {
             dialect: chiaro_pp::Dialect::Hlsl,
+            is_known_extension: None,
             predefined: &predefined::macros(self.options, target),
             defines: &self.options.defines,
             include_folders: &self.options.include_folders,
