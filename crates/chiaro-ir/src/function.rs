@@ -100,6 +100,8 @@ bitflags::bitflags! {
         const COHERENT = 1 << 3;
         /// A loop that the source lets the target compile less carefully.
         const FAST_OPT = 1 << 4;
+        /// The result may be computed with less precision, as with SPIR-V's `RelaxedPrecision`.
+        const RELAXED = 1 << 5;
     }
 }
 

@@ -23,9 +23,9 @@ const VARIABLES: usize = 6;
 
 impl Term {
     pub(super) const fn variable(name: &str) -> Term {
-        match name.as_bytes() {
-            &[letter @ b'a'..=b'd'] => Term::Value(letter - b'a'),
-            &[letter @ b'k'..=b'l'] => Term::Constant(letter - b'k' + 4),
+        match *name.as_bytes() {
+            [letter @ b'a'..=b'd'] => Term::Value(letter - b'a'),
+            [letter @ b'k'..=b'l'] => Term::Constant(letter - b'k' + 4),
             _ => panic!("a rule names an unknown variable"),
         }
     }
