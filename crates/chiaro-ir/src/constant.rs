@@ -58,6 +58,11 @@ impl Constants {
         self.entries.len()
     }
 
+    /// Every constant, each after its parts.
+    pub fn all(&self) -> impl Iterator<Item = Value> + use<> {
+        (0..self.entries.len() as u32).map(Value::constant)
+    }
+
     /// The bits of a scalar constant.
     #[inline]
     pub fn bits(&self, value: Value) -> Option<u64> {

@@ -1,7 +1,7 @@
 //! Builds a function, simplifying each instruction and reusing an equal one that is in scope.
 //!
 //! After a terminator, nothing is reachable until the next arm or the end of a construct that something exits. What is
-//! built there is dropped and gives an undefined value, so callers need not ask.
+//! built there is dropped and gives an undefined value unless it folds, so callers need not ask.
 
 mod control;
 mod values;
@@ -77,7 +77,9 @@ impl<'a> Builder<'a> {
     /// Builds an instruction that is not part of the function's shape.
     pub fn op_imm(&mut self, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
         if !self.reachable {
-            return self.cx.constants.undef(ty);
+            let is_defined = args.first().is_some_and(|&arg| arg.is_constant() && !self.cx.constants.is_undef(arg));
+            let folded = is_defined.then(|| self.fold(op, ty, args, imm)).flatten();
+            return folded.unwrap_or_else(|| self.cx.constants.undef(ty));
         }
         if ty.is_matrix() && op.is_lanewise() {
             return self.by_rows(op, ty, args, imm);

@@ -37,9 +37,8 @@ pub fn verify(module: &Module) -> Result<()> {
         let loc = cx.types.as_struct(ty).and_then(|it| it.members.first()).map(|member| member.loc);
         depth_of(cx, ty, 0, &mut depths).map_err(|fault| Diagnostic::error(loc.unwrap_or_default(), fault))?;
     }
-    for index in 0..cx.constants.count() as u32 {
-        constant(cx, Value::constant(index))
-            .map_err(|fault| Diagnostic::error(chiaro_source::Span::default(), fault))?;
+    for value in cx.constants.all() {
+        constant(cx, value).map_err(|fault| Diagnostic::error(chiaro_source::Span::default(), fault))?;
     }
     for (index, it) in cx.globals.iter().enumerate() {
         global(cx, it, index).map_err(|fault| Diagnostic::error(it.loc, format!("global `{}` {fault}", it.name)))?;
