@@ -12,18 +12,23 @@ mod derive;
 mod dxop;
 mod llvm;
 mod metadata;
+mod program;
 mod root_signature;
 mod shader;
+mod text;
 
 use chiaro_source::{Diagnostic, Span};
 
-pub use bitcode::write_bitcode;
+pub use bitcode::{read_bitcode, write_bitcode};
 pub use container::*;
 pub use derive::*;
 pub use dxop::{Class, DxOp, Effect, OpInfo, Slot, Stages, Traits};
 pub use llvm::*;
+pub use metadata::{METADATA_NAMES, Unknown};
+pub use program::Program;
 pub use root_signature::{RootSignature, RootSignatureUse, RootSignatureVersion};
 pub use shader::*;
+pub use text::{disassemble, print_module};
 
 /// An error in binary input, which has no lines to point at.
 #[cold]

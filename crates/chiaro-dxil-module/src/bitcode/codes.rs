@@ -3,6 +3,7 @@
 pub const MAGIC: [u8; 4] = *b"BC\xc0\xde";
 pub const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 pub const SEQUENTIALLY_CONSISTENT: u64 = 6;
+pub const FAST_CALL: u64 = 8;
 pub const CROSS_THREAD: u64 = 1;
 /// The bit of a call's convention that says its function type follows.
 pub const EXPLICIT_CALL_TYPE: u64 = 1 << 15;
@@ -62,4 +63,16 @@ pub fn rotate_sign(value: i64) -> u64 {
 /// An alignment in bytes as one more than its logarithm, or 0 for none.
 pub fn encode_alignment(bytes: u32) -> u64 {
     bytes.checked_ilog2().map_or(0, |log| u64::from(log) + 1)
+}
+
+/// The inverse of [`rotate_sign`], by which a lone sign is the least number.
+pub fn unrotate_sign(value: u64) -> i64 {
+    match (value >> 1, value & 1) {
+        (0, 1) => i64::MIN,
+        (size, sign) => size as i64 * (1 - 2 * sign as i64),
+    }
+}
+
+pub fn decode_alignment(code: u64) -> Option<u32> {
+    code.checked_sub(1).map_or(Some(0), |log| 1u32.checked_shl(log.try_into().ok()?))
 }

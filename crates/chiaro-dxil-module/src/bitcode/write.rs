@@ -148,9 +148,15 @@ impl Writer<'_> {
         for function in numbers.functions.iter().map(|&id| module.function(id)) {
             let declared = function.body.is_none() || extent == Extent::Metadata;
             let linkage = if declared { Linkage::External } else { function.linkage };
-            let mut fields = [0; 15];
+            let (mut fields, convention) = ([0; 15], codes::FAST_CALL * u64::from(function.fast_call));
             let attributes = numbers.attributes(function.attributes);
-            fields[..5].copy_from_slice(&[numbers.ty(function.ty), 0, declared.into(), linkage as u64, attributes]);
+            fields[..5].copy_from_slice(&[
+                numbers.ty(function.ty),
+                convention,
+                declared.into(),
+                linkage as u64,
+                attributes,
+            ]);
             self.out.record(codes::module::FUNCTION, &fields);
         }
     }

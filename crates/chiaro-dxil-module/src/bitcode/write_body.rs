@@ -106,7 +106,8 @@ impl Writer<'_> {
         match data.op {
             Op::Call | Op::Dx(_) => {
                 let attributes = locals.call_attributes.get(&inst).map_or(0, |&list| self.numbers.attributes(list));
-                self.record.extend([attributes, codes::EXPLICIT_CALL_TYPE]);
+                let fast = operands[0].as_function().is_some_and(|callee| self.module.function(callee).fast_call);
+                self.record.extend([attributes, (codes::FAST_CALL * u64::from(fast)) << 1 | codes::EXPLICIT_CALL_TYPE]);
                 self.push_pointee(first_type(self));
                 self.push_values(locals, operands);
                 CALL

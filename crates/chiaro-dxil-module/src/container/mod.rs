@@ -9,6 +9,7 @@ use chiaro_source::Result;
 use md5::{Digest, Md5};
 
 pub use digest::{digest, sign};
+pub(crate) use psv::CLASS_ORDER;
 pub use rdat::{Section as RuntimeDataSection, read_subobjects, unmangled};
 
 use crate::bitcode::{Extent, write_with};
@@ -96,7 +97,17 @@ fn program(shader: &Shader, bitcode: &[u8]) -> Vec<u8> {
     bytes
 }
 
-fn encode_profile(kind: u32, Version(major, minor): Version) -> u32 {
+/// The bitcode in a `DXIL` or `STAT` part.
+pub fn program_bitcode(part: &[u8]) -> Result<&[u8]> {
+    let bitcode = || part.get(8..)?.get(word_at(part, 16)? as usize..)?.get(..word_at(part, 20)? as usize);
+    match bitcode().filter(|_| part.get(8..12) == Some(b"DXIL")) {
+        Some(bitcode) => Ok(bitcode),
+        None => fail!("the program's header is corrupt"),
+    }
+}
+
+/// A shader's kind and model, as a program's header and `RDAT` have them.
+pub fn encode_profile(kind: u32, Version(major, minor): Version) -> u32 {
     kind << 16 | major << 4 | minor
 }
 

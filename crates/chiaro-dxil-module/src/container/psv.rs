@@ -52,8 +52,7 @@ pub(super) fn write(module: &Module, shader: &Shader, entry: &Entry) -> Vec<u8> 
 }
 
 fn runtime_info(bytes: &mut Vec<u8>, module: &Module, shader: &Shader, entry: &Entry) {
-    let any = |side, test: &dyn Fn(&Element) -> bool| u32::from(entry.signature(side).iter().any(test));
-    let position = any(Side::Output, &|element| element.kind == Semantic::Position);
+    let position = entry.writes_position().into();
     let Entry { tessellation, geometry, mesh, .. } = entry;
     bytes.words(&match entry.kind {
         ShaderKind::Vertex => [position, 0, 0, 0],
@@ -63,13 +62,7 @@ fn runtime_info(bytes: &mut Vec<u8>, module: &Module, shader: &Shader, entry: &E
         }
         ShaderKind::Domain => [tessellation.input_control_points, position, tessellation.domain as u32, 0],
         ShaderKind::Geometry => [geometry.input.0, geometry.output as u32, geometry.streams.max(1), position],
-        ShaderKind::Pixel => {
-            let per_sample = any(Side::Input, &|it| {
-                it.kind == Semantic::SampleIndex
-                    || matches!(it.interpolation, Interpolation::Sample | Interpolation::NoPerspectiveSample)
-            });
-            [any(Side::Output, &|element| element.kind.is_depth()) | per_sample << 8, 0, 0, 0]
-        }
+        ShaderKind::Pixel => [u32::from(entry.writes_depth()) | u32::from(entry.runs_per_sample()) << 8, 0, 0, 0],
         ShaderKind::Mesh => {
             let shared = group_shared_bytes(module, module.live_globals().map(|(id, _)| id));
             [shared as u32, 0, entry.payload_bytes, mesh.max_vertices & 0xffff | mesh.max_primitives << 16]

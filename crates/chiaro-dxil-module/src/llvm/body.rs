@@ -124,3 +124,15 @@ impl Body {
         last.map_or(&[][..], |&last| self.operands(last)).iter().filter_map(|operand| operand.as_block())
     }
 }
+
+impl super::Module {
+    /// What a call with these operands is: a DXIL operation, if its callee, opcode and argument count make one.
+    pub fn call_op(&self, operands: &[Value]) -> Op {
+        let op = || {
+            let (callee, opcode) = (self.function(operands.first()?.as_function()?), *operands.get(1)?);
+            let op = crate::DxOp::from_number(self.constants.as_int(opcode)?)?;
+            (callee.is_dx_op() && operands.len() == 2 + op.class().parameters.len()).then_some(op)
+        };
+        op().map_or(Op::Call, Op::Dx)
+    }
+}

@@ -134,6 +134,13 @@ impl Module {
         self.constants.intern(ty, constant)
     }
 
+    /// [`Module::aggregate`], if the members are those that the type has.
+    pub(crate) fn checked_aggregate(&mut self, ty: Type, members: &[Value]) -> Option<Value> {
+        let fits =
+            (0..).zip(members).all(|(index, &member)| self.types.member(ty, index) == Some(self.type_of(member)));
+        (fits && self.types.length(ty)? == members.len() as u64).then(|| self.aggregate(ty, members))
+    }
+
     /// A constant expression: a cast, a binary operation or `getelementptr`.
     pub fn expression(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         self.constants.intern(ty, Constant::Expression(op, operands.into()))

@@ -8,6 +8,7 @@ mod body;
 mod builder;
 mod cfg;
 mod constants;
+mod import;
 mod interned;
 mod metadata;
 mod op;
@@ -22,9 +23,10 @@ pub use body::{Attachment, Body, InstData};
 pub use builder::Builder;
 pub use cfg::{Cfg, Dominators};
 pub use constants::{Constant, Constants};
+pub use import::Importer;
 pub use metadata::{Md, MdDef, Metadata};
 pub use op::{AtomicOp, BinaryOp, CastOp, Flags, Op, Predicate};
-pub use types::{AddressSpace, Type, TypeDef, Types};
+pub use types::{AddressSpace, MAX_DEPTH, MAX_PARTS, Type, TypeDef, Types};
 pub use value::{Block, ConstantId, FunctionId, GlobalId, Inst, Value, ValueKind};
 
 #[derive(Clone, Debug, Default)]
@@ -75,6 +77,8 @@ pub struct Function {
     pub pointer: Type,
     pub attributes: AttributeList,
     pub linkage: Linkage,
+    /// Whether it, and so every call of it, has the `fastcc` convention.
+    pub fast_call: bool,
     /// A declaration has none.
     pub body: Option<Body>,
     /// An erased function keeps its id and is left out of the output.
@@ -100,6 +104,16 @@ impl Module {
             true => "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64",
             false => "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64",
         }
+    }
+
+    pub(crate) fn set_data_layout(&mut self, layout: &str) -> chiaro_source::Result<()> {
+        for native_16bit in [false, true] {
+            self.native_16bit = native_16bit;
+            if self.data_layout() == layout {
+                return Ok(());
+            }
+        }
+        fail!("the data layout `{layout}` is not one of DXIL's")
     }
 
     /// Adds an external variable with no initializer. Its other properties are set through [`Module::global_mut`].

@@ -312,3 +312,8 @@ impl Types {
         }
     }
 }
+
+/// The deepest that types, constants and metadata may nest in input.
+pub const MAX_DEPTH: u32 = 256;
+/// The most parts that a type or constant in input may have when it is written out, shared ones counted each time.
+pub const MAX_PARTS: u64 = 1 << 24;

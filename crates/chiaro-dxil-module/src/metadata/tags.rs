@@ -8,6 +8,9 @@ pub const TYPE_ANNOTATIONS: &str = "dx.typeAnnotations";
 pub const VIEW_ID_STATE: &str = "dx.viewIdState";
 pub const PAYLOAD_ANNOTATIONS: &str = "dx.dxrPayloadAnnotations";
 pub const ENTRY_POINTS: &str = "dx.entryPoints";
+/// The named metadata that a module may hold, besides LLVM's own.
+pub const NAMES: [&str; 8] =
+    [VERSION, VALIDATOR, SHADER_MODEL, RESOURCES, TYPE_ANNOTATIONS, VIEW_ID_STATE, PAYLOAD_ANNOTATIONS, ENTRY_POINTS];
 
 macro_rules! tags {
     ($($group:ident { $($name:ident = $tag:literal),* })*) => {

@@ -2,6 +2,7 @@
 
 mod check;
 mod parse;
+mod print;
 
 use chiaro_source::{Diagnostic, Loc, Result};
 

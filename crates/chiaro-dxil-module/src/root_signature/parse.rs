@@ -3,9 +3,9 @@
 use super::*;
 
 type Parsed<T> = std::result::Result<T, String>;
-type Names = &'static [(&'static str, u32)];
+pub(super) type Names = &'static [(&'static str, u32)];
 
-const ROOT_FLAGS: Names = &[
+pub(super) const ROOT_FLAGS: Names = &[
     ("ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT", 1),
     ("DENY_VERTEX_SHADER_ROOT_ACCESS", 2),
     ("DENY_HULL_SHADER_ROOT_ACCESS", 4),
@@ -20,7 +20,7 @@ const ROOT_FLAGS: Names = &[
     ("SAMPLER_HEAP_DIRECTLY_INDEXED", 0x800),
 ];
 /// A root descriptor takes only the first three.
-const RANGE_FLAGS: Names = &[
+pub(super) const RANGE_FLAGS: Names = &[
     ("DATA_VOLATILE", 2),
     ("DATA_STATIC_WHILE_SET_AT_EXECUTE", 4),
     ("DATA_STATIC", 8),
@@ -38,10 +38,10 @@ pub(super) const FILTERS: Names = &[
     ("MIN_MAG_MIP_LINEAR", 0x15),
     ("ANISOTROPIC", 0x55),
 ];
-const REDUCTIONS: Names =
+pub(super) const REDUCTIONS: Names =
     &[("FILTER_", 0), ("FILTER_COMPARISON_", 0x80), ("FILTER_MINIMUM_", 0x100), ("FILTER_MAXIMUM_", 0x180)];
-const ADDRESS_MODES: Names = &[("WRAP", 1), ("MIRROR", 2), ("CLAMP", 3), ("BORDER", 4), ("MIRROR_ONCE", 5)];
-const COMPARISONS: Names = &[
+pub(super) const ADDRESS_MODES: Names = &[("WRAP", 1), ("MIRROR", 2), ("CLAMP", 3), ("BORDER", 4), ("MIRROR_ONCE", 5)];
+pub(super) const COMPARISONS: Names = &[
     ("NEVER", 1),
     ("LESS", 2),
     ("EQUAL", 3),
@@ -51,14 +51,14 @@ const COMPARISONS: Names = &[
     ("GREATER_EQUAL", 7),
     ("ALWAYS", 8),
 ];
-const BORDERS: Names = &[
+pub(super) const BORDERS: Names = &[
     ("TRANSPARENT_BLACK", 0),
     ("OPAQUE_BLACK", 1),
     ("OPAQUE_WHITE", 2),
     ("OPAQUE_BLACK_UINT", 3),
     ("OPAQUE_WHITE_UINT", 4),
 ];
-const CLASSES: [&str; 4] = ["SRV", "UAV", "CBV", "Sampler"];
+pub(super) const CLASSES: [&str; 4] = ["SRV", "UAV", "CBV", "Sampler"];
 
 pub(super) fn parse(text: &str, version: RootSignatureVersion, usage: RootSignatureUse) -> Parsed<RootSignature> {
     let (mut parser, mut flags) = (Parser { rest: text, version }, None);

@@ -2,7 +2,7 @@
 
 use chiaro_source::Loc;
 
-use super::{ComponentType, Element, ShaderKind, Side};
+use super::{ComponentType, Element, Interpolation, Semantic, ShaderKind, Side};
 use crate::llvm::FunctionId;
 
 /// Each stage reads only the fields that concern it.
@@ -38,6 +38,21 @@ impl Entry {
     pub fn add_element(&mut self, side: Side, element: Element) -> u32 {
         self.signatures[side as usize].push(element);
         self.signatures[side as usize].len() as u32 - 1
+    }
+
+    pub fn writes_position(&self) -> bool {
+        self.signature(Side::Output).iter().any(|element| element.kind == Semantic::Position)
+    }
+
+    pub fn writes_depth(&self) -> bool {
+        self.signature(Side::Output).iter().any(|element| element.kind.is_depth())
+    }
+
+    pub fn runs_per_sample(&self) -> bool {
+        let modes = [Interpolation::Sample, Interpolation::NoPerspectiveSample];
+        self.signature(Side::Input)
+            .iter()
+            .any(|it| it.kind == Semantic::SampleIndex || modes.contains(&it.interpolation))
     }
 
     /// Its function, and a hull shader's patch constant function.

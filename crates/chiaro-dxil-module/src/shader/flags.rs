@@ -52,7 +52,7 @@ shader_flags! {
     37 SAMPLE_CMP_GRADIENT_OR_BIAS => 31 "SampleCmp with gradient or bias";
     38 EXTENDED_COMMAND_INFO => 32 "Extended command info";
     39 USES_DERIVATIVES => 40 "Function uses derivatives";
-    40 REQUIRES_GROUP => 41 "Function requires a visible thread group";
+    40 REQUIRES_GROUP => 41 "Function requires visible group";
 }
 
 impl ShaderFlags {
