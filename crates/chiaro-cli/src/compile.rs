@@ -14,7 +14,7 @@ use crate::console::{self, Failure, Outcome};
 const USAGE: &str = "\
 Usage: chiaro compile FILE -o OUT... [OPTIONS] [-- DXC FLAGS]
 
-FILE is HLSL, or IR text if it ends in .cir. The end of each OUT says what it is:
+FILE is HLSL, ARB assembly or IR text. The end of each OUT says what it is:
 .dxil or .cso for DXIL, .spv for SPIR-V, .cir for IR text, .i for preprocessed source.
 
   -o, --output OUT       An output; give as many as you need
@@ -24,6 +24,7 @@ FILE is HLSL, or IR text if it ends in .cir. The end of each OUT says what it is
   -D NAME[=VALUE]        Defines a macro
   -I FOLDER              Searches a folder for includes
   -O LEVEL               0 runs only the passes that the target needs [default: 3]
+      --floats-only      An ARB program gets no integer or Boolean values
       --front-end-only   IR text is written before any pass
       --stop-after PASS  IR text is written after a pass, and compiling it runs the rest
       --passes A,B       Runs these passes in place of the pipeline
@@ -58,6 +59,7 @@ fn compile(arguments: &[OsString]) -> Outcome {
             Short(flag @ ('E' | 'D' | 'I')) => flags.extend([format!("-{flag}"), parser.value()?.string()?]),
             Short('O') => flags.push(format!("-O{}", parser.value()?.parse::<u8>()?)),
             Long("depfile") => command.depfile = Some(parser.value()?.string()?),
+            Long("floats-only") => command.options.floats_only = true,
             Long("front-end-only") => ir = Form::UnoptimisedIr,
             Long("passes") => {
                 passes.list = Some(parser.value()?.string()?.split_terminator(',').map(Into::into).collect())

@@ -1,34 +1,10 @@
 //! From source text to outputs.
 
-use std::sync::Arc;
-
-use chiaro_source::{Diagnostic, Files, Severity, SourceFile, SourceMap};
+use chiaro_ir::Module;
+use chiaro_source::{Diagnostic, Files, Severity, SourceMap};
 
 use crate::unit::Unit;
-use crate::{Options, Target};
-
-/// The main file of a compile.
-#[derive(Clone, Debug)]
-pub struct Source {
-    /// Its path, which diagnostics show and `#include` starts from.
-    pub name: String,
-    pub file: Arc<SourceFile>,
-}
-
-impl Source {
-    /// Reads UTF-8, or UTF-16 with a byte-order mark.
-    pub fn new(name: impl Into<String>, bytes: impl AsRef<[u8]>) -> Source {
-        Source { name: name.into(), file: Arc::new(SourceFile::decode(bytes.as_ref())) }
-    }
-
-    pub fn read(name: &str, files: &dyn Files) -> Result<Source, String> {
-        match files.read(name) {
-            Ok(Some(file)) => Ok(Source { name: name.to_owned(), file }),
-            Ok(None) => Err(format!("cannot read '{name}': no such file")),
-            Err(error) => Err(format!("cannot read '{name}': {error}")),
-        }
-    }
-}
+use crate::{Options, Source, Target};
 
 /// How far a compile goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -105,4 +81,12 @@ pub fn compile(source: &Source, requests: &[Request], options: &Options, files: 
         compilation.outputs = outputs;
     }
     compilation
+}
+
+/// The optimised IR for a target, unless there is an error. Its positions are those of the compilation's `sources`.
+pub fn lower(source: &Source, target: Target, options: &Options, files: &dyn Files) -> (Option<Module>, Compilation) {
+    let mut unit = Unit::unread(source, options, files);
+    let module = unit.preprocess(target, false).then(|| unit.lower()).flatten();
+    let compilation = unit.finish();
+    (module.filter(|_| compilation.succeeded()), compilation)
 }

@@ -11,6 +11,7 @@ mod options;
 mod passes;
 mod predefined;
 mod report;
+mod source;
 mod stack;
 mod steps;
 mod unit;
@@ -20,9 +21,10 @@ pub use chiaro_hlsl_decl::Target;
 pub use chiaro_ir::Stage;
 pub use chiaro_pp::{Define, WarningLevel};
 pub use chiaro_source::{Diagnostic, Files, Limit, Position, Severity, SourceFile, SourceMap};
-pub use compile::{Compilation, Form, Request, Source, compile};
+pub use compile::{Compilation, Form, Request, compile, lower};
 pub use options::{Options, Warnings, dxil, hlsl, spirv};
 pub use passes::Passes;
+pub use source::{Language, Source};
 pub use unit::Unit;
 
 /// The version of this library.

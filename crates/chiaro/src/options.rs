@@ -40,6 +40,8 @@ pub struct Options {
     pub passes: Passes,
     /// Treats every floating-point operation as `precise`.
     pub ieee_strict: bool,
+    /// Lowers ARB programs with no integer or Boolean values.
+    pub floats_only: bool,
     pub warnings: Warnings,
     /// Its `target` follows each request.
     pub hlsl: hlsl::Options,
@@ -72,6 +74,7 @@ impl Default for Options {
             optimise: true,
             passes: Passes::default(),
             ieee_strict: false,
+            floats_only: false,
             warnings: Warnings::default(),
             hlsl: hlsl::Options::default(),
             dxil: dxil::Options::default(),

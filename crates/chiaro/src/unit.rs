@@ -10,7 +10,7 @@ use chiaro_source::{Budget, Diagnostic, Diagnostics, Files, Interner, Loc, Sever
 
 use crate::passes::Schedule;
 use crate::stack::with_large_stack;
-use crate::{Compilation, Form, Options, Source, Target, predefined, steps};
+use crate::{Compilation, Form, Language, Options, Source, Target, predefined, steps};
 
 /// A source that has been preprocessed for one target.
 pub struct Unit<'a> {
@@ -40,22 +40,10 @@ impl<'a> Unit<'a> {
 
     /// Everything that decides what [`Unit::compile`] gives. It has no paths, positions or unused macros in it.
     pub fn fingerprint(&self) -> Vec<u8> {
-        let Options { root_signature_only, optimise, passes, ieee_strict, hlsl, dxil, spirv, limits, .. } =
-            self.options;
         let root_signature = self.preprocessed.macro_string.as_ref().map(|(text, _)| text);
-        let options = (
-            self.target,
-            root_signature,
-            root_signature_only,
-            optimise,
-            passes,
-            ieee_strict,
-            hlsl,
-            dxil,
-            spirv,
-            limits,
-        );
-        let mut bytes = format!("{options:?}\n").into_bytes();
+        let (defines, include_folders, warnings, cancel) = Default::default();
+        let options = Options { defines, include_folders, warnings, cancel, ..self.options.clone() };
+        let mut bytes = format!("{:?}\n", (self.target, &self.source.language, root_signature, options)).into_bytes();
         bytes.reserve(self.preprocessed.tokens.len() * 6);
         for token in &self.preprocessed.tokens {
             bytes.push(token.kind as u8);
@@ -65,7 +53,7 @@ impl<'a> Unit<'a> {
                 bytes.push(0xff);
             }
         }
-        if self.is_ir() {
+        if !self.has_tokens() {
             bytes.extend_from_slice(self.source.file.text().as_bytes());
         }
         bytes
@@ -76,7 +64,7 @@ impl<'a> Unit<'a> {
     pub fn compile(&mut self) -> (Option<Vec<u8>>, Vec<Diagnostic>) {
         let mut binary = None;
         let mut found = self.translate(&[Form::Binary], &mut |_, bytes| binary = Some(bytes)).as_slice().to_vec();
-        if !found.is_empty() && !self.is_ir() {
+        if !found.is_empty() && self.has_tokens() {
             let (mut starts, mut ends) = (BTreeMap::new(), BTreeMap::new());
             for (span, number) in self.landmarks().zip(1..) {
                 starts.entry(span.start).or_insert(number);
@@ -93,7 +81,7 @@ impl<'a> Unit<'a> {
     /// Puts the diagnostics of [`Unit::compile`] at their places in this unit's files. The result has no outputs.
     pub fn conclude(mut self, diagnostics: &[Diagnostic]) -> Compilation {
         let mut found = diagnostics.to_vec();
-        if !found.is_empty() && !self.is_ir() {
+        if !found.is_empty() && self.has_tokens() {
             let spans: Vec<Span> = std::iter::once(Span::default()).chain(self.landmarks()).collect();
             let at = |number: u32| spans.get(number as usize).copied().unwrap_or_default();
             for_each_span(&mut found, |span| at(span.start).to(at(span.end)));
@@ -128,8 +116,8 @@ impl<'a> Unit<'a> {
         self.result
     }
 
-    fn is_ir(&self) -> bool {
-        self.source.name.ends_with(".cir") || self.source.file.text().starts_with(chiaro_ir::text::HEADER)
+    fn has_tokens(&self) -> bool {
+        self.source.language.is_preprocessed()
     }
 
     /// Makes the tokens right for a target, and says whether there has been no error. Those of the last run will do if
@@ -138,7 +126,7 @@ impl<'a> Unit<'a> {
         let target_blind = predefined::FOR_SPIRV.iter().all(|name| self.names.find(name).is_none());
         let done = self.for_printing == Some(for_printing) && (self.target == target || target_blind);
         (self.target, self.for_printing, self.budget) = (target, Some(for_printing), self.options.budget());
-        if done || self.is_ir() || !self.result.succeeded() {
+        if done || !self.has_tokens() || !self.result.succeeded() {
             return self.result.succeeded();
         }
         let options = chiaro_pp::Options {
@@ -165,7 +153,7 @@ impl<'a> Unit<'a> {
 
     /// Source that needs no other file. It keeps the macro that holds the root signature.
     pub(crate) fn text(&self) -> String {
-        if self.is_ir() {
+        if !self.has_tokens() {
             return self.source.file.text().to_owned();
         }
         let mut text = chiaro_pp::print(&self.preprocessed.tokens, &self.names, &self.result.sources);
@@ -185,6 +173,27 @@ impl<'a> Unit<'a> {
         })
     }
 
+    /// Runs the front end and the optimiser, and reports what they find.
+    pub(crate) fn lower(&mut self) -> Option<Module> {
+        let mut lowered = None;
+        let mut steps = |diagnostics: &mut Diagnostics| {
+            let mut module = self.read(diagnostics).filter(|_| !diagnostics.has_errors())?;
+            steps::verify(&module, "the front end", diagnostics)?;
+            let schedule = self.schedule(diagnostics)?;
+            self.optimise(&mut module, &schedule, 0..schedule.passes.len(), diagnostics).map(|()| module)
+        };
+        let found = with_large_stack(|diagnostics| lowered = steps(diagnostics));
+        self.report(found.as_slice());
+        lowered
+    }
+
+    fn schedule(&self, diagnostics: &mut Diagnostics) -> Option<Schedule> {
+        let ir = (self.source.language == Language::Ir).then(|| self.source.file.text());
+        diagnostics.report(
+            Schedule::new(self.options, self.target, ir).map_err(|fault| Diagnostic::error(Loc::default(), fault)),
+        )
+    }
+
     fn run_steps(
         &mut self,
         forms: &[Form],
@@ -200,8 +209,7 @@ impl<'a> Unit<'a> {
         if !forms.contains(&Form::OptimisedIr) && !forms.contains(&Form::Binary) {
             return Some(());
         }
-        let schedule = Schedule::new(options, target, self.is_ir().then(|| self.source.file.text()));
-        let schedule = diagnostics.report(schedule.map_err(|fault| Diagnostic::error(Loc::default(), fault)))?;
+        let schedule = self.schedule(diagnostics)?;
         self.optimise(&mut module, &schedule, 0..schedule.pause, diagnostics)?;
         if forms.contains(&Form::OptimisedIr) {
             deliver(Form::OptimisedIr, schedule.paused_text(&module, target).into());
@@ -231,12 +239,24 @@ impl<'a> Unit<'a> {
     }
 
     fn read(&mut self, diagnostics: &mut Diagnostics) -> Option<Module> {
-        let (options, Source { name, file }) = (self.options, self.source);
-        if self.is_ir() {
-            let start =
-                diagnostics.report(self.result.sources.add(name.as_str().into(), file.clone(), None, &self.budget))?;
-            return diagnostics.report(chiaro_ir::text::parse(file.text(), Loc(start), &self.budget));
-        }
+        let (Source { name, file, language }, budget) = (self.source, &self.budget);
+        let mut start = || self.result.sources.add(name.as_str().into(), file.clone(), None, budget).map(Loc);
+        let module = match language {
+            Language::Hlsl => return self.read_hlsl(diagnostics),
+            Language::Ir => start().and_then(|start| chiaro_ir::text::parse(file.text(), start, budget)),
+            Language::Arb => {
+                let options = chiaro_arb::Options {
+                    direct3d: self.target == Target::Dxil,
+                    floats_only: self.options.floats_only,
+                };
+                start().and_then(|start| chiaro_arb::compile(file.text(), start, &options, budget))
+            }
+        };
+        diagnostics.report(module)
+    }
+
+    fn read_hlsl(&mut self, diagnostics: &mut Diagnostics) -> Option<Module> {
+        let options = self.options;
         let Preprocessed { tokens, macro_string, .. } = &self.preprocessed;
         let root_signature = macro_string.clone().map(|(text, span)| RootSignature { text, loc: span.loc() });
         if !options.root_signature_only {

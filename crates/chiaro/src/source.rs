@@ -1,0 +1,57 @@
+//! What is compiled.
+
+use std::sync::Arc;
+
+use chiaro_source::{Files, SourceFile};
+
+/// The main file of a compile.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// Its path, which diagnostics show and `#include` starts from.
+    pub name: String,
+    pub file: Arc<SourceFile>,
+    pub language: Language,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Language {
+    Hlsl,
+    /// OpenGL's assembly for vertex and fragment programs.
+    Arb,
+    /// The text form of chiaro's IR.
+    Ir,
+}
+
+impl Language {
+    pub(crate) fn is_preprocessed(&self) -> bool {
+        *self == Language::Hlsl
+    }
+}
+
+impl Source {
+    /// Reads UTF-8, or UTF-16 with a byte-order mark.
+    pub fn new(name: impl Into<String>, bytes: impl AsRef<[u8]>) -> Source {
+        Source::from_file(name, Arc::new(SourceFile::decode(bytes.as_ref())))
+    }
+
+    /// The language comes from the text's header or the name's extension, and is otherwise HLSL.
+    pub fn from_file(name: impl Into<String>, file: Arc<SourceFile>) -> Source {
+        let name = name.into();
+        let language = match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
+            _ if file.text().starts_with(chiaro_ir::text::HEADER) => Language::Ir,
+            _ if chiaro_arb::is_program(file.text()) => Language::Arb,
+            "cir" => Language::Ir,
+            "vp" | "fp" => Language::Arb,
+            _ => Language::Hlsl,
+        };
+        Source { name, file, language }
+    }
+
+    pub fn read(name: &str, files: &dyn Files) -> Result<Source, String> {
+        match files.read(name) {
+            Ok(Some(file)) => Ok(Source::from_file(name, file)),
+            Ok(None) => Err(format!("cannot read '{name}': no such file")),
+            Err(error) => Err(format!("cannot read '{name}': {error}")),
+        }
+    }
+}
