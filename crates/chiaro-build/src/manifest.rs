@@ -26,7 +26,7 @@ const TARGETS: [&str; 2] = ["dxil", "spirv"];
 impl Plan {
     /// Reads a manifest. Its paths start from its own folder. An error is ready to print.
     pub fn from_manifest(path: &Path) -> std::result::Result<Plan, String> {
-        let Source { name, file } =
+        let Source { name, file, .. } =
             Source::read(&path.to_string_lossy(), &Disk).map_err(|fault| format!("error: {fault}\n"))?;
         let mut sources = SourceMap::default();
         let plan =
