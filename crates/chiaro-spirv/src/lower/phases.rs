@@ -1,6 +1,7 @@
 //! Entry functions with something around them: a hull shader's patch phase, or a pixel shader's critical section.
 
 use chiaro_ir::immediate::Barrier;
+use chiaro_ir::module::Foreign;
 use chiaro_ir::{Builder, Builtin, Context, Flags, Function, Module, Op, Stage, Type, Value};
 use chiaro_opt::{Values, remove_dead_code, rewrite};
 use chiaro_spirv_words::op;
@@ -40,10 +41,15 @@ fn hull(cx: &mut Context, main: &Function, patch: &Function) -> Function {
 
 fn critical_section(cx: &mut Context, main: &Function) -> Function {
     let mut b = Builder::new(cx, main.without_body());
-    b.op_imm(Op::TargetWrite, Type::VOID, &[], op::BeginInvocationInterlockEXT);
+    foreign(&mut b, op::BeginInvocationInterlockEXT);
     append(&mut b, main);
-    b.op_imm(Op::TargetWrite, Type::VOID, &[], op::EndInvocationInterlockEXT);
+    foreign(&mut b, op::EndInvocationInterlockEXT);
     b.finish()
+}
+
+fn foreign(b: &mut Builder<'_>, opcode: u32) {
+    b.cx.foreign.push(Foreign { opcode, ..Foreign::default() });
+    b.op_imm(Op::Foreign, Type::VOID, &[], b.cx.foreign.len() as u32 - 1);
 }
 
 /// Copies a function with no parameters or result into a scope, which its returns leave.

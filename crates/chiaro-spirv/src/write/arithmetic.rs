@@ -8,66 +8,9 @@ use smallvec::SmallVec;
 
 use super::types::{Form, scalar_of, widened};
 use super::{Id, Writer};
+use crate::instructions::{Instruction, instruction_for};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Instruction {
-    Core(u32),
-    Glsl(u32),
-}
-
-/// Defines the operations that are one instruction with the same operands.
-macro_rules! one_to_one {
-    ($(bool $bool:ident = $logical:ident;)* core { $($core:ident = $opcode:ident,)* } glsl { $($ext:ident = $number:ident,)* }) => {
-        /// The instruction for an operation whose first operand has this scalar.
-        pub(crate) fn instruction_for(operation: Op, scalar: Scalar) -> Option<Instruction> {
-            Some(match operation {
-                $(Op::$bool if scalar == Scalar::Bool => Instruction::Core(op::$logical),)*
-                $(Op::$core => Instruction::Core(op::$opcode),)*
-                $(Op::$ext => Instruction::Glsl(glsl::$number),)*
-                _ => return None,
-            })
-        }
-    };
-}
-
-one_to_one! {
-    bool And = LogicalAnd;
-    bool Or = LogicalOr;
-    bool Xor = LogicalNotEqual;
-    bool Not = LogicalNot;
-    bool IEq = LogicalEqual;
-    bool INe = LogicalNotEqual;
-    core {
-        IAdd = IAdd, ISub = ISub, IMul = IMul, SDiv = SDiv, UDiv = UDiv, SRem = SRem, URem = UMod, INeg = SNegate,
-        And = BitwiseAnd, Or = BitwiseOr, Xor = BitwiseXor, Not = Not,
-        Shl = ShiftLeftLogical, UShr = ShiftRightLogical, SShr = ShiftRightArithmetic,
-        ReverseBits = BitReverse, CountBits = BitCount,
-        UBitExtract = BitFieldUExtract, SBitExtract = BitFieldSExtract, BitInsert = BitFieldInsert,
-        IEq = IEqual, INe = INotEqual, SLt = SLessThan, SLe = SLessThanEqual, ULt = ULessThan, ULe = ULessThanEqual,
-        Any = Any, All = All,
-        FAdd = FAdd, FSub = FSub, FMul = FMul, FDiv = FDiv, FRem = FRem, FModTrunc = FRem, FModFloor = FMod,
-        FNeg = FNegate,
-        FEq = FOrdEqual, FNe = FUnordNotEqual, FLt = FOrdLessThan, FLe = FOrdLessThanEqual,
-        IsNan = IsNan, IsInf = IsInf,
-        Dot = Dot, Transpose = Transpose,
-        FToS = ConvertFToS, FToU = ConvertFToU, SToF = ConvertSToF, UToF = ConvertUToF,
-    }
-    glsl {
-        SAbs = SAbs, SSign = SSign, SMin = SMin, SMax = SMax, UMin = UMin, UMax = UMax, SClamp = SClamp, UClamp = UClamp,
-        LowestBit = FindILsb, UHighestBit = FindUMsb, SHighestBit = FindSMsb,
-        FAbs = FAbs, FSign = FSign, FMin = NMin, FMax = NMax, FClamp = NClamp, Fma = Fma, FMad = Fma,
-        Floor = Floor, Ceil = Ceil, Trunc = Trunc, RoundEven = RoundEven, Fract = Fract,
-        Sqrt = Sqrt, Rsqrt = InverseSqrt, Exp2 = Exp2, Log2 = Log2, Exp = Exp, Log = Log, Pow = Pow,
-        Sin = Sin, Cos = Cos, Tan = Tan, Asin = Asin, Acos = Acos, Atan = Atan, Atan2 = Atan2,
-        Sinh = Sinh, Cosh = Cosh, Tanh = Tanh, Asinh = Asinh, Acosh = Acosh, Atanh = Atanh,
-        Lerp = FMix, Step = Step, SmoothStep = SmoothStep,
-        Length = Length, Distance = Distance, Normalize = Normalize, Cross = Cross,
-        Reflect = Reflect, Refract = Refract, FaceForward = FaceForward,
-        Determinant = Determinant, Inverse = MatrixInverse,
-    }
-}
-
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     pub(super) fn arithmetic(&mut self, inst: Inst, args: &[Value]) -> Id {
         let (ty, from) = (self.ty(inst.ty), self.type_of(args[0]));
         match inst.op {
@@ -86,6 +29,12 @@ impl Writer<'_> {
             }
             Op::Not if let Some(sides) = self.func.args_of(Op::FLe, args[0]) => {
                 self.plain(op::FUnordGreaterThan, ty, sides)
+            }
+            Op::Or if let Some(sides) = self.ordered_and_unequal(args) => self.plain(op::FOrdNotEqual, ty, sides),
+            Op::Not
+                if let Some(sides) = self.func.args_of(Op::Or, args[0]).and_then(|it| self.ordered_and_unequal(it)) =>
+            {
+                self.plain(op::FUnordEqual, ty, sides)
             }
             Op::Dot if from.lanes() == 1 => self.plain(op::FMul, ty, args),
             Op::Any | Op::All if from.lanes() * from.rows() == 1 => self.value(args[0]),
@@ -132,6 +81,12 @@ impl Writer<'_> {
             }
             operation => self.one_instruction(operation, ty, scalar_of(from), args),
         }
+    }
+
+    /// `a` and `b`, if these are `a < b` and `b < a`.
+    fn ordered_and_unequal(&self, tests: &[Value]) -> Option<&'a [Value]> {
+        let [first, second] = [0, 1].map(|side| self.func.args_of(Op::FLt, tests[side]));
+        first.filter(|sides| second == Some(&[sides[1], sides[0]]))
     }
 
     fn one_instruction(&mut self, operation: Op, ty: Id, scalar: Scalar, args: &[Value]) -> Id {

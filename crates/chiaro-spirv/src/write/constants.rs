@@ -6,9 +6,9 @@ use chiaro_ir::{Constant, GlobalId, GlobalKind, Op, Scalar, Type, Value};
 use chiaro_spirv_words::{decoration, op};
 use smallvec::{SmallVec, smallvec};
 
-use super::arithmetic::{Instruction, instruction_for};
 use super::types::{scalar_of, widened};
 use super::{Id, Writer};
+use crate::instructions::{Instruction, instruction_for};
 
 /// The words of a scalar literal.
 pub(super) fn literal(scalar: Scalar, bits: u64) -> SmallVec<[u32; 2]> {

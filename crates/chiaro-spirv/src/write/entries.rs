@@ -22,9 +22,7 @@ impl Writer<'_> {
         }
         // Vulkan has no linker, so a library for it is its entry points.
         if self.options.target.vulkan.is_none() {
-            let exports = (0..).zip(self.functions).filter(|(_, func)| matches!(func.linkage, Linkage::Export(_)));
-            exports.for_each(|(index, _)| _ = self.function_id(FunctionId(index)));
-            self.write_queue(budget)?;
+            self.write_exports(budget)?;
         }
         if entries.is_empty() && self.options.target.vulkan.is_some() {
             self.fail("a module for Vulkan needs an entry point; -fspv-target-env=universal1.5 allows a library");
@@ -32,6 +30,12 @@ impl Writer<'_> {
             self.need(capability::Linkage);
         }
         Ok(())
+    }
+
+    pub(super) fn write_exports(&mut self, budget: &Budget) -> Result<()> {
+        let exports = (0..).zip(self.functions).filter(|(_, func)| matches!(func.linkage, Linkage::Export(_)));
+        exports.for_each(|(index, _)| _ = self.function_id(FunctionId(index)));
+        self.write_queue(budget)
     }
 
     fn entry_point(&mut self, entry: &Entry) {
@@ -78,7 +82,7 @@ impl Writer<'_> {
             self.need_extension("SPV_KHR_maximal_reconvergence");
             modes.push(vec![mode::MaximallyReconvergesKHR]);
         }
-        for foreign in &entry.modes {
+        for foreign in entry.modes.iter().chain(&needs.modes) {
             self.enable_mode(foreign.number);
             let operands = self.foreign_operands(foreign);
             if !foreign.ids.is_empty() {
@@ -91,13 +95,14 @@ impl Writer<'_> {
     }
 
     /// What a function and all that it calls need.
-    fn reached(&self, function: FunctionId) -> Needs {
+    pub(super) fn reached(&self, function: FunctionId) -> Needs {
         let (mut all, mut seen) = (Needs { callees: vec![function], ..Needs::default() }, FxHashSet::default());
         while let Some(function) = all.callees.pop() {
             if seen.insert(function) {
                 let needs = &self.written[function.0 as usize].needs;
                 all.variables.extend(&needs.variables);
                 all.callees.extend(&needs.callees);
+                all.modes.extend_from_slice(&needs.modes);
                 all.derivatives = all.derivatives.or(needs.derivatives);
             }
         }

@@ -1,6 +1,7 @@
 //! Functions, their operands, and the choice of who writes each instruction.
 
-use chiaro_ir::{Flags, FunctionId, Linkage, Op, Scalar, Signature, Space, Type, Value, ValueKind};
+use chiaro_ir::module::ForeignDecoration;
+use chiaro_ir::{Flags, FunctionId, Linkage, Op, Signature, Space, Type, Value, ValueKind};
 use chiaro_source::{Budget, Limit, Loc, Result};
 use chiaro_spirv_words::{capability, decoration, function_control, grammar, linkage_type, op, storage_class};
 use smallvec::SmallVec;
@@ -27,6 +28,7 @@ pub(super) struct Needs {
     pub callees: Vec<FunctionId>,
     /// The first instruction that takes derivatives.
     pub derivatives: Option<Loc>,
+    pub modes: Vec<ForeignDecoration>,
 }
 
 impl<'a> Writer<'a> {
@@ -160,6 +162,7 @@ impl<'a> Writer<'a> {
             }
             ValueKind::Global(global) => self.spec_constant(global),
             _ if self.cx.types.as_handle(ty).is_some() => self.handle_value(value),
+            _ if let Some(id) = self.carried_sampled_image(value) => id,
             _ => self.values[value.index()],
         }
     }
@@ -188,10 +191,9 @@ impl<'a> Writer<'a> {
             operation if (Op::SystemValue..=Op::ReadClock).contains(&operation) => self.stage_operation(inst, args),
             operation if (Op::WaveIsFirstLane..=Op::QuadAll).contains(&operation) => self.wave(inst, args),
             operation if (Op::TraceRay..=Op::RayQueryGet).contains(&operation) => self.ray(inst, args),
-            Op::TargetWrite => {
-                let ids = self.ids(args);
-                self.statement(inst.imm, &ids);
-                0
+            Op::Target | Op::TargetConvergent | Op::TargetRead | Op::TargetWrite => {
+                let Some(result) = self.carried_instruction(value) else { return false };
+                result
             }
             operation => self.unsupported(&format!("`{}`", operation.name())),
         };
@@ -207,7 +209,10 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn mark_precision(&mut self, value: Value, id: Id) {
-        if self.func.inst(value).ty.element().is_some_and(Scalar::is_min_precision) {
+        let inst = self.func.inst(value);
+        if inst.ty.element().is_some_and(|scalar| {
+            scalar.is_min_precision() || scalar.bits() == 32 && inst.flags.contains(Flags::RELAXED)
+        }) {
             self.code.mark(id, decoration::RelaxedPrecision);
         }
     }
@@ -237,6 +242,24 @@ impl<'a> Writer<'a> {
         self.received(result, ty)
     }
 
+    /// Notes an execution mode for the entries that reach this function.
+    fn execution_mode(&mut self, opcode: u32, args: &[Value]) {
+        let (numbers, ids) = args.split_at(if opcode == op::ExecutionModeId { args.len().min(1) } else { args.len() });
+        let numbers: Option<Vec<u32>> = numbers.iter().map(|&arg| Some(self.cx.constants.bits(arg)? as u32)).collect();
+        match numbers.as_deref() {
+            Some([number, literals @ ..]) if ids.iter().all(|id| !id.is_inst()) => {
+                let mode = ForeignDecoration {
+                    number: *number,
+                    literals: literals.to_vec(),
+                    ids: ids.to_vec(),
+                    strings: Vec::new(),
+                };
+                self.needs.modes.push(mode);
+            }
+            _ => _ = self.fail("an execution mode and its operands must be constants"),
+        }
+    }
+
     fn foreign(&mut self, index: u32, ty: Type, args: &[Value]) -> Id {
         let foreign = self.cx.foreign[index as usize].clone();
         let mut words: SmallVec<[u32; 8]> = SmallVec::new();
@@ -248,6 +271,10 @@ impl<'a> Writer<'a> {
             } else {
                 self.fail("a literal operand of a SPIR-V instruction must be a constant scalar");
             }
+        }
+        if foreign.set.is_none() && matches!(foreign.opcode, op::ExecutionMode | op::ExecutionModeId) {
+            self.execution_mode(foreign.opcode, args);
+            return 0;
         }
         let has_result = grammar::instruction(foreign.opcode).map_or(ty != Type::VOID, |entry| entry.has_result());
         let result = match &foreign.set {

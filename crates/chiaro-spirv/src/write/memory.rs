@@ -72,7 +72,8 @@ impl Writer<'_> {
             }
             Op::Access => {
                 let (place, pick) = (self.place_of(args[0]), self.pick(args[1]));
-                let place = self.step(place, pick);
+                let mut place = self.step(place, pick);
+                place.non_uniform |= self.carried.is_some() && self.is_non_uniform(args[1]);
                 self.add_place(place)
             }
             Op::Load | Op::Store => {
@@ -352,6 +353,9 @@ impl Writer<'_> {
         let operands = Operands(&[pointer], &literals, scope.as_slice());
         let id =
             if piece.volatile { self.action(op::Load, ty, operands) } else { self.op_with(op::Load, ty, operands) };
+        if place.non_uniform && place.class == storage_class::UniformConstant {
+            self.code.mark(id, decoration::NonUniform);
+        }
         if self.cx.types.as_handle(place.ty).is_some() {
             return self.received_handle(id);
         }

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod bindings;
 mod builtins;
+mod carried;
 mod code;
 mod composites;
 mod constants;
@@ -30,6 +31,7 @@ use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc, Result};
 use chiaro_spirv_words::capability;
 use rustc_hash::FxHashMap;
 
+pub(crate) use carried::write_carried;
 pub(crate) use types::{is_native_matrix, scalar_of, widened};
 
 use crate::Options;
@@ -58,6 +60,8 @@ struct Writer<'a> {
     entries: &'a [Entry],
     options: &'a Options,
     findings: Findings,
+    /// The module that the IR was read from, if its declarations are to stay.
+    carried: Option<&'a crate::read::Carried<'a>>,
     out: sections::Sections,
     error: Option<Box<Diagnostic>>,
     /// Where an error would be reported.
@@ -112,6 +116,7 @@ impl<'a> Writer<'a> {
             entries,
             options,
             findings,
+            carried: None,
             out: sections::Sections::default(),
             error: None,
             loc: Loc::default(),

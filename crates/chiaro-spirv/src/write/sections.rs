@@ -16,10 +16,12 @@ pub(super) const MAX_WORDS: usize = u16::MAX as usize;
 
 #[derive(Default)]
 pub(super) struct Sections {
-    last_id: Id,
+    pub last_id: Id,
+    /// The addressing and memory models, if they are not the writer's to choose.
+    pub models: Option<[u32; 2]>,
     capabilities: Vec<u32>,
     extensions: Vec<String>,
-    imports: Vec<(String, Id)>,
+    pub imports: Vec<(String, Id)>,
     pub entry_points: Section,
     pub modes: Section,
     pub strings: Section,
@@ -39,6 +41,12 @@ pub(super) struct Sections {
 pub(super) struct Section {
     words: Vec<u32>,
     overflowed: bool,
+}
+
+fn key(opcode: u32, ty: Id, operands: &[u32], tag: u32) -> SmallVec<[u32; 6]> {
+    let mut key = SmallVec::from_slice(&[opcode, ty, tag]);
+    key.extend_from_slice(operands);
+    key
 }
 
 impl Section {
@@ -107,14 +115,18 @@ impl Sections {
 
     /// The one type with these words and this tag, which stands for its decorations, and whether it is new.
     pub fn declare_tagged(&mut self, opcode: u32, ty: Id, operands: &[u32], tag: u32) -> (Id, bool) {
-        let mut key = SmallVec::from_slice(&[opcode, ty, tag]);
-        key.extend_from_slice(operands);
+        let key = key(opcode, ty, operands, tag);
         if let Some(&id) = self.declared.get(&key) {
             return (id, false);
         }
         let id = self.declare_unique(opcode, ty, operands);
         self.declared.insert(key, id);
         (id, true)
+    }
+
+    /// Lets a declaration of the module that was read stand for others with the same words.
+    pub fn adopt(&mut self, opcode: u32, ty: Id, id: Id, operands: &[u32]) {
+        self.declared.entry(key(opcode, ty, operands, 0)).or_insert(id);
     }
 
     pub fn pointer_type(&mut self, class: u32, pointee: Id) -> Id {
@@ -148,7 +160,7 @@ impl Sections {
 impl Writer<'_> {
     /// Declares a capability, with the extension that this version needs for it.
     pub(super) fn need(&mut self, number: u32) {
-        if self.out.capabilities.contains(&number) {
+        if self.out.capabilities.contains(&number) || self.carried.is_some() {
             return;
         }
         self.out.capabilities.push(number);
@@ -209,7 +221,7 @@ impl Writer<'_> {
         out.capabilities.iter().for_each(|&number| head.push(op::Capability, &[&[number]]));
         out.extensions.iter().for_each(|name| head.push_text(op::Extension, &[], name, &[]));
         out.imports.iter().for_each(|(name, id)| head.push_text(op::ExtInstImport, &[*id], name, &[]));
-        head.push(op::MemoryModel, &[&[addressing, model]]);
+        head.push(op::MemoryModel, &[&out.models.unwrap_or([addressing, model])]);
         let mut source = Section::default();
         if let Some((major, minor)) = self.options.shader_model {
             source.push(op::Source, &[&[source_language::HLSL, u32::from(major) * 100 + u32::from(minor) * 10]]);

@@ -79,7 +79,7 @@ impl Writer<'_> {
     }
 
     fn kill(&mut self) {
-        if self.stage != Stage::Pixel && !self.entries.is_empty() {
+        if self.stage != Stage::Pixel && !self.entries.is_empty() && self.carried.is_none() {
             self.fail("only a pixel shader can discard");
         }
         self.terminate(if self.has_version(6) { op::TerminateInvocation } else { op::Kill }, &[]);

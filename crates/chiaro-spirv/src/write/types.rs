@@ -18,6 +18,8 @@ pub(super) enum Form {
     Interface,
     /// In a buffer.
     Laid { rules: Rules, row_major: bool },
+    /// As this type of the module that was read.
+    Carried(Id),
 }
 
 /// The scalar that computes for one of minimum precision.
@@ -55,6 +57,7 @@ impl Writer<'_> {
     /// The IR type whose shape SPIR-V really uses for a numeric type.
     pub(super) fn physical(&mut self, ty: Type, form: Form) -> Type {
         let scalar = match ty.element() {
+            _ if matches!(form, Form::Carried(_)) => return ty,
             None if matches!(self.cx.types.kind(ty), TypeKind::Address(_)) => return Type::U64,
             None => return ty,
             Some(Scalar::Bool) if form != Form::Logical => Scalar::U32,
@@ -79,6 +82,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn type_in(&mut self, ty: Type, form: Form) -> Id {
+        if let Form::Carried(id) = form {
+            return id;
+        }
         if let Some(&id) = self.types.get(&(ty, form)) {
             return id;
         }
@@ -227,6 +233,7 @@ impl Writer<'_> {
     /// The form of a part of an aggregate.
     pub(super) fn member_form(&self, ty: Type, index: u32, form: Form) -> Form {
         match (form, self.cx.types.as_struct(ty)) {
+            (Form::Carried(id), _) if let Some(carried) = self.carried => Form::Carried(carried.part_type(id, index)),
             (Form::Laid { rules, .. }, Some(it)) => {
                 Form::Laid { rules, row_major: it.members[index as usize].row_major }
             }
