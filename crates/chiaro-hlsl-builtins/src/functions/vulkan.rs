@@ -37,7 +37,7 @@ fn execution_mode(e: &mut Emit, opcode: u32, literal_operands: u64) -> Result<Va
     for index in 0..e.args.len() {
         e.constant(index, "each operand of an execution mode")?;
     }
-    e.b.cx.foreign.push(Foreign { opcode, set: None, literal_operands });
+    e.b.cx.foreign.push(Foreign { opcode, literal_operands, ..Foreign::default() });
     Ok(e.direct(Op::Foreign, e.b.cx.foreign.len() as u32 - 1))
 }
 
