@@ -24,7 +24,8 @@ pub(crate) fn settle_conditions(cx: &mut Context, func: &mut Function) {
                 let condition = func.args(value)[0];
                 let witness = tests.get(&condition).and_then(|&(test, stop)| {
                     let is_inside = value < func.end_of(test);
-                    let only_way_out = || sole_exits.get(&test).copied().flatten().filter(|_| value.index() < stop as usize);
+                    let only_way_out =
+                        || sole_exits.get(&test).copied().flatten().filter(|_| value.index() < stop as usize);
                     Some((test, if is_inside { value } else { only_way_out()? }))
                 });
                 if let Some((test, witness)) = witness {

@@ -8,7 +8,7 @@ use chiaro_source::{Diagnostic, Loc, Result};
 use rustc_hash::FxHashMap;
 
 use crate::pipeline::Job;
-use crate::{Rewriter, Tree, Values, remove_dead_code, root_of};
+use crate::{Rewriter, Tree, Values, clean_up, remove_dead_code, root_of};
 
 /// Where the handles that can meet come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,9 +36,14 @@ fn is_handle(cx: &Context, ty: Type) -> bool {
 }
 
 pub(crate) fn legalise_handles(cx: &mut Context, func: &mut Function, job: &mut Job<'_>) -> Result<()> {
-    let carriers: Vec<Value> = func.values().filter(|&value| is_carrier(cx, func, value)).collect();
-    if !carriers.is_empty() {
-        let groups = Groups::find(cx, func, &carriers)?;
+    if func.values().any(|value| is_carrier(cx, func, value)) {
+        // Shaders rely on folding to leave one resource, at every level.
+        clean_up(cx, func);
+        let carriers: Vec<Value> = func.values().filter(|&value| is_carrier(cx, func, value)).collect();
+        let groups = match Groups::find(cx, func, &carriers) {
+            Err(_) if job.options.mixed_handles => return Ok(()),
+            groups => groups?,
+        };
         let mut r = Rewriter::new(cx, func, job.inexact);
         while let Some(value) = r.advance() {
             groups.instruction(&mut r, value);
@@ -46,7 +51,7 @@ pub(crate) fn legalise_handles(cx: &mut Context, func: &mut Function, job: &mut 
         *func = r.finish();
         remove_dead_code(func);
     }
-    check_sources(cx, func)
+    if job.options.mixed_handles { Ok(()) } else { check_sources(cx, func) }
 }
 
 /// Whether an instruction passes on a handle that it did not make, or is a variable that holds some.

@@ -50,20 +50,26 @@ pub(crate) fn hoist_common(cx: &mut Context, func: &mut Function, job: &mut Job<
     }
     let mut moves: Vec<(Value, Value)> = moved.into_iter().map(|(value, head)| (head, value)).collect();
     moves.sort_unstable();
-    let mut r = Rewriter::new(cx, func, job.inexact);
+    let mut is_moved = vec![false; func.insts.len()];
+    moves.iter().for_each(|(_, value)| is_moved[value.index()] = true);
+    let mut r = Rewriter::verbatim(cx, func, job.inexact);
     while let Some(value) = r.advance() {
         if func.inst(value).op.is_construct() {
             let from = moves.partition_point(|&(head, _)| head < value);
             for &(_, early) in moves[from..].iter().take_while(|&&(head, _)| head == value) {
                 let inst = func.inst(early);
                 let args: Values = func.args(early).iter().map(|&arg| r.get(led_by(&leader, arg))).collect();
-                (r.b.flags, r.b.loc) = (inst.flags, func.loc_of(early));
-                let new = r.b.op_imm(inst.op, inst.ty, &args, inst.imm);
+                let new = r.b.func.push(inst.op, inst.flags, inst.ty, &args, inst.imm, func.loc_of(early));
                 r.set(early, new);
             }
-            r.b.loc = func.loc_of(value);
         }
-        r.copy(value);
+        let early = leader[value.index()];
+        // What has moved out of a construct has been built already.
+        if early != value || is_moved[value.index()] {
+            r.set(value, r.get(early));
+        } else {
+            r.copy(value);
+        }
     }
     *func = r.finish();
     Ok(())

@@ -3,10 +3,10 @@
 mod branches;
 mod conditions;
 mod copies;
-mod hoist;
 mod cost;
 mod dead_code;
 mod handles;
+mod hoist;
 mod inline;
 mod interpolants;
 mod localise;
@@ -44,6 +44,9 @@ pub struct Options {
     pub must_unroll: bool,
     /// Whether `[unroll(n)]` ends a loop after `n` turns whatever its condition, as on Direct3D.
     pub obey_unroll_counts: bool,
+    /// Whether handles from different resources may meet, as in a library that is only for linking. They then stay in
+    /// selects, results, loop parameters and variables.
+    pub mixed_handles: bool,
 }
 
 impl Default for Options {
@@ -55,6 +58,7 @@ impl Default for Options {
             unroll_small_loops: false,
             must_unroll: false,
             obey_unroll_counts: false,
+            mixed_handles: false,
         }
     }
 }

@@ -46,7 +46,7 @@ pub(crate) fn nest_guards(cx: &mut Context, func: &mut Function, job: &mut Job<'
     if plan.is_empty() {
         return Ok(());
     }
-    let mut r = Rewriter::new(cx, func, job.inexact);
+    let mut r = Rewriter::verbatim(cx, func, job.inexact);
     // The depth that a scope's exits went to before each open construct took them over.
     let mut displaced = Vec::new();
     while let Some(value) = r.advance() {

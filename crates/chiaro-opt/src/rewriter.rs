@@ -44,6 +44,7 @@ pub struct Rewriter<'a> {
     /// The open constructs, then spare frames whose buffers are reused.
     frames: Vec<Frame>,
     depth: usize,
+    is_verbatim: bool,
 }
 
 struct Frame {
@@ -63,7 +64,20 @@ impl<'a> Rewriter<'a> {
     pub fn new(cx: &'a mut Context, old: &'a Function, inexact: bool) -> Rewriter<'a> {
         let mut b = Builder::new(cx, old.without_body());
         b.inexact = inexact;
-        Rewriter { old, b, map: old.values().collect(), cursor: old.params.len() as u32, frames: Vec::new(), depth: 0 }
+        Rewriter {
+            old,
+            b,
+            map: old.values().collect(),
+            cursor: old.params.len() as u32,
+            frames: Vec::new(),
+            depth: 0,
+            is_verbatim: false,
+        }
+    }
+
+    /// A faster rewriter, which neither simplifies nor reuses what it copies. It suits a pass that another follows.
+    pub fn verbatim(cx: &'a mut Context, old: &'a Function, inexact: bool) -> Rewriter<'a> {
+        Rewriter { is_verbatim: true, ..Rewriter::new(cx, old, inexact) }
     }
 
     pub fn finish(self) -> Function {
@@ -130,7 +144,20 @@ impl<'a> Rewriter<'a> {
             }
             Op::Exit | Op::Continue => self.jump(value, &self.args(value)),
             op if op.is_terminator() => self.b.terminate(op, &self.args(value)),
-            op => self.map[value.index()] = self.b.op_imm(op, inst.ty, &self.args(value), inst.imm),
+            op if self.is_verbatim => {
+                let new = self.b.func.push(op, self.b.flags, inst.ty, old.args(value), inst.imm, self.b.loc);
+                let args = self.b.func.args_mut(new).iter_mut();
+                args.filter(|arg| arg.is_inst()).for_each(|arg| *arg = self.map[arg.index()]);
+                self.set(value, new);
+            }
+            op => {
+                self.map[value.index()] = match *old.args(value) {
+                    [a] => self.b.op_imm(op, inst.ty, &[self.get(a)], inst.imm),
+                    [a, b] => self.b.op_imm(op, inst.ty, &[self.get(a), self.get(b)], inst.imm),
+                    [a, b, c] => self.b.op_imm(op, inst.ty, &[self.get(a), self.get(b), self.get(c)], inst.imm),
+                    _ => self.b.op_imm(op, inst.ty, &self.args(value), inst.imm),
+                };
+            }
         }
     }
 

@@ -203,6 +203,7 @@ impl Options {
             whole_aggregates: !dxil,
             unroll_small_loops: dxil,
             obey_unroll_counts: dxil,
+            mixed_handles: dxil && self.hlsl.shader_model == dxil::Options::OFFLINE_LIBRARY,
             must_unroll: dxil && self.hlsl.version > hlsl::Version::V2016,
         }
     }

@@ -44,7 +44,7 @@ fn split_with(cx: &mut Context, func: &mut Function, job: &Job<'_>, globals: &[S
         return Ok(false);
     }
     let mut splitter = Splitter {
-        r: Rewriter::new(cx, func, job.inexact),
+        r: Rewriter::verbatim(cx, func, job.inexact),
         job,
         plan,
         leaves: Vec::new(),
@@ -188,6 +188,8 @@ impl Splitter<'_> {
                 let (node, mut indices) = (self.plan.nodes[node as usize], indices.clone());
                 let child = node.first_child + if node.cut == Cut::Members { constant } else { 0 };
                 let skipped = match node.cut {
+                    // There is no undefined resource, so an index out of range gives the first.
+                    Cut::Elements(length @ 1..) if constant >= length && b.cx.types.as_handle(ty).is_some() => 0,
                     Cut::Elements(length) if constant >= length => return Place::Value(b.cx.constants.undef(ty)),
                     Cut::Elements(_) => constant * self.plan.nodes[child as usize].leaves,
                     Cut::Kept(_) => {

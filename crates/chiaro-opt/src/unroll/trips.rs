@@ -141,8 +141,7 @@ impl<'a, 'r> Trial<'a, 'r> {
             args.iter().all(|arg| arg.is_constant() || *arg == Value::ABSENT) || self.symbolic && !is_float;
         let b = &mut self.r.b;
         b.flags = inst.flags;
-        (is_worth_it && is_pure(b.cx, func, value))
-            .then(|| b.op_imm(inst.op, inst.ty, &args, inst.imm))
+        (is_worth_it && is_pure(b.cx, func, value)).then(|| b.op_imm(inst.op, inst.ty, &args, inst.imm))
     }
 
     /// The operations that one known operand can decide.

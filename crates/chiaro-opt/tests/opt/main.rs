@@ -1,3 +1,5 @@
 //! The optimiser's tests.
 
 mod files;
+mod programs;
+mod random;
