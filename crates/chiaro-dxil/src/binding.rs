@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use chiaro_dxil_module::{self as dx, AddressSpace, DxOp, ResourceClass, ResourceKind, Shader};
 use chiaro_ir::resource::ResourceRole;
-use chiaro_ir::{Context, Function, Global, GlobalId, GlobalKind, Length, Resource, Type, TypeKind, Value};
+use chiaro_ir::{Context, Function, Global, GlobalId, GlobalKind, Length, Op, Resource, Type, TypeKind, Value};
 use chiaro_source::{Diagnostic, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,7 +25,7 @@ pub fn counted_handles(func: &Function) -> impl Iterator<Item = Value> {
 }
 
 fn resource_of(func: &Function, handle: Value) -> Option<GlobalId> {
-    func.args(handle).first().filter(|_| Target::of(func.inst(handle)) == Some(Target::Handle))?.as_global()
+    (Target::of(func.definition(handle)?) == Some(Target::Handle)).then(|| func.args(handle)[0].as_global())?
 }
 
 pub fn declare_resources(
@@ -37,15 +37,22 @@ pub fn declare_resources(
     shader: &mut Shader,
 ) -> Result<Ranges> {
     let (mut used, mut counted) = (FxHashSet::default(), FxHashSet::default());
+    // An offline library may choose between handles. Then any resource of that type may be the one that is counted.
+    let mut counted_types = FxHashSet::default();
     for func in functions {
         used.extend(func.values().filter_map(|value| resource_of(func, value)));
-        counted.extend(counted_handles(func).filter_map(|handle| resource_of(func, handle)));
+        for handle in counted_handles(func) {
+            counted.extend(resource_of(func, handle));
+            let is_made_here = matches!(func.definition(handle).map(|inst| inst.op), Some(Op::Target));
+            counted_types.extend(cx.types.as_handle(cx.type_of(func, handle)).filter(|_| !is_made_here));
+        }
     }
     let (mut ranges, mut registers) = (Ranges::default(), Registers::default());
     for (id, global, declared) in in_binding_order(cx) {
         let Some(handle) = cx.types.as_handle(cx.types.innermost(global.ty.pointee())) else { continue };
         let register = declared.binding.register;
-        let space = declared.binding.space.or(register.map(|_| 0));
+        let is_in_first_space = register.is_some() || declared.role == ResourceRole::LooseUniforms;
+        let space = declared.binding.space.or(is_in_first_space.then_some(0));
         let count = count_of(cx, global.ty.pointee());
         if !used.contains(&id) {
             if let (true, Some(register), Some(space)) = (options.legacy_resource_reservation, register, space) {
@@ -61,7 +68,7 @@ pub fn declare_resources(
             register: register.unwrap_or(UNBOUND),
             count,
             globally_coherent: declared.coherent,
-            has_counter: counted.contains(&id),
+            has_counter: counted.contains(&id) || counted_types.contains(&handle),
             loc: global.loc,
             ..types.describe(module, handle, &global.name)
         };
@@ -91,7 +98,7 @@ pub fn declare_resources(
     Ok(ranges)
 }
 
-/// The source's order, but with `$Globals` first, and members of structs and then texture buffers last.
+/// The source's order, but with `$Globals` first, and texture buffers last.
 fn in_binding_order(cx: &Context) -> Vec<(GlobalId, &Global, &Resource)> {
     let declared = |(id, global): (u32, _)| match global {
         &Global { kind: GlobalKind::Resource(ref resource), .. } => Some((GlobalId(id), global, resource)),
@@ -100,11 +107,7 @@ fn in_binding_order(cx: &Context) -> Vec<(GlobalId, &Global, &Resource)> {
     let mut resources: Vec<_> = (0..).zip(&cx.globals).filter_map(declared).collect();
     resources.sort_by_key(|&(_, global, resource)| {
         let handle = cx.types.as_handle(cx.types.innermost(global.ty.pointee()));
-        (
-            handle.map(kind_of) == Some(ResourceKind::TBuffer),
-            resource.in_struct.is_some(),
-            resource.role != ResourceRole::LooseUniforms,
-        )
+        (handle.map(kind_of) == Some(ResourceKind::TBuffer), resource.role != ResourceRole::LooseUniforms)
     });
     resources
 }

@@ -1,7 +1,8 @@
 //! Declares functions and variables in the LLVM module.
 
 use chiaro_dxil_module::{
-    self as dx, AddressSpace, Attribute, AttributeKind, FunctionAnnotation, ParameterAnnotation, Qualifier,
+    self as dx, AddressSpace, Attribute, AttributeKind, FunctionAnnotation, ParameterAnnotation, Qualifier, Shader,
+    Version,
 };
 use chiaro_ir::entry::EntryFlags;
 use chiaro_ir::{
@@ -35,9 +36,16 @@ pub fn ray_parameters(cx: &Context, entry: &Entry) -> impl Iterator<Item = Globa
     in_space(Space::Payload).chain(in_space(Space::HitAttribute))
 }
 
-/// The parameters of a function as LLVM sees them.
-fn parameters(cx: &Context, func: &Function, role: Option<Role<'_>>) -> Vec<Param> {
-    let Some(role) = role else { return func.params.clone() };
+/// The parameters of a function as LLVM sees them. A resource is returned through the first.
+pub fn parameters(cx: &Context, func: &Function, role: Option<Role<'_>>) -> Vec<Param> {
+    let Some(role) = role else {
+        let result = cx.types.as_handle(func.result).map(|_| Param {
+            ty: func.result,
+            direction: Direction::Out,
+            ..Param::default()
+        });
+        return result.into_iter().chain(func.params.iter().cloned()).collect();
+    };
     let as_parameter = |id| {
         let (name, ty) = (cx.global(id).name.clone(), cx.global(id).ty);
         Param { name, ty, direction: if ty.space() == Some(Space::Payload) { Direction::InOut } else { Direction::In } }
@@ -59,17 +67,19 @@ impl Symbols {
         name
     }
 
-    /// Declares a function, before selection changes the types of its parameters. `entry_name` is its entry's symbol.
+    /// Declares a function, before selection changes the types of its parameters.
     pub fn function(
         &mut self,
         cx: &Context,
         types: &mut TypeMap<'_>,
         module: &mut dx::Module,
         (func, role): (&Function, Option<Role<'_>>),
-        (entry_name, form): (Option<&str>, Form),
+        shader: &Shader,
     ) -> FunctionAnnotation {
+        let entry_name = role.filter(|role| !role.is_patch_function).map(|role| &shader.entries[role.index].name[..]);
+        let form = form_in(shader.is_library(), role);
         let params = parameters(cx, func, role);
-        let mut attributes = function_attributes(func, role);
+        let mut attributes = function_attributes(func, role, shader.model);
         let mut converted = Vec::with_capacity(params.len());
         for (param, slot) in params.iter().zip(1..) {
             let flags: &[_] = match (param.ty.is_numeric(), param.direction) {
@@ -145,10 +155,12 @@ impl Symbols {
     }
 }
 
-fn function_attributes(func: &Function, role: Option<Role<'_>>) -> Vec<(u32, Attribute)> {
+fn function_attributes(func: &Function, role: Option<Role<'_>>, model: Version) -> Vec<(u32, Attribute)> {
     let text = |key: &str, value: &str| Attribute::Text(key.into(), value.into());
     let is_plain = role.is_some_and(|role| !crate::entry::kind_of(role.entry.stage).is_ray_tracing());
-    let includes_helpers = role.is_some_and(|role| role.entry.flags.contains(EntryFlags::WAVES_INCLUDE_HELPER_LANES));
+    let asks =
+        |entry: &Entry| entry.stage == Stage::Pixel && entry.flags.contains(EntryFlags::WAVES_INCLUDE_HELPER_LANES);
+    let includes_helpers = model >= Version(6, 7) && role.is_some_and(|role| asks(role.entry));
     let attributes = [
         (!is_plain && !func.insts.is_empty()).then_some(Attribute::Flag(AttributeKind::NoUnwind)),
         (func.no_inline && role.is_none()).then_some(Attribute::Flag(AttributeKind::NoInline)),

@@ -65,7 +65,7 @@ pub fn describe(entry: &ir::Entry, root_signature: Option<&RootSignature>, optio
         wave_size: entry.wave_size.map(wave_size),
         early_depth_stencil: entry.flags.contains(EntryFlags::EARLY_DEPTH_STENCIL),
         geometry: entry.geometry.as_ref().map(geometry).unwrap_or_default(),
-        tessellation: entry.tessellation.as_ref().map(tessellation).unwrap_or_default(),
+        tessellation: entry.tessellation.as_ref().map(|state| tessellation(state, entry.stage)).unwrap_or_default(),
         mesh: entry.mesh.as_ref().map(mesh).unwrap_or_default(),
         node: entry.node.as_ref().map(node).unwrap_or_default(),
         root_signature: root_signature
@@ -98,10 +98,10 @@ fn geometry(state: &ir::Geometry) -> dx::Geometry {
 }
 
 /// DXIL numbers each of these as the IR does, after a first variant that means undefined.
-fn tessellation(state: &ir::Tessellation) -> dx::Tessellation {
+fn tessellation(state: &ir::Tessellation, stage: Stage) -> dx::Tessellation {
     dx::Tessellation {
         patch_function: state.patch_function.map(function_id),
-        input_control_points: state.input_control_points,
+        input_control_points: state.input_control_points.max((stage == Stage::Hull).into()),
         output_control_points: state.output_control_points,
         domain: dx::Domain::ALL[state.domain.map_or(0, |it| it as usize + 1)],
         partitioning: dx::Partitioning::ALL[state.partitioning.map_or(0, |it| it as usize + 1)],
@@ -157,9 +157,6 @@ pub fn add_ports(cx: &Context, entry: &ir::Entry, types: &mut TypeMap<'_>, node:
         };
         if handle.flags.contains(HandleFlags::NODE_INPUT) { &mut node.inputs } else { &mut node.outputs }
             .push(described);
-    }
-    if entry.stage == Stage::Node && node.inputs.is_empty() {
-        node.inputs.push(dx::NodePort { flags: NodeFlags::INPUT | NodeFlags::EMPTY_RECORD, ..dx::NodePort::default() });
     }
 }
 

@@ -54,7 +54,7 @@ pub fn lower(module: Module, options: &Options, budget: &Budget) -> Result<(dx::
     }
     let Module { mut cx, functions, entries, .. } = module;
     let roles = roles(&entries, functions.len());
-    let mut selection = select::Unit::new(&functions, options, budget, &elements);
+    let mut selection = select::Unit::new(&mut cx, &functions, options, budget, &elements);
     let mut selected = Vec::with_capacity(functions.len());
     for (func, role) in functions.iter().zip(&roles) {
         selected.push(Function::default());
@@ -141,9 +141,7 @@ fn declare_functions(
         }
     }
     for ((func, &role), id) in functions.iter().zip(roles).zip(0..) {
-        let name = role.filter(|role| !role.is_patch_function).map(|role| &shader.entries[role.index].name[..]);
-        let form = declare::form_in(shader.is_library(), role);
-        let annotation = symbols.function(cx, types, llvm, (func, role), (name, form));
+        let annotation = symbols.function(cx, types, llvm, (func, role), shader);
         if shader.is_library() || role.is_none() {
             shader.functions.push((dx::FunctionId(id), annotation));
         }

@@ -3,8 +3,8 @@
 //! A block is only made when an instruction needs one. Until then the position is a list of edges, and a jump hands
 //! them on to its target, so empty arms and joins that only jump cost nothing. Each loop has one back edge.
 
-use chiaro_dxil_module::{self as dx, AddressSpace, Block, ControlFlowHint, DxOp, Predicate};
-use chiaro_ir::{Flags, Op, Value};
+use chiaro_dxil_module::{self as dx, AddressSpace, Block, ControlFlowHint, DxOp, Predicate, Slot};
+use chiaro_ir::{Flags, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -27,6 +27,8 @@ pub struct Flow {
     /// The first `result` whose values the pending edges carry.
     pending_results: usize,
     frames: Vec<Frame>,
+    /// The edges to the function's one `ret`.
+    returns: Vec<Edge>,
     /// The frame of each open construct, by its head.
     depths: FxHashMap<u32, usize>,
     /// The index of the latest wave operation.
@@ -40,6 +42,7 @@ impl Default for Flow {
             pending: Vec::new(),
             pending_results: usize::MAX,
             frames: Vec::new(),
+            returns: Vec::new(),
             depths: FxHashMap::default(),
             last_wave: 0,
         }
@@ -76,28 +79,48 @@ impl Emitter<'_, '_> {
             Op::Exit | Op::Continue => self.jump(value),
             Op::Nop | Op::Param | Op::Result => {}
             _ if !self.flow.is_open && self.flow.pending.is_empty() => {}
-            op => {
+            Op::IgnoreHit | Op::AcceptHitAndEndSearch => {
                 self.enter();
-                self.leave_function(op, args.first().copied());
+                let op = if inst.op == Op::IgnoreHit { DxOp::IgnoreHit } else { DxOp::AcceptHitAndEndSearch };
+                self.b.dx(op, dx::Type::VOID, &[]);
+                self.b.unreachable();
                 self.flow.is_open = false;
+            }
+            // Only libraries may hold `unreachable`, so it returns too.
+            _ => {
+                let result = args.first().map(|&result| self.value(result));
+                let result = result.or_else(|| (self.func.result != Type::VOID).then(|| self.nothing()));
+                let edges = self.leave().into_iter();
+                self.flow.returns.extend(edges.map(|edge| Edge { values: result.into_iter().collect(), ..edge }));
             }
         }
     }
 
-    fn leave_function(&mut self, op: Op, result: Option<Value>) {
-        let ty = self.b.module.types.signature(self.b.module.function(self.id).ty).map_or(dx::Type::VOID, |it| it.0);
-        if let Op::IgnoreHit | Op::AcceptHitAndEndSearch = op {
-            self.b.dx(
-                if op == Op::IgnoreHit { DxOp::IgnoreHit } else { DxOp::AcceptHitAndEndSearch },
-                dx::Type::VOID,
-                &[],
-            );
-            self.b.unreachable();
+    /// The result of a function on a path that gives none.
+    fn nothing(&mut self) -> dx::Value {
+        let ty = match self.func.result {
+            result if result.is_vector() => self.b.module.types.vector(plain_type(result), result.lanes()),
+            result if result.is_scalar() => plain_type(result),
+            _ => self.b.module.slot_type(Slot::Handle, dx::Type::VOID),
+        };
+        self.b.module.undef(ty)
+    }
+
+    pub(super) fn give_result(&mut self) {
+        let edges = std::mem::take(&mut self.flow.returns);
+        if edges.is_empty() {
             return;
         }
-        let result = match result.map(|result| self.value(result)) {
-            Some(result) => Some(self.recast(result, ty)),
-            None => (ty != dx::Type::VOID).then(|| self.b.module.zero(ty)),
+        let result = match self.join(edges).pop() {
+            Some(handle) if !self.func.result.is_numeric() => {
+                self.store_handle(dx::Value::argument(0), handle);
+                None
+            }
+            result => {
+                let module = &self.b.module;
+                let ty = module.types.signature(module.function(self.id).ty).unwrap_or_default().0;
+                result.map(|result| self.recast(result, ty))
+            }
         };
         self.b.ret(result);
     }
@@ -214,9 +237,10 @@ impl Emitter<'_, '_> {
     }
 
     /// A value for a phi, which may be `undef`.
-    fn carried(&mut self, value: Value) -> dx::Value {
+    pub(super) fn carried(&mut self, value: Value) -> dx::Value {
         if self.cx.constants.is_undef(value) {
-            self.b.module.undef(plain_type(self.type_of(value)))
+            let ty = self.carried_type(value);
+            self.b.module.undef(ty)
         } else {
             self.value(value)
         }
@@ -234,7 +258,8 @@ impl Emitter<'_, '_> {
         self.b.switch_to(header);
         self.flow.is_open = true;
         for param in self.func.loop_params(head) {
-            self.values[param.index()] = Some(self.b.phi(plain_type(self.type_of(param))));
+            let ty = self.carried_type(param);
+            self.values[param.index()] = Some(self.b.phi(ty));
         }
         self.open(Frame { head: head.index(), arms, header: Some(header), ..Frame::default() });
     }

@@ -26,7 +26,10 @@ impl Emitter<'_, '_> {
         let pointer = self.pointer(args[0]);
         match (self.cx.types.as_handle(inst.ty), pointer) {
             (Some(handle), Some(pointer)) => self.handle_in_memory(value, handle, pointer),
-            (None, Some(pointer)) => self.store_handle(pointer, args[1]),
+            (None, Some(pointer)) => {
+                let handle = self.value(args[1]);
+                self.store_handle(pointer, handle)
+            }
             (_, None) => {
                 let ty = self.b.module.slot_type(Slot::Handle, VOID);
                 self.b.module.undef(ty)
@@ -94,8 +97,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Stores the resource that a handle was made from.
-    pub(super) fn store_handle(&mut self, pointer: dx::Value, handle: Value) -> dx::Value {
-        let mut resource = self.value(handle);
+    pub(super) fn store_handle(&mut self, pointer: dx::Value, mut resource: dx::Value) -> dx::Value {
         while let Some((DxOp::AnnotateHandle | DxOp::CreateHandleForLib, &[inner, ..])) = self.b.body.as_dx(resource) {
             resource = inner;
         }

@@ -91,7 +91,8 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn parameter(&mut self, param: Value) -> dx::Value {
-        let argument = dx::Value::argument(param.index() as u32);
+        let argument =
+            dx::Value::argument(param.index() as u32 + u32::from(self.cx.types.as_handle(self.func.result).is_some()));
         match self.cx.types.as_handle(self.type_of(param)) {
             Some(handle) => self.handle_in_memory(param, handle, argument),
             None => self.received(argument),
@@ -106,7 +107,7 @@ impl Emitter<'_, '_> {
                 let contents = self.unit.types.memory(self.b.module, inst.ty.pointee(), self.form, false);
                 Some(self.temporary(contents))
             }
-            (Op::Call, _) => Some(self.call_function(dx::FunctionId(inst.imm), args)),
+            (Op::Call, _) => Some(self.call_function(value)),
             (_, Some(Target::Vector)) => {
                 let ty = self.b.module.types.vector(plain_type(inst.ty), args.len() as u32);
                 let (lanes, empty) = (self.operands(args), self.b.module.undef(ty));
@@ -141,17 +142,22 @@ impl Emitter<'_, '_> {
         Some(if indices.is_empty() { root } else { self.b.element_pointer(root, &path, in_bounds) })
     }
 
-    fn call_function(&mut self, callee: dx::FunctionId, args: &[Value]) -> dx::Value {
+    fn call_function(&mut self, call: Value) -> dx::Value {
+        let (callee, args) = (dx::FunctionId(self.func.inst(call).imm), self.func.args(call));
         let module = &self.b.module;
-        let parameters = module.types.signature(module.function(callee).ty).map_or(Vec::new(), |it| it.1.to_vec());
+        let mut parameters = module.types.signature(module.function(callee).ty).map_or(Vec::new(), |it| it.1.to_vec());
+        let returned = self.cx.types.as_handle(self.type_of(call)).map(|handle| {
+            let contents = self.b.module.types.pointee(parameters.remove(0)).unwrap_or_default();
+            (handle, self.temporary(contents))
+        });
         let pass = |(&arg, ty): (&Value, dx::Type)| match self.b.module.types.pointee(ty) {
             None => {
                 let value = self.value(arg);
                 self.recast(value, ty)
             }
             Some(contents) if self.cx.types.as_handle(self.type_of(arg)).is_some() => {
-                let slot = self.temporary(contents);
-                self.store_handle(slot, arg);
+                let (slot, handle) = (self.temporary(contents), self.value(arg));
+                self.store_handle(slot, handle);
                 slot
             }
             Some(contents) => match self.pointer(arg) {
@@ -159,9 +165,13 @@ impl Emitter<'_, '_> {
                 None => self.temporary(contents),
             },
         };
-        let operands: Operands = args.iter().zip(parameters).map(pass).collect();
+        let operands: Operands =
+            returned.map(|it| it.1).into_iter().chain(args.iter().zip(parameters).map(pass)).collect();
         let result = self.b.call(callee, &operands);
-        self.received(result)
+        match returned {
+            Some((handle, slot)) => self.handle_in_memory(call, handle, slot),
+            None => self.received(result),
+        }
     }
 
     pub(super) fn pointer(&mut self, pointer: Value) -> Option<dx::Value> {

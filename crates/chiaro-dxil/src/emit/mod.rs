@@ -84,7 +84,14 @@ impl Unit<'_> {
 
 impl Emitter<'_, '_> {
     fn finish(mut self) {
+        self.give_result();
+        let parameters = crate::declare::parameters(self.cx, self.func, self.role);
         let body = &mut self.b.body;
+        for (param, index) in parameters.into_iter().zip(0..) {
+            let is_taken = body.names.iter().any(|(_, name)| **name == param.name);
+            let name = if is_taken || param.name.is_empty() { format!("argument.{index}") } else { param.name };
+            body.names.push((dx::Value::argument(index), name.into()));
+        }
         body.layout.retain(|&block| block != self.prologue);
         let prologue = std::mem::take(&mut body.blocks[self.prologue.index()]);
         body.blocks[0].splice(0..0, prologue);
@@ -140,6 +147,12 @@ impl Emitter<'_, '_> {
         self.b.extract_value(composite, index)
     }
 
+    /// The LLVM type of a value that a phi can carry: a scalar, or in an offline library a handle.
+    fn carried_type(&mut self, value: Value) -> dx::Type {
+        let ty = self.type_of(value);
+        if ty.is_numeric() { plain_type(ty) } else { self.b.module.slot_type(Slot::Handle, dx::Type::VOID) }
+    }
+
     fn type_of(&self, value: Value) -> Type {
         self.cx.type_of(self.func, value)
     }
@@ -149,6 +162,7 @@ impl Emitter<'_, '_> {
         match value.kind() {
             ValueKind::Inst(index) => self.values[index as usize].expect("operands come before their uses"),
             ValueKind::Global(id) => self.global(id),
+            _ if !self.type_of(value).is_numeric() => self.carried(value),
             _ => *self.unit.constants[value.index()].get_or_insert_with(|| {
                 let bits = if let Some(Constant::Scalar(bits)) = self.cx.constants.get(value) { bits } else { 0 };
                 self.b.module.scalar(plain_type(self.cx.constants.ty(value)), bits)

@@ -159,7 +159,8 @@ impl<'a> Unit<'a> {
 }
 
 fn root_signature(bytes: &[u8]) -> Result<Option<RootSignature>> {
-    if bytes.is_empty() { Ok(None) } else { refuse("a root signature") }
+    let read = || Ok(RootSignature { text: dx::RootSignature::from_bytes(bytes)?.to_string(), loc: Loc::default() });
+    (!bytes.is_empty()).then(read).transpose()
 }
 
 /// The IR's variant for a number of DXIL's, in which 0 means undefined.

@@ -34,8 +34,8 @@ pub fn is_arithmetic(op: Op) -> bool {
 impl Selector<'_, '_> {
     pub(super) fn arithmetic(&mut self, op: Op, ty: Type, args: &[Operand], imm: u32, demand: Demand) -> Result<Lanes> {
         let (count, lane) = (scalar_count(ty) as usize, lane_type(ty));
-        if !ty.is_numeric() {
-            return self.unsupported("choosing between resources, or an aggregate as a value");
+        if self.r.b.cx.types.is_aggregate(ty) {
+            return self.unsupported("an aggregate as a value");
         }
         if op.is_lanewise() {
             return (0..count).map(|index| self.one_lane(op, lane, args, imm, index, demand)).collect();

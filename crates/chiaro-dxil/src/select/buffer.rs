@@ -1,9 +1,13 @@
 //! Handles, and the contents of constant, structured and raw buffers.
 
+use std::collections::hash_map::Entry;
+
 use chiaro_dxil_module::DxOp;
 use chiaro_ir::layout::Layouts;
 use chiaro_ir::resource::HandleFlags;
-use chiaro_ir::{Flags, HandleClass, Op, Scalar, Shape, Space, Type, Types, Value};
+use chiaro_ir::{
+    Binding, Flags, Global, GlobalKind, HandleClass, Op, Resource, Scalar, Shape, Space, Type, Types, Value,
+};
 use chiaro_source::Result;
 use smallvec::{SmallVec, smallvec};
 
@@ -57,15 +61,40 @@ fn in_buffer(scalar: Scalar) -> Scalar {
 }
 
 impl Selector<'_, '_> {
-    pub(super) fn resource_handle(&mut self, place: &Place) -> Value {
+    pub(super) fn resource_handle(&mut self, place: &Place) -> Result<Value> {
         let (mut offset, mut stride) = (Offset::default(), 1u32);
         for &step in place.steps.iter().rev() {
             self.advance(&mut offset, step, stride);
             stride = stride.wrapping_mul(self.r.b.cx.types.part_count(step.of).unwrap_or(1));
         }
-        let args = [place.root, self.offset_value(offset, 0), self.r.b.bool(place.is_non_uniform)];
+        let (resource, index) = match self.own_resource(place, offset)? {
+            Some(own) => (own, self.u32(0)),
+            None => (place.root, self.offset_value(offset, 0)),
+        };
+        let args = [resource, index, self.r.b.bool(place.is_non_uniform)];
         self.r.b.flags = Flags::empty();
-        self.target(Op::Target, Target::Handle, place.ty, &args)
+        Ok(self.target(Op::Target, Target::Handle, place.ty, &args))
+    }
+
+    /// Each element of a resource in a struct or a constant buffer is a resource of its own, declared at its first use.
+    fn own_resource(&mut self, place: &Place, offset: Offset) -> Result<Option<Value>> {
+        let Some(global) = place.root.as_global().map(|id| self.r.b.cx.global(id)) else { return Ok(None) };
+        let GlobalKind::Resource(declared @ Resource { in_struct: Some(_), .. }) = &global.kind else {
+            return Ok(None);
+        };
+        if offset.dynamic.is_some() {
+            return self.unsupported("a variable index into resources that are in a struct or a constant buffer");
+        }
+        let known = self.unit.own_resources.entry((place.root, offset.constant));
+        if let Entry::Occupied(known) = known {
+            return Ok(Some(*known.get()));
+        }
+        let indices = place.steps.iter().filter_map(|step| step.constant);
+        let name = indices.fold(global.name.clone(), |name, index| format!("{name}.{index}"));
+        let register = declared.binding.register.map(|first| first.saturating_add(offset.constant));
+        let own = Resource { binding: Binding { register, ..declared.binding }, ..declared.clone() };
+        let own = Global::new(name, place.ty.pointer(Space::Handle), GlobalKind::Resource(own), global.loc);
+        Ok(Some(*known.or_insert(Value::global(self.r.b.cx.add_global(own)))))
     }
 
     pub(super) fn buffer_operation(&mut self, value: Value) -> Result<Lanes> {

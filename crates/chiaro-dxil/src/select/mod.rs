@@ -41,6 +41,9 @@ pub(crate) struct Unit<'a> {
     /// The globals that are handed to something whole, and so keep their type.
     whole_globals: FxHashSet<Value>,
     flat_globals: FxHashMap<Value, Rc<[flat::Leaf]>>,
+    own_resources: FxHashMap<(Value, u32), Value>,
+    /// The variable that says whether this is a helper lane, if the code asks before Shader Model 6.6.
+    helper_flag: Option<Value>,
     constant_layouts: Layouts,
     structured_layouts: Layouts,
     expansions: FxHashMap<arithmetic::ExpansionKey, Rc<Function>>,
@@ -48,6 +51,7 @@ pub(crate) struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     pub fn new(
+        cx: &mut Context,
         functions: &[Function],
         options: &'a Options,
         budget: &'a Budget,
@@ -57,18 +61,14 @@ impl<'a> Unit<'a> {
             options,
             budget,
             elements,
-            whole_globals: FxHashSet::default(),
+            whole_globals: functions.iter().flat_map(place::escaping_roots).filter(|root| !root.is_inst()).collect(),
+            own_resources: FxHashMap::default(),
+            helper_flag: stage::helper_flag(cx, functions, options),
             flat_globals: FxHashMap::default(),
             constant_layouts: Layouts::new(Rules::ConstantBuffer),
             structured_layouts: Layouts::new(Rules::Structured),
             expansions: FxHashMap::default(),
         }
-        .with_whole_globals(functions)
-    }
-
-    fn with_whole_globals(mut self, functions: &[Function]) -> Unit<'a> {
-        self.whole_globals = functions.iter().flat_map(place::escaping_roots).filter(|root| !root.is_inst()).collect();
-        self
     }
 
     /// The selected form of a function with a body. `stage` is that of the entry it belongs to.
@@ -83,7 +83,7 @@ impl<'a> Unit<'a> {
             non_uniform: Vec::new(),
             whole_locals: place::escaping_roots(old).filter(|root| root.is_inst()).collect(),
             flat_locals: FxHashMap::default(),
-            helper_flag: None,
+
             unit: self,
         };
         selector.begin_function();
@@ -107,8 +107,6 @@ struct Selector<'a, 'u> {
     non_uniform: Vec<bool>,
     whole_locals: FxHashSet<Value>,
     flat_locals: FxHashMap<Value, Rc<[flat::Leaf]>>,
-    /// The variable that says whether this is a helper lane, before Shader Model 6.6.
-    helper_flag: Option<Value>,
 }
 
 /// The scalar that DXIL has for one of the IR's: integers lose their sign.

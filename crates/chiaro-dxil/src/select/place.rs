@@ -2,7 +2,7 @@
 
 use chiaro_dxil_module::DxOp;
 use chiaro_ir::immediate::Combine;
-use chiaro_ir::{Flags, Function, Op, Scalar, Space, Type, Value};
+use chiaro_ir::{Flags, Function, Op, Scalar, Space, Stage, Type, Value};
 use chiaro_opt::{Tree, Values, root_of};
 use chiaro_source::Result;
 use smallvec::{SmallVec, smallvec};
@@ -53,14 +53,22 @@ pub fn is_address(op: Op) -> bool {
     matches!(op, Op::Access | Op::Contents | Op::RawAddress | Op::TexelAddress | Op::NodeRecord)
 }
 
-/// The variables and globals that an instruction takes whole.
+/// The variables and globals that an instruction takes whole, or that hold handles.
 pub fn escaping_roots(func: &Function) -> impl Iterator<Item = Value> {
-    func.values()
+    let passed = func
+        .values()
         .filter(|&value| {
             matches!(func.inst(value).op, Op::Call | Op::TraceRay | Op::ReportHit | Op::CallShader | Op::DispatchMesh)
         })
-        .flat_map(|value| func.args(value))
-        .map(|&arg| root_of(func, arg))
+        .flat_map(|value| func.args(value).iter().copied());
+    let holds_handle = |value: Value| match (func.inst(value).op, func.args(value)) {
+        (Op::Load, &[pointer]) if !func.inst(value).ty.is_numeric() => Some(pointer),
+        (Op::Store, &[pointer, stored]) if func.definition(stored).is_some_and(|inst| !inst.ty.is_numeric()) => {
+            Some(pointer)
+        }
+        _ => None,
+    };
+    passed.chain(func.values().filter_map(holds_handle)).map(|pointer| root_of(func, pointer))
 }
 
 /// Which values are computed from a `non_uniform` index.
@@ -136,7 +144,9 @@ impl Selector<'_, '_> {
         let in_registers = matches!(place.space, Space::Uniform | Space::Input | Space::Output);
         let by_lanes =
             matches!(place.space, Space::Function | Space::Private | Space::Constant) && !self.is_whole(place);
-        let is_chosen = |step: &Step| in_registers && step.of.is_numeric() || by_lanes && step.of.is_vector();
+        let is_target = place.space == Space::Output && self.stage == Some(Stage::Pixel);
+        let is_chosen =
+            |step: &Step| is_target || in_registers && step.of.is_numeric() || by_lanes && step.of.is_vector();
         place.steps.iter().any(|step| step.constant.is_none() && is_chosen(step))
     }
 
@@ -156,14 +166,14 @@ impl Selector<'_, '_> {
     }
 
     fn load_place(&mut self, place: &Place, demand: Demand) -> Result<Lanes> {
-        if self.needs_choice(place) {
+        if self.needs_choice(place) && place.steps.last().is_some_and(|step| step.of.is_numeric()) {
             let (parent, step) = place.parent();
             let lanes = self.load_place(&parent, Demand::ALL)?;
             return Ok(self.choose(&lanes, scalar_count(place.ty) as usize, step.index));
         }
         let is_handle = self.r.b.cx.types.as_handle(place.ty).is_some();
         match place.space {
-            Space::Handle if is_handle => Ok(smallvec![self.resource_handle(place)]),
+            Space::Handle if is_handle => Ok(smallvec![self.resource_handle(place)?]),
             _ if is_handle && self.is_whole(place) => {
                 let pointer = self.member_pointer(place, 0)?;
                 Ok(smallvec![self.target(Op::TargetRead, Target::LoadHandle, place.ty, &[pointer])])

@@ -3,12 +3,13 @@
 use chiaro_dxil_module::DxOp;
 use chiaro_ir::immediate::Barrier;
 use chiaro_ir::resource::HandleFlags;
-use chiaro_ir::{Builtin, Op, Scalar, Shape, Stage, Type, Value};
-use chiaro_source::Result;
+use chiaro_ir::{Builtin, Context, Function, Global, GlobalKind, Inst, Op, Scalar, Shape, Space, Stage, Type, Value};
+use chiaro_source::{Loc, Result};
 use smallvec::smallvec;
 
 use super::demand::scalar_count;
 use super::{Lanes, Selector};
+use crate::Options;
 use crate::native::system_value_reader;
 
 /// The mode of the `barrier` operation that every shader model has, if it can say the same.
@@ -23,17 +24,30 @@ fn legacy_barrier(barrier: Barrier) -> Option<u32> {
     (fences != 0).then_some(fences | u32::from(has(Barrier::SYNC)))
 }
 
+/// Declares the variable that stands in for `isHelperLane`, if the shader model lacks it and some function asks.
+pub fn helper_flag(cx: &mut Context, functions: &[Function], options: &Options) -> Option<Value> {
+    let asks = |inst: &Inst| inst.op == Op::SystemState && inst.imm == Builtin::HelperLane as u32;
+    (options.shader_model_minor < 6 && functions.iter().any(|func| func.insts.iter().any(asks))).then(|| {
+        let kind = GlobalKind::Variable(Some(cx.u32(0)));
+        Value::global(cx.add_global(Global::new(
+            "dx.ishelper",
+            Type::U32.pointer(Space::Private),
+            kind,
+            Loc::default(),
+        )))
+    })
+}
+
 impl Selector<'_, '_> {
     pub(super) fn system_scalar(&mut self, builtin: Builtin, row: u32, column: u32) -> Result<Value> {
-        if builtin == Builtin::HelperLane && !self.has_model(6) {
-            return match (self.helper_flag, self.stage) {
-                (Some(flag), _) => {
-                    let flag = self.r.b.load(flag);
-                    Ok(self.r.b.convert(flag, Scalar::Bool))
-                }
-                (_, Some(_)) => Ok(self.r.b.bool(false)),
-                _ => self.unsupported("IsHelperLane outside an entry point before Shader Model 6.6"),
-            };
+        match (builtin, self.unit.helper_flag) {
+            (Builtin::HelperLane, Some(flag)) => {
+                let flag = self.r.b.load(flag);
+                return Ok(self.r.b.convert(flag, Scalar::Bool));
+            }
+            // A pixel shader only runs for primitives that were not culled.
+            (Builtin::CullPrimitive, _) => return Ok(self.r.b.bool(false)),
+            _ => {}
         }
         let Some((op, scalar, count)) = system_value_reader(builtin) else {
             return self.unsupported(&format!("the system value {} here", builtin.name()));
@@ -44,18 +58,16 @@ impl Selector<'_, '_> {
 
     /// Before Shader Model 6.6, a helper lane is one that covers no sample or has discarded.
     pub(super) fn begin_helper_tracking(&mut self) {
-        let asks = |inst: &chiaro_ir::Inst| inst.op == Op::SystemState && inst.imm == Builtin::HelperLane as u32;
-        if self.stage == Some(Stage::Pixel) && !self.has_model(6) && self.old.insts.iter().any(asks) {
-            let (flag, coverage) = (self.r.b.var(Type::U32), self.dx(DxOp::Coverage, Type::U32, &[]));
+        if let (Some(Stage::Pixel), Some(flag)) = (self.stage, self.unit.helper_flag) {
+            let coverage = self.dx(DxOp::Coverage, Type::U32, &[]);
             let is_helper = self.equals(coverage, 0);
             let is_helper = self.r.b.convert(is_helper, Scalar::U32);
             self.r.b.store(flag, is_helper);
-            self.helper_flag = Some(flag);
         }
     }
 
     pub(super) fn discard(&mut self, condition: Value) {
-        if let Some(flag) = self.helper_flag {
+        if let Some(flag) = self.unit.helper_flag {
             let b = &mut self.r.b;
             let (before, now) = (b.load(flag), b.convert(condition, Scalar::U32));
             let after = b.apply(Op::Or, &[before, now]);
