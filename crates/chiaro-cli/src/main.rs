@@ -4,6 +4,7 @@ mod build;
 mod compile;
 mod console;
 mod dxc;
+mod run;
 
 use std::ffi::OsString;
 use std::fmt::Write;
@@ -29,6 +30,7 @@ const fn drop_in(name: &'static str, about: &'static str, run: fn(&[OsString]) -
 static VERBS: &[Verb] = &[
     own("compile", "Compiles a shader to DXIL, SPIR-V or IR text", compile::run),
     own("build", "Builds every permutation of a project, in parallel and cached", build::run),
+    own("run", "Runs a shader on the CPU and prints its results as JSON", run::run),
     own("opt", "Runs chosen passes; it takes the options of compile", compile::run),
     drop_in("dxc", "Compiles HLSL, with DXC's flags", dxc::run),
 ];

@@ -52,6 +52,8 @@ pub struct Foreign {
     pub set: Option<String>,
     /// Bit `n` is set if operand `n`, a constant, is written as a literal and not as an id.
     pub literal_operands: u64,
+    /// A type's size and alignment in a buffer.
+    pub layout: Option<(u32, u32)>,
 }
 
 /// A SPIR-V decoration or execution mode that the IR carries without understanding it.

@@ -41,6 +41,8 @@ fields! {
     Value = Value::ABSENT, |value, p| p.value(*value), |p| p.value();
     GlobalId = GlobalId(0), |id, p| p.value(Value::global(*id)), |p| p.global_id();
     FunctionId = FunctionId(0), |id, p| p.function_id(*id), |p| p.function_id();
+    (u32, u32) = (0, 0), |pair, p| vec![pair.0, pair.1].write(p),
+        |p| <[u32; 2]>::try_from(Vec::read(p)?).map(Into::into).map_err(|_| p.expected_before("two numbers"));
     [u32; 3] = [0; 3], |size, p| size.to_vec().write(p),
         |p| Vec::read(p)?.try_into().map_err(|_| p.expected_before("three numbers"));
 
@@ -176,7 +178,7 @@ records! {
     }
     NodePort { id, max_records, max_records_shared_with, array_size, allows_sparse_nodes, coherent }
     Subobject { name, kind; loc }
-    Foreign { opcode, set, literal_operands }
+    Foreign { opcode, set, literal_operands, layout }
     ForeignDecoration { number, literals, ids, strings }
     BitField { name, scalar, offset, width }
     HandleType { class, shape, element, norm, samples, flags }
