@@ -1,7 +1,7 @@
 //! Runs a call's lowering, and holds what the lowerings share.
 
-use chiaro_hlsl_decl::{Object, ObjectKind, Target, Unit};
-use chiaro_ir::{Builder, Op, Scalar, Type, Value};
+use chiaro_hlsl_decl::{Object, ObjectKind, Profile, Target, Unit};
+use chiaro_ir::{Builder, Op, Scalar, Stage, Type, Value};
 use chiaro_source::{Diagnostic, Result};
 use smallvec::SmallVec;
 
@@ -103,6 +103,11 @@ impl Emit<'_, '_, '_> {
 
     pub fn object(&self) -> Object {
         self.unit.types.as_object(self.call.object).unwrap_or(Object::plain(ObjectKind::Buffer))
+    }
+
+    /// The stage that the profile names, if it names one.
+    pub fn stage(&self) -> Option<Stage> {
+        if let Profile::Shader(stage) = self.unit.options.profile { Some(stage) } else { None }
     }
 
     pub fn targets_spirv(&self) -> bool {

@@ -5,6 +5,7 @@ use chiaro_ir::{HandleClass, Shape};
 use chiaro_source::{Diagnostic, Result};
 
 use crate::attributes::{self, Arguments, STAGES, fault};
+use crate::entry::misplaced_attribute;
 use crate::{Site, vulkan};
 
 /// Reports the faults in a declaration's attributes, registers, offset and payload qualifiers.
@@ -21,20 +22,22 @@ pub fn check_annotations(unit: &mut Unit, site: Site, variable: &Variable) {
 
 fn check_combinations(_: &Unit, _: Site, variable: &Variable) -> Result<()> {
     let annotations = &variable.annotations;
-    let mut stages = annotations.attributes.iter().filter(|attribute| attribute.name == "shader");
-    if let Some(first) = stages.next()
-        && let Some(other) = stages.find(|other| other.choice(STAGES).ok() != first.choice(STAGES).ok())
-    {
-        let [first_name, other_name] = [first, other].map(|attribute| attribute.string(0).unwrap_or(""));
-        return Err(fault(first, &format!("names two stages, '{first_name}' and '{other_name}'"))
-            .note(other.span, "the other is here"));
+    for name in ["shader", "wavesize"] {
+        let mut repeated = annotations.attributes.iter().filter(|attribute| attribute.name == name);
+        if let Some(first) = repeated.next()
+            && let Some(other) = repeated.find(|other| other.args != first.args)
+        {
+            return Err(fault(first, "is given twice, with different values").note(other.span, "the other is here"));
+        }
     }
     if let (Some(_), Some(shared)) =
         (annotations.attribute("maxrecords"), annotations.attribute("maxrecordssharedwith"))
     {
         return Err(fault(shared, "cannot be used together with 'maxrecords'"));
     }
-    Ok(())
+    let stage = annotations.attribute("shader").and_then(|attribute| attribute.choice(STAGES).ok());
+    let mut for_nodes = annotations.attributes.iter().filter(|attribute| attribute.name.starts_with("node"));
+    for_nodes.find_map(|attribute| misplaced_attribute(attribute, stage?)).map_or(Ok(()), Err)
 }
 
 pub fn register_letter(class: HandleClass) -> char {

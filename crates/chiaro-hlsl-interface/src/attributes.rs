@@ -60,7 +60,7 @@ pub trait Arguments {
     fn string(&self, index: usize) -> Option<&str>;
     /// The first three arguments.
     fn triple(&self) -> Option<[u32; 3]>;
-    /// What the first argument, a string in any case, stands for.
+    /// What the first argument, a string, stands for.
     fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T>;
 }
 
@@ -86,10 +86,15 @@ impl Arguments for Attribute {
 
     fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
         let text = self.string(0).unwrap_or("");
-        choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(text)).map(|choice| choice.1).ok_or_else(|| {
-            let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
-            fault(self, &format!("must have one of these values: {}", names.join(", ")))
-        })
+        let any_case = !matches!(self.name.as_str(), "shader" | "nodelaunch" | "vk::builtin");
+        choices
+            .iter()
+            .find(|choice| choice.0 == text || any_case && choice.0.eq_ignore_ascii_case(text))
+            .map(|choice| choice.1)
+            .ok_or_else(|| {
+                let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
+                fault(self, &format!("must have one of these values: {}", names.join(", ")))
+            })
     }
 }
 

@@ -1,9 +1,10 @@
 //! Which functions a library offers, and under what names.
 
 use chiaro_hlsl_decl::{DefaultLinkage, FunctionDecl, Modifiers, Target};
+use chiaro_ir::Stage;
 use chiaro_source::{Diagnostic, Result, Span};
 
-use crate::entry::declared_stage;
+use crate::entry::{declared_stage, is_ray_stage, patch_function};
 use crate::{Linker, mangle_function, subobjects};
 
 /// One item of `-exports`: `name`, or `new,another=name`.
@@ -30,21 +31,31 @@ impl Linker<'_, '_> {
     pub fn build_library(&mut self) -> Result<()> {
         let (options, program) = (self.unit.options, self.program);
         let mut requests = requests(&options.exports);
+        let by_request = !requests.is_empty();
+        let hulls = program.definitions().filter(|(_, decl)| declared_stage(decl) == Some(Stage::Hull));
+        let patch_functions: Vec<usize> =
+            hulls.filter_map(|(_, hull)| patch_function(self.unit, program, hull).ok()).collect();
         for (index, decl) in program.definitions() {
             let stage = declared_stage(decl);
-            let visible =
-                stage.is_some() || !options.export_shaders_only && self.is_exported(decl, !requests.is_empty());
-            if !visible {
+            if stage.is_none() && (options.export_shaders_only || !self.is_exported(decl, by_request)) {
                 continue;
             }
+            // A shader that `-exports` names can be called too. A patch constant function comes with its hull shader.
+            let is_callable = match stage {
+                Some(stage) => {
+                    by_request && !options.export_shaders_only && !is_ray_stage(stage) && stage != Stage::Node
+                }
+                None => !patch_functions.contains(&index),
+            };
             for name in self.public_names(decl, &mut requests) {
+                if is_callable {
+                    let link_name =
+                        if options.target == Target::Dxil { self.renamed_link_name(decl, &name) } else { name.clone() };
+                    self.bodies.export(self.unit, &mut self.module.cx, index, link_name);
+                }
                 if let Some(stage) = stage {
                     let built = self.build_entry(index, stage, name);
                     self.unit.diagnostics.report(built);
-                } else {
-                    let link_name =
-                        if options.target == Target::Dxil { self.renamed_link_name(decl, &name) } else { name };
-                    self.bodies.export(self.unit, &mut self.module.cx, index, link_name);
                 }
             }
         }

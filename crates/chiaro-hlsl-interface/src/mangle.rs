@@ -25,9 +25,11 @@ pub fn mangle_function(unit: &Unit, decl: &FunctionDecl) -> String {
             mangler.text += "YA";
         }
     }
-    if !matches!(unit.types.kind(decl.head.ty), TyKind::Void | TyKind::Scalar(_) | TyKind::Array(..)) {
-        mangler.text += "?A";
-    }
+    mangler.text += match unit.types.kind(decl.head.ty) {
+        TyKind::Void | TyKind::Scalar(_) => "",
+        TyKind::Array(..) => "$$B",
+        _ => "?A",
+    };
     mangler.ty(decl.head.ty, "");
     mangler.params(&decl.params);
     mangler.text

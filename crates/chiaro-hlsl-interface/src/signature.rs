@@ -118,6 +118,9 @@ const INTERPOLATION: [(Modifiers, VaryingFlags); 5] = [
     (Modifiers::LINEAR, VaryingFlags::LINEAR),
 ];
 
+const INTERPOLATED: VaryingFlags =
+    VaryingFlags::NO_PERSPECTIVE.union(VaryingFlags::CENTROID).union(VaryingFlags::SAMPLE).union(VaryingFlags::LINEAR);
+
 impl<'a> Walk<'a, '_> {
     fn variable(&mut self, variable: &'a Variable, ty: Ty, outer: &mut Inherited<'a>) -> Result<()> {
         let mut own = outer.clone();
@@ -239,6 +242,9 @@ impl<'a> Walk<'a, '_> {
         if let Some(expected) = unmet_type(unit, builtin, ty) {
             return Err(self.fault(variable, format!("'{name}' must be {expected}, not '{}'", unit.describe(ty))));
         }
+        if let Some(reason) = self.why_not_interpolated(ty).filter(|_| inherited.flags.intersects(INTERPOLATED)) {
+            return Err(self.fault(variable, format!("'{name}' can only be 'nointerpolation': {reason}")));
+        }
         let blend_index = vulkan::attribute(unit, annotations, "vk::index");
         if let Some(attribute) = blend_index.filter(|_| point != Point::PixelOut) {
             return Err(crate::attributes::fault(attribute, "is only for the outputs of pixel shaders"));
@@ -263,6 +269,15 @@ impl<'a> Walk<'a, '_> {
             loc: variable.span.loc(),
             ..Varying::default()
         })
+    }
+
+    fn why_not_interpolated(&self, ty: Ty) -> Option<&'static str> {
+        let is_float = self.unit.types.innermost(ty).base().is_some_and(Base::is_float);
+        match (self.unit.options.target, self.port.point) {
+            (Target::Dxil, Point::MeshPrimitiveOut) => Some("it belongs to a primitive"),
+            (Target::Spirv, Point::PixelIn | Point::VertexOut) if !is_float => Some("it is not a float"),
+            _ => None,
+        }
     }
 
     /// What a semantic means to the pipeline at this point, if anything.
@@ -302,9 +317,10 @@ fn unmet_type(unit: &Unit, builtin: Option<Builtin>, ty: Ty) -> Option<&'static 
     let (fits, expected) = match builtin {
         _ if count == 0 => (false, "of a fixed size"),
         _ if bits == 64 && !on_vulkan => (false, "at most 32 bits wide"),
-        Some(Builtin::Position) if on_vulkan => {
-            (base.is_float() && count == 4 && bits == 32 || base == Base::Min16Float, "a vector of four floats")
-        }
+        Some(Builtin::Position) if on_vulkan => (
+            base.is_float() && count == 4 && (bits == 32 || unit.types.scalar(base).is_min_precision()),
+            "a vector of four floats",
+        ),
         Some(Builtin::ClipDistance | Builtin::CullDistance) => (base.is_float(), "made of floats"),
         Some(Builtin::InnerCoverage) => (base.is_int() && count == 1, "a 'uint'"),
         Some(Builtin::BaseVertex | Builtin::BaseInstance | Builtin::DrawIndex | Builtin::DeviceIndex) if on_vulkan => {

@@ -1,6 +1,6 @@
 //! What the attributes of the `vk` namespace mean.
 
-use chiaro_hlsl_decl::{Annotations, Attribute, AttributeArg, Base, Modifiers, Object, Target, Unit, Variable};
+use chiaro_hlsl_decl::{Annotations, Attribute, AttributeArg, Base, Modifiers, Object, Target, Ty, Unit, Variable};
 use chiaro_ir::module::ForeignDecoration;
 use chiaro_ir::{Builtin, Context, HandleClass, Module, Scalar, Shape, Type};
 use chiaro_source::{Diagnostic, Result};
@@ -129,6 +129,23 @@ pub fn image_format(unit: &Unit, annotations: &Annotations, object: Object) -> O
     IMAGE_FORMATS.iter().find(|format| format.0 == *name).map(|format| format.1)
 }
 
+fn is_specialisable(unit: &Unit, ty: Ty) -> bool {
+    let ty = unit.types.arithmetic(ty);
+    ty.is_scalar() && ty.base() != Some(Base::Double)
+}
+
+fn suits_format(unit: &Unit, ty: Ty, format: &Attribute) -> bool {
+    let base = unit.types.as_object(unit.types.innermost(ty)).and_then(|object| object.element.base());
+    let (Some(base), Some(name)) = (base, format.string(0).map(str::to_ascii_lowercase)) else { return true };
+    let same_width = (unit.types.scalar(base).bits() == 64) == name.contains("64");
+    match name.as_str() {
+        "unknown" => true,
+        _ if name.ends_with("ui") => same_width && (base.is_unsigned() || base == Base::Bool),
+        _ if name.ends_with('i') => same_width && base.is_int() && !base.is_unsigned(),
+        _ => base.is_float(),
+    }
+}
+
 /// Pairs of attributes that cannot stand together.
 const EXCLUSIVE: &[(&str, &str)] = &[
     ("vk::push_constant", "vk::binding"),
@@ -142,7 +159,7 @@ const EXCLUSIVE: &[(&str, &str)] = &[
 pub fn check(unit: &Unit, site: Site, variable: &Variable) -> Result<()> {
     let find = |name| attribute(unit, &variable.annotations, name);
     if let Some((first, second)) = EXCLUSIVE.iter().find_map(|&(first, second)| find(first).zip(find(second))) {
-        return Err(fault(first, &format!("cannot be used together with '{}'", second.name)));
+        return Err(fault(second, &format!("cannot be used together with '{}'", first.name)));
     }
     let shape = unit.types.as_object(unit.types.innermost(variable.ty)).and_then(|object| object.kind.shape());
     let is_block = unit.types.as_struct(variable.ty).is_some()
@@ -161,7 +178,15 @@ pub fn check(unit: &Unit, site: Site, variable: &Variable) -> Result<()> {
                 "a struct or a constant buffer"
             }
             "vk::constant_id" | "vk::input_attachment_index" if is_static => "a variable that is not static",
-            "vk::constant_id" if !unit.types.arithmetic(variable.ty).is_scalar() => "a scalar",
+            "vk::constant_id" if !is_specialisable(unit, variable.ty) => "a 'bool', an integer or a 'float'",
+            "vk::image_format" if !suits_format(unit, variable.ty, attribute) => {
+                "an element whose scalars are of the format's kind"
+            }
+            "vk::index"
+                if find("vk::location").and_then(|location| location.int(0)).is_some_and(|location| location != 0) =>
+            {
+                "location 0"
+            }
             "vk::ext_builtin_input" | "vk::ext_builtin_output" if !is_static => "a static variable",
             "vk::ext_builtin_input" if !variable.modifiers.contains(Modifiers::CONST) => "a const variable",
             _ => continue,

@@ -23,7 +23,11 @@ const fn reinterpret(class: Class, base: Base) -> Overload {
 }
 
 const fn pack(result: Param, clamping: u32) -> Overload {
-    pure(Integer, result, const { &[lanes(4)] }, Lowering::Op(Op::PackBytes, clamping)).typed(packable)
+    pure(Integer, result, const { &[lanes(4)] }, Lowering::Op(Op::PackBytes, clamping)).typed(if clamping == 0 {
+        packable
+    } else {
+        clampable
+    })
 }
 
 const fn unpack(base: Base) -> Overload {
@@ -76,6 +80,14 @@ fn packable(request: &mut Request, types: &mut Types) -> Result<()> {
     types[1] = types[1].concrete();
     let wide = matches!(types[1].base(), Some(Base::Int64 | Base::Uint64));
     if wide { Err(request.wrong_argument(0, "four integers of 16 or 32 bits")) } else { Ok(()) }
+}
+
+fn clampable(request: &mut Request, types: &mut Types) -> Result<()> {
+    if types[1].base().is_some_and(Base::is_unsigned) {
+        Err(request.wrong_argument(0, "signed"))
+    } else {
+        packable(request, types)
+    }
 }
 
 fn pairs(request: &mut Request, types: &mut Types) -> Result<()> {

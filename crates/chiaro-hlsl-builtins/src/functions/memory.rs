@@ -2,7 +2,7 @@
 
 use chiaro_hlsl_decl::{Base, Ty};
 use chiaro_ir::immediate::{Barrier, Combine};
-use chiaro_ir::{HandleClass, Op, Shape, Space, Type, Value};
+use chiaro_ir::{HandleClass, Op, Shape, Space, Stage, Type, Value};
 use chiaro_source::Result;
 
 use crate::Passing;
@@ -22,6 +22,7 @@ const COMPARE_STORE: Overload =
     plain(VOID, &[PLACE, OWN, OWN], Checked(|e| destination(e).map(|pointer| compare_exchange(e, pointer))));
 const COMPARE_EXCHANGE: Overload = Overload { params: &[PLACE, OWN, OWN, OWN.out()], ..COMPARE_STORE };
 
+const ALL_MEMORY: u32 = 0xF;
 const GROUP: u32 = Barrier::WORKGROUP.union(Barrier::GROUP_SCOPE).bits();
 const DEVICE: u32 = Barrier::STORAGE.union(Barrier::DEVICE_SCOPE).bits();
 const ALL: u32 = DEVICE | Barrier::WORKGROUP.bits();
@@ -140,7 +141,7 @@ fn barrier(e: &mut Emit) -> Result<Value> {
         _ => (e.args[0], 0),
     };
     let semantics = e.constant(1, "a barrier's set of semantic flags")?;
-    if memory > 0xF {
+    if memory > ALL_MEMORY {
         return Err(e.error("a barrier's memory types must be ALL_MEMORY, or a combination of UAV_MEMORY, GROUP_SHARED_MEMORY, NODE_INPUT_MEMORY and NODE_OUTPUT_MEMORY"));
     }
     if semantics > 0x7 {
@@ -148,5 +149,17 @@ fn barrier(e: &mut Emit) -> Result<Value> {
             e.error("a barrier's semantic flags must be a combination of GROUP_SYNC, GROUP_SCOPE and DEVICE_SCOPE")
         );
     }
-    Ok(e.b.op_imm(Op::Barrier, Type::VOID, &[handle], memory | semantics << 4))
+    let flags = Barrier::from_bits_retain(memory | semantics << 4);
+    if let Some(stage) = e.stage() {
+        // ALL_MEMORY means whatever the stage has.
+        let named = if memory == ALL_MEMORY { flags.difference(Barrier::from_bits_retain(ALL_MEMORY)) } else { flags };
+        let has_groups = matches!(stage, Stage::Compute | Stage::Mesh | Stage::Amplification);
+        if named.intersects(Barrier::NODE_INPUT | Barrier::NODE_OUTPUT) {
+            return Err(e.error("only a node shader's barriers can order node memory"));
+        }
+        if !has_groups && named.intersects(Barrier::WORKGROUP | Barrier::SYNC | Barrier::GROUP_SCOPE) {
+            return Err(e.error("this barrier needs a group of threads, which the stage does not have"));
+        }
+    }
+    Ok(e.b.op_imm(Op::Barrier, Type::VOID, &[handle], flags.bits()))
 }

@@ -1,7 +1,7 @@
 //! The methods of textures and typed buffers.
 
 use chiaro_hlsl_decl::{Base, ObjectKind, Target, Ty};
-use chiaro_ir::{Op, Scalar, Shape, Type, Value};
+use chiaro_ir::{Op, Scalar, Shape, Stage, Type, Value};
 use chiaro_source::{Diagnostic, Result};
 
 use crate::emit::Emit;
@@ -129,7 +129,7 @@ intrinsics! {
 
 intrinsics! {
     pub fn subpass {
-        SubpassLoad: plain(ELEMENT, &[SAMPLE], With(|e| read(e, Value::ABSENT, e.role(Role::Sample))));
+        SubpassLoad: plain(ELEMENT, &[SAMPLE], Lowering::Checked(subpass_load));
     }
 }
 
@@ -217,6 +217,13 @@ fn gather_raw(e: &mut Emit) -> Value {
 
 fn read(e: &mut Emit, coordinate: Value, lod_or_sample: Value) -> Value {
     sampled(e, Op::TexelLoad, &[e.object, coordinate, lod_or_sample, e.role(Role::Offset)])
+}
+
+fn subpass_load(e: &mut Emit) -> Result<Value> {
+    if e.stage().is_some_and(|stage| stage != Stage::Pixel) {
+        return Err(e.error("only pixel shaders can read subpass inputs"));
+    }
+    Ok(read(e, Value::ABSENT, e.role(Role::Sample)))
 }
 
 fn load(e: &mut Emit) -> Value {

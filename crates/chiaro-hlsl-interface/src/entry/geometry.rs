@@ -43,16 +43,14 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
             w.param(param, Point::GeometryIn, None)?;
         }
     }
-    state.input = input.ok_or_else(|| {
-        Diagnostic::error(decl.head.span, "a geometry shader needs a parameter that is a primitive's vertices")
-    })?;
+    state.input = input.unwrap_or(Topology::Point);
     entry.geometry = Some(state);
     Ok(())
 }
 
 fn vertices(w: &mut Wrapper, param: &Variable, count: u32) -> Result<()> {
     let ty = match w.unit.types.kind(param.ty) {
-        TyKind::Array(element, Some(length)) if length == count => element,
+        TyKind::Array(element, Some(length)) if length == count || w.unit.types.leaves(element) == 0 => element,
         _ => return Err(Diagnostic::error(param.span, format!("this primitive needs an array of {count} vertices"))),
     };
     let global = w.declare(Port { ty, count: Some(count), ..Port::new(param, Point::ArrayedIn) })?;

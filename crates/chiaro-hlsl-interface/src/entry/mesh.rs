@@ -20,7 +20,9 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
     let (output, corners) = match attribute.choice(TOPOLOGIES)? {
         None => (Topology::Triangle, 3),
         Some(TessellatorOutput::Line) => (Topology::Line, 2),
-        Some(TessellatorOutput::Point) if w.unit.options.target == Target::Spirv => (Topology::Point, 1),
+        Some(TessellatorOutput::Point) => (Topology::Point, 1),
+        // Direct3D leaves the topology undefined, which does no harm where there are no indices.
+        Some(_) if w.unit.options.target == Target::Dxil => (Topology::Point, 1),
         Some(_) => return Err(fault(attribute, "must be 'line' or 'triangle' in a mesh shader")),
     };
     let mut state = Mesh { output, max_vertices: 0, max_primitives: 0 };
@@ -46,7 +48,11 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
             }
             let most = if kind == Modifiers::VERTICES { &mut state.max_vertices } else { &mut state.max_primitives };
             if ![0, count].contains(&std::mem::replace(most, count)) {
-                return fail("have an element for each primitive");
+                let message = "'indices' and 'primitives' must have the same length";
+                return Err(Diagnostic::error(w.decl.head.span, message).note(param.span, "this length differs"));
+            }
+            if kind == Modifiers::INDICES && corners == 1 && w.unit.options.target == Target::Dxil {
+                return fail("be for the topology 'line' or 'triangle'");
             }
             if kind == Modifiers::INDICES
                 && (ty.is_matrix() || ty.size() != corners || !ty.base().is_some_and(|base| base.is_int()))

@@ -16,6 +16,9 @@ use crate::attributes::{Arguments, STAGES, stage_name};
 use crate::semantics::Point;
 use crate::signature::Signature;
 use crate::{Linker, mangle_function, qualified, vulkan};
+pub use rays::is_ray_stage;
+pub use state::misplaced_attribute;
+pub use tessellation::patch_function;
 use wrapper::Wrapper;
 
 /// The stage that a function's `[shader]` attribute names.
@@ -97,7 +100,7 @@ impl Linker<'_, '_> {
         if decl.head.ty != Ty::VOID && !matches!(stage, Stage::Vertex | Stage::Pixel | Stage::Hull | Stage::Domain) {
             return Err(Diagnostic::error(decl.head.span, format!("a {} shader must return void", stage_name(stage))));
         }
-        if rays::is_ray_stage(stage) && self.unit.options.target == Target::Dxil {
+        if is_ray_stage(stage) && self.unit.options.target == Target::Dxil {
             entry.link_name = Some(self.renamed_link_name(decl, &entry.name));
         }
         let mut patches = tessellation::Patches::default();
@@ -141,19 +144,19 @@ impl Linker<'_, '_> {
         signature: &mut Signature,
         patches: &mut tessellation::Patches,
     ) -> Result<()> {
-        let index = tessellation::patch_function(self.unit, self.program, hull)?;
+        let index = patch_function(self.unit, self.program, hull)?;
         let decl = &self.program.functions[index];
-        let name = match self.unit.options.target {
-            Target::Dxil => mangle_function(self.unit, decl),
-            Target::Spirv => self.unit.names.text(decl.head.name).into(),
-        };
+
         signature.function = decl.head.span;
-        let mut function = Function::new(name.clone(), Vec::new(), Type::VOID, decl.head.span.loc());
+        let mut function =
+            Function::new(self.unit.names.text(decl.head.name), Vec::new(), Type::VOID, decl.head.span.loc());
         if (self.unit.options.profile, self.unit.options.target) == (Profile::Library, Target::Dxil) {
-            function.linkage = Linkage::Export(name);
+            function.linkage = Linkage::Export(mangle_function(self.unit, decl));
         }
         let id = self.wrap(index, function, signature, |w| tessellation::patch(w, entry, patches))?;
-        entry.tessellation.get_or_insert_default().patch_function = Some(id);
+        let state = entry.tessellation.get_or_insert_default();
+        state.patch_function = Some(id);
+        state.input_control_points = state.input_control_points.max(1);
         Ok(())
     }
 

@@ -30,7 +30,7 @@ pub fn bind(w: &mut Wrapper, stage: Stage) -> Result<()> {
             return Err(Diagnostic::error(param.span, format!("this parameter must be {demand} of numeric values")));
         }
         if space == Space::Payload && stage != Stage::Callable {
-            check_qualifiers(w.unit, param.ty)?;
+            check_qualifiers(w.unit, param.ty, param.span)?;
         }
         let global = w.declare_special(param, Some(space), GlobalKind::Variable(None));
         w.pass(param.ty, Some(global));
@@ -39,7 +39,7 @@ pub fn bind(w: &mut Wrapper, stage: Stage) -> Result<()> {
 }
 
 /// Where payloads carry access qualifiers, checks that this one does.
-fn check_qualifiers(unit: &Unit, payload: Ty) -> Result<()> {
+fn check_qualifiers(unit: &Unit, payload: Ty, at: Span) -> Result<()> {
     let options = unit.options;
     let is_marked = |ty| {
         unit.types.as_struct(ty).is_some_and(|it| it.attributes.iter().any(|attribute| attribute.name == "raypayload"))
@@ -49,7 +49,7 @@ fn check_qualifiers(unit: &Unit, payload: Ty) -> Result<()> {
     let fail = |span: Span, message| Err(Diagnostic::error(span, message));
     if !is_marked(payload) {
         return fail(
-            definition.span,
+            at,
             format!("'{}' is used as a payload, so it needs the [raypayload] attribute", unit.describe(payload)),
         );
     }

@@ -31,6 +31,12 @@ fn stages_of(attribute: &str) -> Option<&'static [Stage]> {
     })
 }
 
+/// Refuses an attribute that is for other stages.
+pub fn misplaced_attribute(attribute: &Attribute, stage: Stage) -> Option<Box<Diagnostic>> {
+    let misplaced = stages_of(&attribute.name).is_some_and(|stages| !stages.contains(&stage));
+    misplaced.then(|| fault(attribute, &format!("is not for {} shaders", stage_name(stage))))
+}
+
 pub fn read(unit: &Unit, decl: &FunctionDecl, stage: Stage, name: String) -> Result<Entry> {
     let annotations = &decl.head.annotations;
     let mut entry = Entry {
@@ -42,16 +48,18 @@ pub fn read(unit: &Unit, decl: &FunctionDecl, stage: Stage, name: String) -> Res
     };
     let on_direct3d = unit.options.target == Target::Dxil;
     for attribute in &annotations.attributes {
-        if stages_of(&attribute.name).is_some_and(|stages| !stages.contains(&stage)) {
+        if let Some(error) = misplaced_attribute(attribute, stage) {
             if on_direct3d {
-                return Err(fault(attribute, &format!("is not for {} shaders", stage_name(stage))));
+                return Err(error);
             }
             continue;
         }
         match attribute.name.as_str() {
             "numthreads" => entry.workgroup_size = attribute.triple(),
             "earlydepthstencil" => entry.flags |= EntryFlags::EARLY_DEPTH_STENCIL,
-            "waveopsincludehelperlanes" => entry.flags |= EntryFlags::WAVES_INCLUDE_HELPER_LANES,
+            "waveopsincludehelperlanes" if !on_direct3d || stage == Stage::Pixel && unit.options.shader_model >= 7 => {
+                entry.flags |= EntryFlags::WAVES_INCLUDE_HELPER_LANES
+            }
             "vk::post_depth_coverage" if !on_direct3d => entry.flags |= EntryFlags::POST_DEPTH_COVERAGE,
             "wavesize" if on_direct3d && unit.options.shader_model < 6 => {
                 return Err(fault(attribute, "needs Shader Model 6.6"));
@@ -66,6 +74,9 @@ pub fn read(unit: &Unit, decl: &FunctionDecl, stage: Stage, name: String) -> Res
             }
             _ => {}
         }
+    }
+    if entry.workgroup_size.is_some_and(|size| size.contains(&0)) {
+        return Err(Diagnostic::error(decl.head.span, "'numthreads' needs at least one thread in each dimension"));
     }
     match stage {
         Stage::Compute | Stage::Mesh | Stage::Amplification => drop(required(decl, stage, "numthreads")?),

@@ -106,7 +106,7 @@ impl<'a, 'u> Wrapper<'a, 'u> {
     ) -> Result<Function> {
         let result = bodies.call(self.unit, &mut self.b, index, &self.args);
         self.b.loc = self.decl.head.span.loc();
-        if self.b.is_reachable() {
+        if self.b.is_reachable() && !self.unit.diagnostics.has_errors() {
             for &(global, source) in &self.outputs {
                 let mut target = Value::global(global);
                 if self.control_points.is_some() {

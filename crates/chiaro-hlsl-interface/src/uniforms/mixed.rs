@@ -179,19 +179,19 @@ impl Split<'_, '_> {
         let handle = self.cx.types.as_handle(self.cx.types.innermost(global.ty.pointee()));
         let (GlobalKind::Resource(resource), Some(handle)) = (&mut global.kind, handle) else { return Ok(()) };
         let binding = &mut resource.binding;
-        if self.unit.options.target == Target::Spirv {
-            let mut strides: Vec<u32> = path.arrays.iter().map(|array| array.2).collect();
-            let mut inner = ty;
-            while let TyKind::Array(element, _) = self.unit.types.kind(inner) {
-                strides.push(count_resources(self.unit, element));
-                inner = element;
-            }
-            let offset = self.before.iter().sum();
-            resource.in_struct = Some(StructPlace { first: offset == 0, offset, strides, total: self.total });
-        } else if binding.register_letter == Some(register_letter(handle.class)) {
-            binding.register = binding.register.map(|first| first.saturating_add(self.before[handle.class as usize]));
-        } else {
-            (binding.register, binding.register_letter) = (None, None);
+        let mut strides: Vec<u32> = path.arrays.iter().map(|array| array.2).collect();
+        let mut inner = ty;
+        while let TyKind::Array(element, _) = self.unit.types.kind(inner) {
+            strides.push(count_resources(self.unit, element));
+            inner = element;
+        }
+        let offset = self.before.iter().sum();
+        resource.in_struct = Some(StructPlace { first: offset == 0, offset, strides, total: self.total });
+        if self.unit.options.target == Target::Dxil {
+            let own = binding.register_letter == Some(register_letter(handle.class));
+            binding.register =
+                binding.register.filter(|_| own).map(|first| first.saturating_add(self.before[handle.class as usize]));
+            binding.register_letter = binding.register_letter.filter(|_| own);
         }
         self.before[handle.class as usize] += count_resources(self.unit, ty);
         global.name.clone_from(&path.name);

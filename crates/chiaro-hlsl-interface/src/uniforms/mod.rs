@@ -4,13 +4,14 @@ mod mixed;
 mod resource;
 
 use chiaro_hlsl_decl::{Annotations, Target, Unit, Variable};
-use chiaro_ir::resource::{HandleFlags, ResourceRole};
+use chiaro_ir::resource::{HandleFlags, ResourceRole, StructPlace};
 use chiaro_ir::{
     Builder, Context, Global, GlobalId, GlobalKind, HandleClass, HandleType, Member, Resource, Shape, Space,
     StructType, Type, Value, Varying,
 };
 use chiaro_source::{Diagnostic, Result, Span};
 
+use crate::attributes::fault;
 use crate::{Program, Uniform, qualified, vulkan};
 use mixed::Mixed;
 
@@ -132,7 +133,7 @@ pub fn declare_uniforms(unit: &mut Unit, cx: &mut Context, program: &Program) ->
             }
         }
     }
-    let checked = check_push_constants(cx);
+    let checked = check_push_constants(unit, program);
     unit.diagnostics.report(checked);
     uniforms
 }
@@ -223,7 +224,8 @@ fn declare_uniform(
         return Ok(Storage::Value(ty, Some(Value::global(global))));
     }
     for (attribute, space) in [("vk::ext_builtin_input", Space::Input), ("vk::ext_builtin_output", Space::Output)] {
-        if vulkan::attribute(unit, annotations, attribute).is_some() {
+        if let Some(attribute) = vulkan::attribute(unit, annotations, attribute) {
+            let loc = attribute.span.loc();
             let varying =
                 Varying { decorations: vulkan::decorations(unit, cx, annotations), loc, ..Varying::default() };
             return declare_foreign_builtin(
@@ -252,6 +254,11 @@ fn declare_uniform(
     let mut global = resource::global(unit, cx, variable, variable, variable.ty)?;
     global.link_name = (unit.options.profile == chiaro_hlsl_decl::Profile::Library)
         .then(|| crate::mangle::mangle_uniform(unit, uniform));
+    if let (GlobalKind::Resource(resource), Some(_), Target::Dxil) =
+        (&mut global.kind, uniform.buffer, unit.options.target)
+    {
+        resource.in_struct = Some(StructPlace::default());
+    }
     Ok(Storage::Global(cx.add_global(global)))
 }
 
@@ -277,11 +284,13 @@ fn declare_foreign_builtin(cx: &mut Context, global: Global, varyings: &mut Vec<
     Ok(Storage::Global(id))
 }
 
-fn check_push_constants(cx: &Context) -> Result<()> {
-    let is_pushed =
-        |global: &&Global| matches!(&global.kind, GlobalKind::Resource(it) if it.role == ResourceRole::PushConstants);
-    match cx.globals.iter().filter(is_pushed).nth(1) {
-        Some(second) => Err(Diagnostic::error(second.loc, "there can only be one block of push constants")),
+fn check_push_constants(unit: &Unit, program: &Program) -> Result<()> {
+    let pushed = program
+        .uniforms
+        .iter()
+        .map(|uniform| vulkan::attribute(unit, &uniform.variable.annotations, "vk::push_constant"));
+    match pushed.flatten().nth(1) {
+        Some(second) => Err(fault(second, "can only be used once")),
         None => Ok(()),
     }
 }

@@ -69,20 +69,8 @@ pub fn global(unit: &mut Unit, cx: &mut Context, variable: &Variable, member: &V
         type_arguments: type_arguments(unit, object),
         ..Resource::default()
     };
-    let fault = match shape {
-        Shape::SubpassInput if resource.binding.input_attachment.is_none() => {
-            Some("a subpass input needs the attribute 'vk::input_attachment_index'")
-        }
-        Shape::SubpassInput if matches!(unit.options.profile, Profile::Shader(stage) if stage != Stage::Pixel) => {
-            Some("only pixel shaders can have subpass inputs")
-        }
-        Shape::Block if unit.types.is_aggregate(ty) && unit.types.has_objects(object.element) => {
-            Some("the buffers in an array cannot hold objects")
-        }
-        _ => None,
-    };
-    if let Some(message) = fault {
-        return Err(Diagnostic::error(variable.span, message));
+    if shape == Shape::Block && unit.types.leaves(ty) != 1 && unit.types.has_objects(object.element) {
+        return Err(Diagnostic::error(variable.span, "the buffers in an array cannot hold objects"));
     }
     let ty = unit.ir_type(&mut cx.types, ty).pointer(Space::Handle);
     let mut global =
