@@ -116,6 +116,11 @@ impl<'a> Interface<'a> {
         varyings.into_iter().map(|(_, &id)| id).collect()
     }
 
+    /// The name that the program has read attribute 0 by.
+    pub fn vertex_position(&self) -> Port {
+        if self.varyings.contains_key(&(false, Port::Generic(0))) { Port::Generic(0) } else { Port::Position }
+    }
+
     /// A pointer to an input or an output.
     pub fn varying(&mut self, b: &mut Builder<'_>, port: Port, is_output: bool) -> Value {
         let is_attribute = !is_output && !self.program.is_fragment;

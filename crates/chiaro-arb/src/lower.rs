@@ -394,7 +394,7 @@ impl Lowering<'_> {
         self.b.loc = self.program.loc;
         if self.program.options.position_invariant {
             self.b.flags = Flags::PRECISE;
-            let position = self.input(Port::Position);
+            let position = self.input(self.interface.vertex_position());
             let lanes = [0, 1, 2, 3].map(|row| {
                 let row = self.interface.state(&mut self.b, &format!("state.matrix.mvp.row[{row}]"));
                 self.dot(row, position, 4)

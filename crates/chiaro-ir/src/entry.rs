@@ -28,6 +28,8 @@ pub struct Entry {
     pub flags: EntryFlags,
     pub tessellation: Option<Tessellation>,
     pub geometry: Option<Geometry>,
+    /// The control points of a geometry shader's input, if that is a patch and not `Geometry::input`.
+    pub patch_points: Option<u32>,
     pub mesh: Option<Mesh>,
     pub node: Option<Node>,
     pub root_signature: Option<RootSignature>,

@@ -1,7 +1,9 @@
 //! What passes between stages, and what the system provides.
 
-use crate::module::ForeignDecoration;
 use chiaro_source::Loc;
+
+use crate::Norm;
+use crate::module::ForeignDecoration;
 
 named_enum! {
     /// A value with a meaning to the pipeline: the role of a [`Varying`], or the immediate of `system_value`.
@@ -60,6 +62,8 @@ pub struct Varying {
     pub index_written: bool,
     pub builtin: Option<Builtin>,
     pub flags: VaryingFlags,
+    /// `snorm` or `unorm`.
+    pub norm: Norm,
     pub location: Option<u32>,
     pub component: Option<u32>,
     /// The input of dual-source blending.

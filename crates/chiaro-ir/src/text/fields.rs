@@ -163,8 +163,8 @@ macro_rules! records {
 
 records! {
     Entry {
-        name, link_name, stage, function, interface, workgroup_size, wave_size, flags, tessellation, geometry, mesh,
-        node, root_signature, modes; loc
+        name, link_name, stage, function, interface, workgroup_size, wave_size, flags, tessellation, geometry,
+        patch_points, mesh, node, root_signature, modes; loc
     }
     WaveSize { min, max, preferred }
     RootSignature { text; loc }
@@ -186,8 +186,8 @@ records! {
     Resource { binding, role, coherent, combined_sampler, image_format, layout, type_arguments, in_struct }
     StructPlace { first, offset, strides, total }
     Varying {
-        semantic, semantic_indices, index_written, builtin, flags, location, component, blend_index, stream,
-        decorations; loc
+        semantic, semantic_indices, index_written, builtin, flags, norm, location, component, blend_index,
+        stream, decorations; loc
     }
 }
 
