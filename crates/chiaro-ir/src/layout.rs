@@ -86,6 +86,9 @@ impl Layouts {
             }
             TypeKind::Struct(_) => self.of_struct(types, ty).0,
             TypeKind::Address(_) => self.vector(8, 1),
+            TypeKind::Foreign(index) if let Some((size, align)) = types.foreign[index as usize].0.layout => {
+                Layout { size, align: align.max(1), stride: 0 }
+            }
             _ => Layout { size: 0, align: 1, stride: 0 },
         }
     }

@@ -109,11 +109,13 @@ impl Writer<'_> {
         all
     }
 
-    /// The variable of an input or output that stays even if it is unused: the next stage may read any output, and
-    /// the sample index makes a pixel shader run for each sample.
+    /// The variable of an input or output that stays even if it is unused: the next stage may read any output, a
+    /// payload's size is part of the pipeline, and the sample index makes a pixel shader run for each sample.
     fn kept_variable(&mut self, global: GlobalId) -> Option<Id> {
         let declared = self.cx.global(global);
-        let GlobalKind::Varying(varying) = &declared.kind else { return None };
+        let GlobalKind::Varying(varying) = &declared.kind else {
+            return (declared.ty.space() == Some(Space::Payload)).then(|| self.global_place(global).base);
+        };
         let is_located = matches!(self.locations.get(&global), Some(Location::At { .. }));
         let stays = self.options.preserve_interface
             || is_located && declared.ty.space() == Some(Space::Output)
@@ -158,9 +160,7 @@ impl Writer<'_> {
     /// Declares what the grammar asks for a mode that the source names by number.
     fn enable_mode(&mut self, number: u32) {
         let Some(entry) = Kind::ExecutionMode.enumerant(number) else { return };
-        if let &[only] = entry.capabilities() {
-            self.need(only);
-        }
+        self.enable(entry);
         if !entry.version().is_some_and(|first| self.has_version(first.0)) {
             entry.extensions().for_each(|name| self.out.add_extension(name));
         }

@@ -276,7 +276,9 @@ impl<'a> Writer<'a> {
             self.execution_mode(foreign.opcode, args);
             return 0;
         }
-        let has_result = grammar::instruction(foreign.opcode).map_or(ty != Type::VOID, |entry| entry.has_result());
+        let entry = grammar::instruction(foreign.opcode).filter(|_| foreign.set.is_none());
+        entry.into_iter().for_each(|entry| self.enable(entry));
+        let has_result = entry.map_or(ty != Type::VOID, |entry| entry.has_result());
         let result = match &foreign.set {
             Some(name) => {
                 let (set, result_type) = (self.out.import(name), self.ty(ty));

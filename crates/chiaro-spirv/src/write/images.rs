@@ -91,8 +91,7 @@ impl Writer<'_> {
             _ => {}
         }
         let format = self.format_of(handle, format);
-        let entry = chiaro_spirv_words::Kind::ImageFormat.enumerant(format);
-        entry.iter().flat_map(|entry| entry.capabilities()).for_each(|&number| self.need(number));
+        chiaro_spirv_words::Kind::ImageFormat.enumerant(format).into_iter().for_each(|entry| self.enable(entry));
         let operands = [
             self.ty(Type::scalar(scalar)),
             dimension,

@@ -2,6 +2,7 @@
 
 use chiaro_ir::varying::VaryingFlags;
 use chiaro_ir::{Builtin, Entry, GlobalId, GlobalKind, Space, Stage, Type, TypeKind, Varying};
+use chiaro_source::Loc;
 use chiaro_spirv_words::decoration;
 
 use super::Writer;
@@ -86,6 +87,10 @@ impl Writer<'_> {
         }
     }
 
+    pub(super) fn varying_loc(&self, global: GlobalId, varying: &Varying) -> Loc {
+        if varying.loc == Loc::default() { self.cx.global(global).loc } else { varying.loc }
+    }
+
     /// The type of a varying for one vertex or primitive.
     pub(super) fn per_vertex_type(&self, global: GlobalId, varying: &Varying) -> Type {
         let ty = self.cx.global(global).ty.pointee();
@@ -119,14 +124,16 @@ impl Writer<'_> {
         let mut grid = Grid::default();
         let (fixed, open): (Vec<_>, Vec<_>) = varyings.iter().partition(|(_, varying)| stated(varying).is_some());
         for (global, varying) in fixed.into_iter().chain(open) {
-            self.loc = self.cx.global(*global).loc;
+            self.loc = self.varying_loc(*global, varying);
             let ty = self.per_vertex_type(*global, varying);
             let (count, width) = self.footprint(ty);
-            if count.saturating_add(stated(varying).unwrap_or(grid.used.len() as u32)) > MOST_LOCATIONS {
+            if count.saturating_add(if stated(varying).is_some() { 0 } else { grid.first_open as u32 }) > MOST_LOCATIONS
+            {
                 self.unsupported(&format!("an interface of more than {MOST_LOCATIONS} locations"));
                 return;
             }
             let (location, component) = match stated(varying) {
+                Some(location @ MOST_LOCATIONS..) => (location, varying.component.unwrap_or(0)),
                 Some(location) => {
                     let is_whole = varying.component.is_none() && varying.blend_index.is_none();
                     if is_whole && grid.used.iter().skip(location as usize).take(count as usize).any(|&used| used != 0)

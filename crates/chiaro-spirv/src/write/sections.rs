@@ -1,6 +1,7 @@
 //! The parts of a module outside its functions, and the capabilities and extensions that it declares.
 
 use chiaro_source::Result;
+use chiaro_spirv_words::grammar::Entry;
 use chiaro_spirv_words::{
     Kind, MAGIC, Version, addressing_model, capability, memory_model, op, push_string, source_language,
 };
@@ -174,6 +175,13 @@ impl Writer<'_> {
             (Some(name), _) => self.need_extension(name),
             (None, Some(first)) => self.need_version(first.0, entry.name()),
             (None, None) => {}
+        }
+    }
+
+    /// Declares the capability that the grammar gives for something, if it leaves no choice.
+    pub(super) fn enable(&mut self, entry: &Entry) {
+        if let &[only] = entry.capabilities() {
+            self.need(only);
         }
     }
 

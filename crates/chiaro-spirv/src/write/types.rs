@@ -191,6 +191,9 @@ impl Writer<'_> {
             }
             foreign.extend(member.decorations.iter().map(|it| (index, it.clone())));
         }
+        if let Form::Laid { rules, .. } = form {
+            self.check_offsets(ty, rules);
+        }
         for index in 0..count {
             let offset = match form {
                 Form::Laid { rules, .. } => self.layouts[rules as usize].offsets(&self.cx.types, ty)[index as usize],
@@ -201,6 +204,24 @@ impl Writer<'_> {
         }
         foreign.iter().for_each(|(index, it)| self.decorate_foreign(id, Some(*index), it));
         id
+    }
+
+    /// Refuses members whose stated offsets make them overlap.
+    fn check_offsets(&mut self, ty: Type, rules: Rules) {
+        let (types, layouts) = (&self.cx.types, &mut self.layouts[rules as usize]);
+        let members = types.as_struct(ty).map_or(&[][..], |definition| &definition.members);
+        if members.iter().all(|member| member.packed_offset.or(member.vulkan_offset).is_none()) {
+            return;
+        }
+        let mut placed: Vec<(u32, usize)> = layouts.offsets(types, ty).iter().copied().zip(0..).collect();
+        placed.sort_unstable();
+        let overlap = placed.array_windows().find(|&&[(start, index), (next, _)]| {
+            start.saturating_add(layouts.of(types, members[index].ty, members[index].row_major).size) > next
+        });
+        if let Some(&[(_, first), (_, second)]) = overlap {
+            self.loc = members[second].loc;
+            self.fail(format!("`{}` overlaps `{}`", members[second].name, members[first].name));
+        }
     }
 
     /// A struct whose one member has this type.

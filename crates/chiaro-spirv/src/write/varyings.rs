@@ -22,11 +22,14 @@ impl Writer<'_> {
         class: u32,
     ) -> Place {
         let port = Port { stage: self.stage, is_output: class == storage_class::Output, flags: varying.flags };
+        let (own, user) = (self.varying_loc(global, varying), self.loc);
+        self.loc = own;
         let place = match varying.builtin.and_then(|builtin| self.mapping(builtin, port)) {
             Some(mapping) => self.builtin_varying(global, varying, mapping, class),
             None => self.located_varying(global, declared, varying, class),
         };
         varying.decorations.iter().for_each(|it| self.decorate_foreign(place.base, None, it));
+        self.loc = user;
         place
     }
 
