@@ -92,7 +92,8 @@ pub(super) fn write(shader: &Shader, entry: &Entry, side: Side, native_16bit: bo
             ]
         }));
     }
-    rows.sort_by_key(|&[stream, name, _, _, _, register, ..]| (stream, register, name));
+    partition(&mut rows);
+    rows.sort_by_key(order);
 
     let mut bytes = Vec::new();
     bytes.words(&[count as u32, HEADER_BYTES as u32]);
@@ -102,4 +103,40 @@ pub(super) fn write(shader: &Shader, entry: &Entry, side: Side, native_16bit: bo
         bytes.pad();
     }
     bytes
+}
+
+fn order(&[stream, name, _, _, _, register, ..]: &Row) -> (u32, u32, u32) {
+    (stream, register, name)
+}
+
+/// Rows of one name and register have no defined order, yet the validator compares bytes. It orders them by a quicksort
+/// on the median of three that leaves runs of 16 to a stable sort, and this moves them as that does.
+fn partition(mut rows: &mut [Row]) {
+    while rows.len() > 16 {
+        let ([a, b, c], less) =
+            ([1, rows.len() / 2, rows.len() - 1], |a: usize, b: usize| order(&rows[a]) < order(&rows[b]));
+        let (low, high) = if less(a, b) { (a, b) } else { (b, a) };
+        let median = if less(high, c) {
+            high
+        } else if less(low, c) {
+            c
+        } else {
+            low
+        };
+        rows.swap(0, median);
+        let (pivot, mut left, mut right) = (order(&rows[0]), 1, rows.len());
+        loop {
+            left += rows[left..].iter().take_while(|row| order(row) < pivot).count();
+            right -= 1 + rows[..right].iter().rev().take_while(|row| pivot < order(row)).count();
+            if left >= right {
+                break;
+            }
+            rows.swap(left, right);
+            left += 1;
+        }
+        let (head, tail) = rows.split_at_mut(left);
+        let (shorter, longer) = if head.len() < tail.len() { (head, tail) } else { (tail, head) };
+        partition(shorter);
+        rows = longer;
+    }
 }

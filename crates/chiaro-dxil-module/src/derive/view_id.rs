@@ -1,6 +1,7 @@
 //! Which outputs depend on the view and on which inputs, through data, memory and control.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Access;
 use crate::DxOp;
@@ -140,26 +141,64 @@ impl Memory {
     }
 }
 
+/// What decides that a phi takes one of its values.
+enum Choice {
+    Reaching(Block),
+    /// The way that a block's branch goes.
+    Leaving(Block),
+}
+
+/// A choice for each of a phi's edges. Branches whose every path brings the same value make no difference.
+fn choices(operands: &[Value], block: Block, dominators: &Dominators) -> SmallVec<[Choice; 4]> {
+    let edges = || operands.as_chunks().0.iter().filter_map(|&[value, from]| Some((value, from.as_block()?)));
+    if let [a, _, b, _] = operands
+        && a != b
+    {
+        return edges().map(|(_, from)| Choice::Leaving(from)).collect();
+    }
+    let top = dominators.parent(block);
+    let upwards = |from| std::iter::successors(Some(from), |&it| dominators.parent(it).filter(|_| Some(it) != top));
+    // The one value that the edges under a block bring, if there is only one.
+    let mut brought: FxHashMap<Block, Option<Value>> = FxHashMap::default();
+    for (value, from) in edges() {
+        for above in upwards(from) {
+            match brought.get(&above) {
+                None => brought.insert(above, Some(value)),
+                Some(&Some(other)) if other != value => brought.insert(above, None),
+                _ => break,
+            };
+        }
+    }
+    let highest = |value, from| upwards(from).take_while(|above| brought.get(above) == Some(&Some(value))).last();
+    edges().map(|(value, from)| highest(value, from).map_or(Choice::Leaving(from), Choice::Reaching)).collect()
+}
+
 impl Flow<'_> {
     /// Pushes sources forward until nothing grows, which takes one pass if there is no loop or memory.
     fn run(&mut self, body: &Body) {
         let cfg = Cfg::new(body);
-        let (order, post_dominators) = (cfg.dominators().order, cfg.post_dominators());
+        let (dominators, post_dominators) = (cfg.dominators(), cfg.post_dominators());
         let mut values = vec![Sources::default(); body.inst_count()];
         let (mut control, mut memory) = (vec![Sources::default(); body.blocks.len() + 1], Memory::default());
         let mut again = true;
         while std::mem::take(&mut again) {
             let (mut visited, mut grew, mut loops) = (vec![false; control.len()], false, false);
-            for &block in order.iter().filter(|&&block| block != cfg.exit) {
+            for &block in dominators.order.iter().filter(|&&block| block != cfg.exit) {
                 visited[block.index()] = true;
                 let mut sources = Sources::default();
                 for &inst in body.block(block) {
                     sources = control[block.index()];
-                    for &operand in body.operands(inst) {
-                        // A phi chooses by the branch that its block was entered through.
-                        let edge = operand.as_block().filter(|_| body.inst(inst).op == Op::Phi);
-                        if let Some(source) = operand.as_inst().or_else(|| body.block(edge?).last().copied()) {
-                            sources.add(values[source.index()]);
+                    for operand in body.operands(inst).iter().filter_map(|operand| operand.as_inst()) {
+                        sources.add(values[operand.index()]);
+                    }
+                    if body.inst(inst).op == Op::Phi {
+                        for choice in choices(body.operands(inst), block, &dominators) {
+                            sources.add(match choice {
+                                Choice::Reaching(block) => control[block.index()],
+                                Choice::Leaving(block) => {
+                                    body.block(block).last().map_or(sources, |it| values[it.index()])
+                                }
+                            });
                         }
                     }
                     again |= self.effects(body, inst, &mut sources, &mut memory);

@@ -1,0 +1,63 @@
+//! The rules of the DXIL specification, grouped by subject.
+//!
+//! [`validate`] checks a module as it is about to be written, and [`validate_container`] what has been.
+
+/// Reports a fault at a place unless a condition holds, and gives the condition. The message is built only then.
+macro_rules! demand {
+    ($cx:expr, $place:expr, $holds:expr, $($message:tt)*) => {{
+        let holds: bool = $holds;
+        if !holds {
+            $cx.fault($place.into(), format_args!($($message)*));
+        }
+        holds
+    }};
+}
+
+mod access;
+mod container;
+mod context;
+mod declarations;
+mod entries;
+mod flow;
+mod instructions;
+mod operations;
+mod reach;
+mod resources;
+mod signature_access;
+mod signatures;
+mod structure;
+
+use chiaro_dxil_module::{Cfg, Module, Shader};
+use chiaro_source::Diagnostics;
+
+pub use container::validate_container;
+use context::{Code, Context};
+
+/// Reports each broken rule at the source position of its instruction or declaration, and tells whether there is none.
+/// The shader's derived fields are taken on trust.
+pub fn validate(module: &Module, shader: &Shader, diagnostics: &mut Diagnostics) -> bool {
+    let cx = Context::new(module, shader);
+    check_module(&cx);
+    cx.finish(diagnostics)
+}
+
+fn check_module(cx: &Context) {
+    declarations::check(cx);
+    resources::check(cx);
+    for entry in &cx.shader.entries {
+        entries::check(cx, entry);
+        signatures::check(cx, entry);
+    }
+    let mut summaries: Vec<reach::Summary> = cx.module.functions.iter().map(|_| reach::Summary::default()).collect();
+    for (function, body) in cx.module.bodies() {
+        let cfg = Cfg::new(body);
+        let code = Code::new(cx, function, body, &cfg);
+        // The other rules rely on operands having their types.
+        if structure::check(&code) {
+            flow::check(&code);
+            instructions::check(&code);
+            summaries[function.index()] = operations::check(&code);
+        }
+    }
+    reach::check(cx, &summaries);
+}
