@@ -6,8 +6,8 @@ use crate::op::*;
 use crate::{IdMap, Instruction, Kind, Module, NumberType, built_in, decoration};
 use rustc_hash::FxHashMap;
 
-/// A type's name holds those of its parts, so it could double at each level. Past this, its number serves.
-const LONGEST_DESCRIPTION: usize = 4096;
+/// An id whose name would be longer goes by its number.
+const LONGEST_NAME: usize = 256;
 
 #[derive(Default)]
 pub struct Names {
@@ -36,7 +36,7 @@ impl Names {
                     namer.claim(inst.arg(0))
                 }
                 _ if inst.result == 0 => {}
-                _ if namer.describe(inst) && namer.name.len() <= LONGEST_DESCRIPTION => namer.claim(inst.result),
+                _ if namer.describe(inst) => namer.claim(inst.result),
                 _ if claim_numbers => {
                     namer.name.clear();
                     namer.number(inst.result).claim(inst.result);
@@ -93,6 +93,10 @@ impl Namer<'_, '_> {
     fn claim(&mut self, id: u32) {
         if self.names.ranges.get(id).1 != 0 {
             return;
+        }
+        if self.name.len() > LONGEST_NAME {
+            self.name.clear();
+            self.number(id);
         }
         self.name.iter_mut().filter(|byte| !byte.is_ascii_alphanumeric()).for_each(|byte| *byte = b'_');
         if self.name.is_empty() {
