@@ -17,9 +17,12 @@ pub struct State {
 impl State {
     pub fn finish(self, code: &Code, summary: &mut Summary) {
         summary.counters = self.counters;
-        for inst in code.body.insts().filter(|&inst| self.has_dimensions && code.body.inst(inst).op == Op::ExtractValue) {
+        for inst in code.body.insts().filter(|&inst| self.has_dimensions && code.body.inst(inst).op == Op::ExtractValue)
+        {
             let &[from, index] = code.body.operands(inst) else { continue };
-            if let (Some((DxOp::GetDimensions, &[handle, _])), ValueKind::Index(index)) = (code.body.as_dx(from), index.kind()) {
+            if let (Some((DxOp::GetDimensions, &[handle, _])), ValueKind::Index(index)) =
+                (code.body.as_dx(from), index.kind())
+            {
                 let kind = code.handles.trace(code.body, handle).properties.kind();
                 let defined = match kind {
                     Texture1D => index == 0 || index == 3,
@@ -60,23 +63,26 @@ pub fn check(code: &Code, inst: Inst, op: DxOp, arguments: &[Value], state: &mut
     let at = code.at(inst);
     match op {
         CreateHandle => return create_handle(code, at, arguments),
-        CreateHandleForLib => return _ = demand!(code, at, code.shader.is_library(), "`CreateHandleForLib` is only for libraries"),
+        CreateHandleForLib => {
+            return demand!(code, at, code.shader.is_library(), "`CreateHandleForLib` is only for libraries");
+        }
         AnnotateHandle => {
             let kind = code.handles.trace(code.body, inst.into()).properties.kind();
-            return _ = demand!(code, at, kind != Invalid, "a handle is annotated with no valid kind of resource");
+            return demand!(code, at, kind != Invalid, "a handle is annotated with no valid kind of resource");
         }
         CheckAccessFullyMapped => {
             let source = arguments[0].as_inst().filter(|&it| code.body.inst(it).op == Op::ExtractValue);
             let is_status = source.is_some_and(|it| code.body.operands(it)[1] == Value::index(4));
-            return _ = demand!(code, at, is_status, "`CheckAccessFullyMapped` takes the status of a resource operation");
+            return demand!(code, at, is_status, "`CheckAccessFullyMapped` takes the status of a resource operation");
         }
         _ => {}
     }
     let mut first = None;
-    for (_, &handle) in op.class().parameters.iter().zip(arguments).filter(|(parameter, _)| parameter.1 == Slot::Handle) {
+    for (_, &handle) in op.class().parameters.iter().zip(arguments).filter(|(parameter, _)| parameter.1 == Slot::Handle)
+    {
         let traced = code.handles.trace(code.body, handle);
         let known = traced.properties.kind() != Invalid;
-        if !demand!(code, at, known, "a handle must come straight from the operation that creates or annotates it") {
+        if !passes!(code, at, known, "a handle must come straight from the operation that creates or annotates it") {
             return;
         }
         first.get_or_insert(traced);
@@ -90,7 +96,9 @@ pub fn check(code: &Code, inst: Inst, op: DxOp, arguments: &[Value], state: &mut
         CalculateLOD => call.level_of_detail(),
         TextureLoad => call.texture_load(),
         TextureStore | TextureStoreSample => {
-            call.takes(call.resource.kind().is_texture() && !matches!(call.resource.kind(), TextureCube | TextureCubeArray));
+            call.takes(
+                call.resource.kind().is_texture() && !matches!(call.resource.kind(), TextureCube | TextureCubeArray),
+            );
             call.store(4);
         }
         BufferLoad | RawBufferLoad | BufferStore | RawBufferStore => call.buffer(inst),
@@ -103,7 +111,12 @@ pub fn check(code: &Code, inst: Inst, op: DxOp, arguments: &[Value], state: &mut
         }
         AtomicBinOp | AtomicCompareExchange => {
             call.writes();
-            demand!(code, at, code.body.inst(inst).ty != Type::I64 || code.model_at_least(6), "64-bit atomics need Shader Model 6.6");
+            demand!(
+                code,
+                at,
+                code.body.inst(inst).ty != Type::I64 || code.model_at_least(6),
+                "64-bit atomics need Shader Model 6.6"
+            );
         }
         BufferUpdateCounter => {
             let counts = call.resource.kind() == StructuredBuffer && call.resource.compares_or_counts();
@@ -117,10 +130,15 @@ pub fn check(code: &Code, inst: Inst, op: DxOp, arguments: &[Value], state: &mut
 }
 
 fn create_handle(code: &Code, at: Place, arguments: &[Value]) {
-    demand!(code, at, !code.shader.is_library() && !code.model_at_least(6), "`CreateHandle` is only for shaders before Shader Model 6.6");
+    demand!(
+        code,
+        at,
+        !code.shader.is_library() && !code.model_at_least(6),
+        "`CreateHandle` is only for shaders before Shader Model 6.6"
+    );
     let class = code.int(arguments[0]).and_then(ResourceClass::from_number);
     let resource = class.and_then(|class| code.shader.resources(class).get(code.int(arguments[1])? as usize));
-    let Some(resource) = resource else { return _ = demand!(code, at, false, "`CreateHandle` names no declared resource") };
+    let Some(resource) = resource else { return refuse!(code, at, "`CreateHandle` names no declared resource") };
     let in_range = match code.int(arguments[2]) {
         Some(register) => (resource.register..=resource.last_register()).contains(&(register as u32)),
         None => code.module.types.without_arrays(resource.ty) != resource.ty,
@@ -130,28 +148,36 @@ fn create_handle(code: &Code, at: Place, arguments: &[Value]) {
 
 impl Call<'_> {
     fn takes(&self, fits: bool) -> bool {
-        demand!(self.code, self.at, fits, "`{}` does not take a {}", self.op.name(), self.resource.kind().name())
+        passes!(self.code, self.at, fits, "`{}` does not take a {}", self.op.name(), self.resource.kind().name())
     }
 
     fn writes(&self) -> bool {
-        demand!(self.code, self.at, self.resource.class() == ResourceClass::Uav, "`{}` needs a UAV", self.op.name())
+        passes!(self.code, self.at, self.resource.class() == ResourceClass::Uav, "`{}` needs a UAV", self.op.name())
     }
 
     /// Checks that a texture is sampled, with the sampler that the second argument gives. `None` allows either mode.
     fn samples(&self, compares: Option<bool>) -> bool {
         let (sampler, name) = (self.code.handles.trace(self.code.body, self.arguments[1]).properties, self.op.name());
-        let fits = sampler.kind() == ResourceKind::Sampler && compares.is_none_or(|it| it == sampler.compares_or_counts());
+        let fits =
+            sampler.kind() == ResourceKind::Sampler && compares.is_none_or(|it| it == sampler.compares_or_counts());
         let wanted = if compares == Some(true) { "SamplerComparisonState" } else { "SamplerState" };
         demand!(self.code, self.at, fits, "`{name}` needs a {wanted}");
         let kind = self.resource.kind();
-        demand!(self.code, self.at, self.resource.class() == ResourceClass::Srv, "`{name}` needs a read-only texture")
+        passes!(self.code, self.at, self.resource.class() == ResourceClass::Srv, "`{name}` needs a read-only texture")
             && self.takes(kind.is_texture() && !kind.is_multisampled())
     }
 
     /// Checks that exactly the first `count` of some arguments are given.
     fn given(&self, what: &str, values: &[Value], count: usize) {
         let exact = values.iter().enumerate().all(|(index, &value)| self.code.is_undef(value) == (index >= count));
-        demand!(self.code, self.at, exact, "`{}` on a {} needs {count} initialized {what}", self.op.name(), self.resource.kind().name());
+        demand!(
+            self.code,
+            self.at,
+            exact,
+            "`{}` on a {} needs {count} initialized {what}",
+            self.op.name(),
+            self.resource.kind().name()
+        );
     }
 
     fn offsets(&self, offsets: &[Value], limited: bool) {
@@ -160,7 +186,8 @@ impl Call<'_> {
         if !absent {
             self.given("offsets", offsets, count.max(limited.into()));
         }
-        let is_small = |&it: &Value| code.is_undef(it) || code.module.as_signed(it).is_some_and(|it| (-8..8).contains(&it));
+        let is_small =
+            |&it: &Value| code.is_undef(it) || code.module.as_signed(it).is_some_and(|it| (-8..8).contains(&it));
         let allowed = !limited || code.model_at_least(7) || offsets.iter().all(is_small);
         demand!(code, self.at, allowed, "before Shader Model 6.7, a texture's offsets must be constants from -8 to 7");
     }
@@ -178,12 +205,19 @@ impl Call<'_> {
         self.given("coordinates", &self.arguments[2..6], shape(kind).1);
         self.offsets(&self.arguments[6..9], true);
         let bias = self.op.parameter("bias").and_then(|at| code.module.as_float(self.arguments[at]));
-        demand!(code, self.at, bias.is_none_or(|bias| !(bias < -16.0 || bias as f32 > 15.99)), "a constant bias must be from -16 to 15.99");
+        demand!(
+            code,
+            self.at,
+            bias.is_none_or(|bias| !(bias < -16.0 || bias as f32 > 15.99)),
+            "a constant bias must be from -16 to 15.99"
+        );
     }
 
     fn gather(&self) {
         let kind = self.resource.kind();
-        if self.samples(Some(self.op == DxOp::TextureGatherCmp)) && self.takes(!matches!(kind, Texture1D | Texture1DArray | Texture3D)) {
+        if self.samples(Some(self.op == DxOp::TextureGatherCmp))
+            && self.takes(!matches!(kind, Texture1D | Texture1DArray | Texture3D))
+        {
             self.given("coordinates", &self.arguments[2..6], shape(kind).1);
             self.offsets(&self.arguments[6..8], false);
         }
@@ -200,9 +234,15 @@ impl Call<'_> {
         if !self.takes(kind.is_texture() && !matches!(kind, TextureCube | TextureCubeArray)) {
             return;
         }
-        demand!(code, self.at, has_level || !kind.is_multisampled(), "a load from a multisampled texture needs a sample index");
+        demand!(
+            code,
+            self.at,
+            has_level || !kind.is_multisampled(),
+            "a load from a multisampled texture needs a sample index"
+        );
         if self.resource.class() == ResourceClass::Uav {
-            let plain = self.arguments[5..8].iter().all(|&it| code.is_undef(it)) && (!has_level || kind.is_multisampled());
+            let plain =
+                self.arguments[5..8].iter().all(|&it| code.is_undef(it)) && (!has_level || kind.is_multisampled());
             demand!(code, self.at, plain, "a load from a UAV takes no mip level or offsets");
         }
         self.offsets(&self.arguments[5..8], true);
@@ -211,10 +251,15 @@ impl Call<'_> {
     /// Checks the four values from this argument on, and the mask after them.
     fn store(&self, first: usize) {
         let (code, mask) = (self.code, self.code.int(self.arguments[first + 4]));
-        let values = (0..4).filter(|lane| !code.is_undef(self.arguments[first + lane])).map(|lane| 1 << lane).sum::<u64>();
+        let values =
+            (0..4).filter(|lane| !code.is_undef(self.arguments[first + lane])).map(|lane| 1 << lane).sum::<u64>();
         let masks: &[u64] = if self.resource.kind().is_typed() { &[15] } else { &[1, 3, 7, 15] };
         let Some(mask) = mask.filter(|mask| masks.contains(mask)) else {
-            return _ = demand!(code, self.at, false, "a store's mask must be a constant with no gaps, and complete for a typed UAV");
+            return refuse!(
+                code,
+                self.at,
+                "a store's mask must be a constant with no gaps, and complete for a typed UAV"
+            );
         };
         self.writes();
         demand!(code, self.at, mask & !values == 0, "an uninitialized value is stored to a UAV");
@@ -222,14 +267,26 @@ impl Call<'_> {
     }
 
     fn buffer(&self, inst: Inst) {
-        let (code, kind, raw) = (self.code, self.resource.kind(), matches!(self.op, DxOp::RawBufferLoad | DxOp::RawBufferStore));
+        let (code, kind, raw) =
+            (self.code, self.resource.kind(), matches!(self.op, DxOp::RawBufferLoad | DxOp::RawBufferStore));
         if !self.takes(matches!(kind, RawBuffer | StructuredBuffer) || !raw && matches!(kind, TypedBuffer | TBuffer)) {
             return;
         }
         let has_offset = !code.is_undef(self.arguments[2]);
-        demand!(code, self.at, has_offset == (kind == StructuredBuffer), "a structured buffer, and no other, takes an offset within its element");
-        let overload = code.body.operands(inst)[0].as_function().and_then(|callee| code.module.overload_of(self.op, callee));
-        demand!(code, self.at, code.model_at_least(3) || overload.is_none_or(|ty| code.size(ty) < 8), "64-bit buffer access needs Shader Model 6.3");
+        demand!(
+            code,
+            self.at,
+            has_offset == (kind == StructuredBuffer),
+            "a structured buffer, and no other, takes an offset within its element"
+        );
+        let overload =
+            code.body.operands(inst)[0].as_function().and_then(|callee| code.module.overload_of(self.op, callee));
+        demand!(
+            code,
+            self.at,
+            code.model_at_least(3) || overload.is_none_or(|ty| code.size(ty) < 8),
+            "64-bit buffer access needs Shader Model 6.3"
+        );
         if matches!(self.op, DxOp::BufferStore | DxOp::RawBufferStore) {
             self.store(3);
         }
@@ -237,7 +294,8 @@ impl Call<'_> {
 
     fn constants(&self) {
         let (size, scale) = (u64::from(self.resource.bytes()), if self.op == DxOp::CBufferLoad { 1 } else { 16 });
-        let inside = self.code.module.as_signed(self.arguments[1]).is_none_or(|index| size == 0 || index * scale < size as i64);
+        let inside =
+            self.code.module.as_signed(self.arguments[1]).is_none_or(|index| size == 0 || index * scale < size as i64);
         if self.takes(self.resource.kind() == CBuffer) {
             demand!(self.code, self.at, inside, "a constant index is past the end of the constant buffer");
         }

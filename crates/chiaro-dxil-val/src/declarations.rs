@@ -75,7 +75,7 @@ fn globals(cx: &Context) {
             global.linkage == Linkage::Internal && space == Some(AddressSpace::DEFAULT) && global.initializer.is_some();
         let is_shared = space == Some(AddressSpace::GROUP_SHARED);
         let is_helper_flag = cx.shader.is_library() && name == "dx.ishelper";
-        if demand!(
+        if passes!(
             cx,
             at,
             is_static || is_shared || is_helper_flag,

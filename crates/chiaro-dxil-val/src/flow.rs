@@ -6,7 +6,11 @@ use crate::Code;
 
 pub fn check(code: &Code) {
     loops(code);
-    code.body.attachments.iter().filter(|it| code.positions[it.inst.index()].is_some()).for_each(|it| attachment(code, it));
+    code.body
+        .attachments
+        .iter()
+        .filter(|it| code.positions[it.inst.index()].is_some())
+        .for_each(|it| attachment(code, it));
 }
 
 fn loops(code: &Code) {
@@ -15,13 +19,20 @@ fn loops(code: &Code) {
         passed[block.index()] = true;
         for &target in code.cfg.successors(block).iter().filter(|target| passed[target.index()]) {
             let back_edge = code.at(code.body.block(block)[code.body.block(block).len() - 1]);
-            demand!(code, back_edge, code.dominators.dominates(target, block), "control flow must be reducible: a loop has two ways in");
+            demand!(
+                code,
+                back_edge,
+                code.dominators.dominates(target, block),
+                "control flow must be reducible: a loop has two ways in"
+            );
             headers.push((target, back_edge));
         }
     }
     if !headers.is_empty() {
         let exits = code.cfg.post_dominators();
-        headers.into_iter().for_each(|(header, at)| _ = demand!(code, at, exits.reaches(header), "this loop can never end"));
+        headers
+            .into_iter()
+            .for_each(|(header, at)| demand!(code, at, exits.reaches(header), "this loop can never end"));
     }
 }
 
@@ -37,7 +48,12 @@ fn attachment(code: &Code, attachment: &Attachment) {
                 Some(ControlFlowHint::Branch | ControlFlowHint::Flatten) => true,
                 hint => *hint == Some(ControlFlowHint::ForceCase) && op == Op::Switch,
             };
-            demand!(code, at, !(has(ControlFlowHint::Branch) && has(ControlFlowHint::Flatten)), "`[branch]` and `[flatten]` cannot be used together");
+            demand!(
+                code,
+                at,
+                !(has(ControlFlowHint::Branch) && has(ControlFlowHint::Flatten)),
+                "`[branch]` and `[flatten]` cannot be used together"
+            );
             op.is_terminator() && hints.iter().all(is_known)
         }
         "dx.precise" => {
@@ -46,7 +62,11 @@ fn attachment(code: &Code, attachment: &Attachment) {
             demand!(code, at, !minimum, "a `precise` operation cannot use minimum-precision values");
             matches!(operands, [flag] if number(flag) <= Some(1) && number(flag).is_some())
         }
-        "dx.nonuniform" => code.shader.is_library() && matches!(op, Op::GetElementPtr { .. }) && matches!(operands, [one] if number(one) == Some(1)),
+        "dx.nonuniform" => {
+            code.shader.is_library()
+                && matches!(op, Op::GetElementPtr { .. })
+                && matches!(operands, [one] if number(one) == Some(1))
+        }
         "llvm.loop" => {
             let name = |option| match metadata.get(*metadata.operands(option)?.first()?) {
                 MdDef::String(name) => name.strip_prefix("llvm.loop.unroll."),
@@ -56,7 +76,7 @@ fn attachment(code: &Code, attachment: &Attachment) {
             operands.len() <= 2 && operands.first() == Some(&attachment.node) && operands[1..].iter().all(is_option)
         }
         "tbaa" | "range" | "noalias" | "alias.scope" => !operands.is_empty(),
-        _ => return _ = demand!(code, at, false, "`!{kind}` is not metadata that DXIL has"),
+        _ => return refuse!(code, at, "`!{kind}` is not metadata that DXIL has"),
     };
     demand!(code, at, well_formed, "`!{kind}` metadata is malformed or misplaced");
 }

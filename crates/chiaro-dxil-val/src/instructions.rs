@@ -22,7 +22,9 @@ fn allowed(code: &Code, inst: Inst, previous: Option<Op>) {
     let has_vectors = matches!(code.shader.kind, ShaderKind::Library | ShaderKind::Mesh | ShaderKind::Amplification);
     let (allowed, name) = match code.body.inst(inst).op {
         Op::ExtractElement | Op::InsertElement | Op::ShuffleVector => (has_vectors, "an operation on a vector"),
-        Op::Unreachable => (matches!(previous, Some(Op::Dx(op)) if op.class().effect == Effect::NeverReturns), "`unreachable`"),
+        Op::Unreachable => {
+            (matches!(previous, Some(Op::Dx(op)) if op.class().effect == Effect::NeverReturns), "`unreachable`")
+        }
         Op::InsertValue => (false, "`insertvalue`"),
         Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => (false, "a cast between a pointer and an integer"),
         _ => return,
@@ -34,7 +36,10 @@ fn operands(code: &Code, inst: Inst) {
     let (data, at) = (code.body.inst(inst), code.at(inst));
     for (index, &operand) in code.body.operands(inst).iter().enumerate() {
         let Some(constant) = code.module.constants.of(operand) else { continue };
-        let may_be_undefined = matches!((data.op, index), (Op::Phi, _) | (Op::InsertElement, 0) | (Op::ShuffleVector | Op::Store { .. }, 1));
+        let may_be_undefined = matches!(
+            (data.op, index),
+            (Op::Phi, _) | (Op::InsertElement, 0) | (Op::ShuffleVector | Op::Store { .. }, 1)
+        );
         let undefined = match constant {
             Constant::Undef => !may_be_undefined,
             Constant::Expression(_, inner) => inner.iter().any(|&inner| code.is_undef(inner)),
@@ -47,10 +52,13 @@ fn operands(code: &Code, inst: Inst) {
 }
 
 fn particular(code: &Code, inst: Inst) {
-    let (types, data, operands, at) = (&code.module.types, code.body.inst(inst), code.body.operands(inst), code.at(inst));
+    let (types, data, operands, at) =
+        (&code.module.types, code.body.inst(inst), code.body.operands(inst), code.at(inst));
     let pointee = types.pointee(data.ty);
     match data.op {
-        Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv, _) => _ = demand!(code, at, code.int(operands[1]) != Some(0), "integer division by zero"),
+        Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv, _) => {
+            demand!(code, at, code.int(operands[1]) != Some(0), "integer division by zero")
+        }
         Op::ExtractValue => {
             let is_result = types.get(code.ty(operands[0])).name().is_some_and(|name| name.starts_with("dx.types."));
             let allowed = is_result || code.op_of(operands[0]) == Some(Op::CompareExchange);
@@ -73,8 +81,18 @@ fn particular(code: &Code, inst: Inst) {
             let is_shared = matches!(space, Some(AddressSpace::GROUP_SHARED | AddressSpace::NODE_RECORD));
             let target = code.module.base_of(code.body, operands[0]).as_global();
             demand!(code, at, is_shared, "an atomic operation needs group-shared memory, a node record or a UAV");
-            demand!(code, at, target.is_none_or(|it| !code.module.global(it).constant), "an atomic operation cannot change a constant");
-            demand!(code, at, code.ty(operands[1]) != Type::I64 || code.model_at_least(6), "64-bit atomics need Shader Model 6.6");
+            demand!(
+                code,
+                at,
+                target.is_none_or(|it| !code.module.global(it).constant),
+                "an atomic operation cannot change a constant"
+            );
+            demand!(
+                code,
+                at,
+                code.ty(operands[1]) != Type::I64 || code.model_at_least(6),
+                "64-bit atomics need Shader Model 6.6"
+            );
         }
         _ => {}
     }
@@ -82,7 +100,9 @@ fn particular(code: &Code, inst: Inst) {
         let from_variable = || operands[0].is_constant();
         let resolved = match data.op {
             Op::GetElementPtr { .. } => from_variable(),
-            Op::Cast(CastOp::BitCast) => from_variable() || matches!(code.op_of(operands[0]), Some(Op::GetElementPtr { .. })),
+            Op::Cast(CastOp::BitCast) => {
+                from_variable() || matches!(code.op_of(operands[0]), Some(Op::GetElementPtr { .. }))
+            }
             _ => false,
         };
         demand!(code, at, resolved, "a pointer to group-shared memory must come straight from one variable");
@@ -93,7 +113,8 @@ fn particular(code: &Code, inst: Inst) {
 fn stays_inside(code: &Code, operands: &[Value]) -> Option<bool> {
     let types = &code.module.types;
     let whole = types.pointee(code.ty(operands[0]))?;
-    let (mut ty, mut offset) = (whole, i128::from(code.module.as_signed(*operands.get(1)?)?) * i128::from(code.size(whole)));
+    let (mut ty, mut offset) =
+        (whole, i128::from(code.module.as_signed(*operands.get(1)?)?) * i128::from(code.size(whole)));
     for &index in &operands[2..] {
         let index = code.module.as_signed(index)?;
         // A field is always inside its struct, so its offset cannot matter.

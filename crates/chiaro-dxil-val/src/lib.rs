@@ -2,12 +2,24 @@
 //!
 //! [`validate`] checks a module as it is about to be written, and [`validate_container`] what has been.
 
-/// Reports a fault at a place unless a condition holds, and gives the condition. The message is built only then.
+/// Reports a fault at a place.
+macro_rules! refuse {
+    ($cx:expr, $place:expr, $($message:tt)*) => { $cx.fault($place.into(), format_args!($($message)*)) };
+}
+
+/// Reports a fault unless a condition holds. The message is built only then.
 macro_rules! demand {
+    ($cx:expr, $place:expr, $holds:expr, $($message:tt)*) => {{
+        passes!($cx, $place, $holds, $($message)*);
+    }};
+}
+
+/// `demand!`, giving the condition.
+macro_rules! passes {
     ($cx:expr, $place:expr, $holds:expr, $($message:tt)*) => {{
         let holds: bool = $holds;
         if !holds {
-            $cx.fault($place.into(), format_args!($($message)*));
+            refuse!($cx, $place, $($message)*);
         }
         holds
     }};

@@ -17,7 +17,8 @@ pub fn check(code: &Code) -> Summary {
         };
         let callee = operands[0].as_function().unwrap_or_default();
         if last_checked[callee.index()] != Some(op) {
-            let declared = last_checked[callee.index()].is_some_and(|other: DxOp| std::ptr::eq(other.class(), op.class()));
+            let declared =
+                last_checked[callee.index()].is_some_and(|other: DxOp| std::ptr::eq(other.class(), op.class()));
             if !is_available(code, inst, op, callee) || !declared && !is_declared_right(code, inst, op, callee) {
                 continue;
             }
@@ -26,7 +27,13 @@ pub fn check(code: &Code) -> Summary {
         let arguments = &operands[2..];
         for (&(name, slot), &argument) in op.class().parameters.iter().zip(arguments) {
             let is_handle = matches!(slot, Slot::Handle | Slot::NodeHandle | Slot::NodeRecordHandle);
-            demand!(code, code.at(inst), !slot.must_be_constant() || argument.is_constant(), "the `{name}` of `{}` must be a constant", op.name());
+            demand!(
+                code,
+                code.at(inst),
+                !slot.must_be_constant() || argument.is_constant(),
+                "the `{name}` of `{}` must be a constant",
+                op.name()
+            );
             demand!(code, code.at(inst), !is_handle || !argument.is_constant(), "an uninitialized handle is used");
         }
         access::check(code, inst, op, arguments, &mut resources);
@@ -50,9 +57,15 @@ fn is_available(code: &Code, inst: Inst, op: DxOp, callee: FunctionId) -> bool {
     let (info, at, name) = (op.info(), code.at(inst), op.name());
     let overload = code.module.overload_of(op, callee).filter(|&ty| code.module.is_overload_of(op, ty));
     let spelled = || code.module.spell(code.module.overload_of(op, callee).unwrap_or_default());
-    demand!(code, at, code.model_at_least(info.since), "`{name}` needs Shader Model 6.{}", info.since)
-        && demand!(code, at, info.stages.contains(Stages::of(code.stage)), "`{name}` is not available in {}", stage_name(code.stage))
-        && demand!(code, at, overload.is_some(), "`{name}` does not take the type `{}`", spelled())
+    passes!(code, at, code.model_at_least(info.since), "`{name}` needs Shader Model 6.{}", info.since)
+        && passes!(
+            code,
+            at,
+            info.stages.contains(Stages::of(code.stage)),
+            "`{name}` is not available in {}",
+            stage_name(code.stage)
+        )
+        && passes!(code, at, overload.is_some(), "`{name}` does not take the type `{}`", spelled())
 }
 
 pub fn stage_name(stage: ShaderKind) -> String {
@@ -64,12 +77,18 @@ pub fn stage_name(stage: ShaderKind) -> String {
 
 fn is_declared_right(code: &Code, inst: Inst, op: DxOp, callee: FunctionId) -> bool {
     let (module, class, function) = (code.module, op.class(), code.module.function(callee));
-    let (overload, (result, parameters)) = (module.overload_of(op, callee).unwrap_or_default(), module.types.signature(function.ty).unwrap_or_default());
+    let (overload, (result, parameters)) =
+        (module.overload_of(op, callee).unwrap_or_default(), module.types.signature(function.ty).unwrap_or_default());
     let slots = [class.result, Slot::I32].into_iter().chain(class.parameters.iter().map(|parameter| parameter.1));
-    let typed = [&result].into_iter().chain(parameters).zip(slots).all(|(&ty, slot)| module.is_slot_type(ty, slot, overload));
+    let typed =
+        [&result].into_iter().chain(parameters).zip(slots).all(|(&ty, slot)| module.is_slot_type(ty, slot, overload));
     // Linking may have renamed a struct, and not the overloads named after it.
-    let named = if overload > Type::F64 { function.name.starts_with(&module.overload_name(op, Type::VOID)) } else { function.name == module.overload_name(op, overload) };
-    demand!(code, code.at(inst), typed && named, "`{}` is not the declaration that `{}` has", function.name, op.name())
+    let named = if overload > Type::F64 {
+        function.name.starts_with(&module.overload_name(op, Type::VOID))
+    } else {
+        function.name == module.overload_name(op, overload)
+    };
+    passes!(code, code.at(inst), typed && named, "`{}` is not the declaration that `{}` has", function.name, op.name())
 }
 
 fn particular(code: &Code, inst: Inst, op: DxOp, arguments: &[Value]) {
@@ -77,7 +96,12 @@ fn particular(code: &Code, inst: Inst, op: DxOp, arguments: &[Value]) {
     let (at, name) = (code.at(inst), op.name());
     match op {
         Asin | Acos | Log | DerivCoarseX | DerivCoarseY | DerivFineX | DerivFineY => {
-            demand!(code, at, !code.module.as_float(arguments[0]).is_some_and(f64::is_infinite), "`{name}` of an infinite constant is undefined");
+            demand!(
+                code,
+                at,
+                !code.module.as_float(arguments[0]).is_some_and(f64::is_infinite),
+                "`{name}` of an infinite constant is undefined"
+            );
         }
         Barrier => {
             let mode = code.int(arguments[0]).unwrap_or(0);
@@ -85,12 +109,14 @@ fn particular(code: &Code, inst: Inst, op: DxOp, arguments: &[Value]) {
             demand!(code, at, mode & 14 != 0, "a barrier must fence some memory");
         }
         BarrierByMemoryType | BarrierByMemoryHandle | BarrierByNodeRecordHandle => {
-            let known = code.int(arguments[1]) < Some(8) && (op != BarrierByMemoryType || code.int(arguments[0]) < Some(16));
+            let known =
+                code.int(arguments[1]) < Some(8) && (op != BarrierByMemoryType || code.int(arguments[0]) < Some(16));
             demand!(code, at, known, "a barrier has an unknown flag");
         }
         ThreadId | GroupId | ThreadIdInGroup | FlattenedThreadIdInGroup if code.stage == ShaderKind::Node => {
             let launch = code.owner.map_or(NodeLaunch::Invalid, |entry| entry.node.launch);
-            let has = launch == NodeLaunch::Broadcasting || launch == NodeLaunch::Coalescing && !matches!(op, ThreadId | GroupId);
+            let has = launch == NodeLaunch::Broadcasting
+                || launch == NodeLaunch::Coalescing && !matches!(op, ThreadId | GroupId);
             demand!(code, at, has, "`{name}` is not available in a node with {} launch", launch.name().to_lowercase());
         }
         _ => {}
@@ -124,12 +150,28 @@ impl MeshCalls {
         let Some(entry) = code.owner else { return };
         for &output in &self.outputs {
             let counted = self.counts.is_some_and(|counts| code.precedes(counts, output));
-            demand!(code, code.at(output), counted, "`SetMeshOutputCounts` must be called on every path before an output is written");
+            demand!(
+                code,
+                code.at(output),
+                counted,
+                "`SetMeshOutputCounts` must be called on every path before an output is written"
+            );
         }
-        let pointers = [self.payload.map(|inst| (inst, inst.into())), self.dispatch.map(|inst| (inst, code.body.arguments(inst)[3]))];
+        let pointers = [
+            self.payload.map(|inst| (inst, inst.into())),
+            self.dispatch.map(|inst| (inst, code.body.arguments(inst)[3])),
+        ];
         for (inst, pointer) in pointers.into_iter().flatten() {
-            let (size, declared) = (code.size(code.module.types.pointee(code.ty(pointer)).unwrap_or_default()), u64::from(entry.payload_bytes));
-            demand!(code, code.at(inst), size.max(declared) <= MAX_PAYLOAD_BYTES, "a payload can have at most {MAX_PAYLOAD_BYTES} bytes");
+            let (size, declared) = (
+                code.size(code.module.types.pointee(code.ty(pointer)).unwrap_or_default()),
+                u64::from(entry.payload_bytes),
+            );
+            demand!(
+                code,
+                code.at(inst),
+                size.max(declared) <= MAX_PAYLOAD_BYTES,
+                "a payload can have at most {MAX_PAYLOAD_BYTES} bytes"
+            );
             demand!(code, code.at(inst), size <= declared, "the payload has {size} bytes, but {declared} are declared");
         }
         if entry.kind == ShaderKind::Amplification {
@@ -143,7 +185,8 @@ impl MeshCalls {
 
 fn completed_records(code: &Code, completions: &[(Value, Inst)]) {
     for inst in code.body.insts().filter(|_| !completions.is_empty()) {
-        let is_stale = |&(record, done): &(Value, Inst)| code.body.operands(inst).contains(&record) && code.precedes(done, inst);
+        let is_stale =
+            |&(record, done): &(Value, Inst)| code.body.operands(inst).contains(&record) && code.precedes(done, inst);
         demand!(code, code.at(inst), !completions.iter().any(is_stale), "a node record is used after `OutputComplete`");
     }
 }

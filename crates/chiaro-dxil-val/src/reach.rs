@@ -39,8 +39,10 @@ impl Summary {
                 }
             }
             Op::Dx(op) => {
-                let (needs, traits) = (Requirements::of_call(code.module, code.shader, code.body, inst), op.info().traits);
-                let stages = needs.stages | if traits.contains(Traits::GRADIENT) { op.info().stages } else { Stages::empty() };
+                let (needs, traits) =
+                    (Requirements::of_call(code.module, code.shader, code.body, inst), op.info().traits);
+                let stages =
+                    needs.stages | if traits.contains(Traits::GRADIENT) { op.info().stages } else { Stages::empty() };
                 // A stage that the operation itself excludes is reported at the call.
                 let reported = code.stage != ShaderKind::Library && !op.info().stages.contains(Stages::of(code.stage));
                 if stages != Stages::ANY && !reported && self.limits.iter().all(|limit| limit.0 != stages) {
@@ -64,7 +66,8 @@ impl Summary {
 pub fn check(cx: &Context, summaries: &[Summary]) {
     recursion(cx, summaries);
     for entry in &cx.shader.entries {
-        let (mut seen, mut stack): (FxHashSet<FunctionId>, Vec<FunctionId>) = (entry.functions().collect(), entry.functions().collect());
+        let (mut seen, mut stack): (FxHashSet<FunctionId>, Vec<FunctionId>) =
+            (entry.functions().collect(), entry.functions().collect());
         while let Some(function) = stack.pop() {
             let summary = &summaries[function.index()];
             suits(cx, entry, summary);
@@ -73,14 +76,22 @@ pub fn check(cx: &Context, summaries: &[Summary]) {
         outputs(cx, entry, summaries);
     }
     let mut directions = FxHashMap::default();
-    for &(uav, up, at) in summaries.iter().flat_map(|it| &it.counters).filter(|_| !cx.shader.is_library() && !cx.model_at_least(6)) {
-        demand!(cx, at, *directions.entry(uav).or_insert(up) == up, "a UAV's counter can be incremented or decremented, but not both");
+    for &(uav, up, at) in
+        summaries.iter().flat_map(|it| &it.counters).filter(|_| !cx.shader.is_library() && !cx.model_at_least(6))
+    {
+        demand!(
+            cx,
+            at,
+            *directions.entry(uav).or_insert(up) == up,
+            "a UAV's counter can be incremented or decremented, but not both"
+        );
     }
 }
 
 fn recursion(cx: &Context, summaries: &[Summary]) {
     let (mut open, mut done) = (vec![false; summaries.len()], vec![false; summaries.len()]);
-    let mut stack: Vec<(usize, usize)> = (0..summaries.len()).filter(|&it| !summaries[it].calls.is_empty()).map(|it| (it, 0)).collect();
+    let mut stack: Vec<(usize, usize)> =
+        (0..summaries.len()).filter(|&it| !summaries[it].calls.is_empty()).map(|it| (it, 0)).collect();
     while let Some((function, next)) = stack.pop() {
         let Some(&(callee, at)) = summaries[function].calls.get(next).filter(|_| !done[function]) else {
             (open[function], done[function]) = (false, true);
@@ -88,7 +99,7 @@ fn recursion(cx: &Context, summaries: &[Summary]) {
         };
         open[function] = true;
         stack.push((function, next + 1));
-        if demand!(cx, at, !open[callee.index()], "recursion is not allowed") {
+        if passes!(cx, at, !open[callee.index()], "recursion is not allowed") {
             stack.push((callee.index(), 0));
         }
     }
@@ -96,9 +107,16 @@ fn recursion(cx: &Context, summaries: &[Summary]) {
 
 fn suits(cx: &Context, entry: &Entry, summary: &Summary) {
     for &(stages, op, at) in &summary.limits {
-        demand!(cx, at, stages.contains(Stages::of(entry.kind)), "this `{}` is not available in {}", op.name(), stage_name(entry.kind));
+        demand!(
+            cx,
+            at,
+            stages.contains(Stages::of(entry.kind)),
+            "this `{}` is not available in {}",
+            op.name(),
+            stage_name(entry.kind)
+        );
     }
-    summary.too_new.into_iter().for_each(|(at, model)| _ = demand!(cx, at, false, "this operation needs Shader Model {model}"));
+    summary.too_new.into_iter().for_each(|(at, model)| refuse!(cx, at, "this operation needs Shader Model {model}"));
     let launch = (entry.kind == ShaderKind::Node).then_some(entry.node.launch);
     if let Some(at) = summary.group {
         let has_group = entry.kind.has_thread_groups() && launch != Some(NodeLaunch::Thread);
@@ -109,9 +127,20 @@ fn suits(cx: &Context, entry: &Entry, summary: &Summary) {
             [x, 1, 1] => x % 4 == 0,
             [x, y, _] => x % 2 == 0 && y % 2 == 0,
         };
-        let _ = demand!(cx, at, cx.model_at_least(6), "derivatives need Shader Model 6.6 in {}", stage_name(entry.kind))
-            && demand!(cx, at, launch.is_none_or(|it| it == NodeLaunch::Broadcasting), "derivatives in a node need broadcasting launch")
-            && demand!(cx, at, has_quads || !cx.shader.validator_at_least(8), "derivatives need a thread group that is a multiple of 4 by 1 by 1, or even in x and y");
+        let _ =
+            passes!(cx, at, cx.model_at_least(6), "derivatives need Shader Model 6.6 in {}", stage_name(entry.kind))
+                && passes!(
+                    cx,
+                    at,
+                    launch.is_none_or(|it| it == NodeLaunch::Broadcasting),
+                    "derivatives in a node need broadcasting launch"
+                )
+                && passes!(
+                    cx,
+                    at,
+                    has_quads || !cx.shader.validator_at_least(8),
+                    "derivatives need a thread group that is a multiple of 4 by 1 by 1, or even in x and y"
+                );
     }
     if let Some(at) = summary.coverage {
         demand!(cx, at, !summary.inner_coverage, "`SV_Coverage` and `SV_InnerCoverage` cannot both be read");
@@ -120,10 +149,12 @@ fn suits(cx: &Context, entry: &Entry, summary: &Summary) {
 
 /// System values must be written in full.
 fn outputs(cx: &Context, entry: &Entry, summaries: &[Summary]) {
-    let (side, function) = entry.tessellation.patch_function.map_or((Side::Output, entry.function), |it| (Side::Patch, it));
+    let (side, function) =
+        entry.tessellation.patch_function.map_or((Side::Output, entry.function), |it| (Side::Patch, it));
     let summary = &summaries[function.index()];
     for (id, element) in entry.signature(side).iter().enumerate().filter(|_| summary.is_checked) {
-        let complete = summary.written[side as usize].get(id).is_some_and(|mask| mask.count_ones() == element.columns.into());
+        let complete =
+            summary.written[side as usize].get(id).is_some_and(|mask| mask.count_ones() == element.columns.into());
         let optional = matches!(element.kind, Semantic::Arbitrary | Semantic::Target);
         demand!(cx, entry.function, complete || optional, "not all of `{}` is written", element.name);
     }

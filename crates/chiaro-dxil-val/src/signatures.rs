@@ -8,7 +8,7 @@ use crate::Context;
 pub fn check(cx: &Context, entry: &Entry) {
     for (&side, signature) in Side::ALL.iter().zip(&entry.signatures).filter(|(_, signature)| !signature.is_empty()) {
         let Some(point) = SigPoint::of(entry.kind, side) else {
-            demand!(cx, entry.function, false, "this stage has no {} signature", side.name());
+            refuse!(cx, entry.function, "this stage has no {} signature", side.name());
             continue;
         };
         for it in signature {
@@ -17,10 +17,19 @@ pub fn check(cx: &Context, entry: &Entry) {
         }
         (0..4).for_each(|stream| together(cx, point, signature.iter().filter(|it| it.stream == stream).collect()));
     }
-    let bounds_depth = entry.signature(Side::Output).iter().any(|it| matches!(it.kind, DepthLessEqual | DepthGreaterEqual));
-    for position in entry.signature(Side::Input).iter().filter(|it| it.kind == Position && bounds_depth && !entry.runs_per_sample()) {
-        let is_inside = matches!(position.interpolation, Interpolation::Undefined | Interpolation::NoPerspectiveCentroid);
-        demand!(cx, position.loc, is_inside, "with a conservative depth output, `SV_Position` must be `centroid` or `sample`");
+    let bounds_depth =
+        entry.signature(Side::Output).iter().any(|it| matches!(it.kind, DepthLessEqual | DepthGreaterEqual));
+    for position in
+        entry.signature(Side::Input).iter().filter(|it| it.kind == Position && bounds_depth && !entry.runs_per_sample())
+    {
+        let is_inside =
+            matches!(position.interpolation, Interpolation::Undefined | Interpolation::NoPerspectiveCentroid);
+        demand!(
+            cx,
+            position.loc,
+            is_inside,
+            "with a conservative depth output, `SV_Position` must be `centroid` or `sample`"
+        );
     }
 }
 
@@ -28,20 +37,39 @@ pub fn check(cx: &Context, entry: &Entry) {
 fn placement(cx: &Context, entry: &Entry, point: SigPoint, it: &Element) {
     let (name, at, role) = (&it.name, it.loc, it.interpretation(point));
     demand!(cx, at, (1..=64).contains(&name.len()), "a semantic's name must have from 1 to 64 characters");
-    demand!(cx, at, it.kind == Arbitrary || Semantic::parse(name) == Some(it.kind), "`{name}` is not the name of `{}`", it.kind.name());
+    demand!(
+        cx,
+        at,
+        it.kind == Arbitrary || Semantic::parse(name) == Some(it.kind),
+        "`{name}` is not the name of `{}`",
+        it.kind.name()
+    );
     demand!(cx, at, it.indices.len() == it.rows as usize, "`{name}` must have a semantic index for each row");
     let belongs = !matches!(role, Interpretation::Unavailable | Interpretation::NotInSignature);
-    if demand!(cx, at, belongs, "`{name}` cannot be in the signature at {}", point.name()) {
-        demand!(cx, at, role.is_packed() == it.start.is_some(), "`{name}` must {}have a register", if role.is_packed() { "" } else { "not " });
+    if passes!(cx, at, belongs, "`{name}` cannot be in the signature at {}", point.name()) {
+        demand!(
+            cx,
+            at,
+            role.is_packed() == it.start.is_some(),
+            "`{name}` must {}have a register",
+            if role.is_packed() { "" } else { "not " }
+        );
     }
     demand!(cx, at, cx.shader.model >= it.kind.since(), "`{name}` needs Shader Model {}", it.kind.since());
     demand!(cx, at, it.stream == 0 || point == SigPoint::GsOut, "only a geometry shader's outputs have streams");
-    demand!(cx, at, it.stream == 0 || entry.geometry.output == Topology::PointList, "with several streams, all must be of points");
+    demand!(
+        cx,
+        at,
+        it.stream == 0 || entry.geometry.output == Topology::PointList,
+        "with several streams, all must be of points"
+    );
 
     let varies = it.interpolation > Interpolation::Constant;
     let allowed = match point {
         _ if it.interpolation == Interpolation::Invalid => false,
-        SigPoint::VsIn | SigPoint::PsOut | SigPoint::PcOut | SigPoint::DsIn => it.interpolation == Interpolation::Undefined,
+        SigPoint::VsIn | SigPoint::PsOut | SigPoint::PcOut | SigPoint::DsIn => {
+            it.interpolation == Interpolation::Undefined
+        }
         SigPoint::MsPOut => it.interpolation == Interpolation::Constant,
         _ if it.kind == Barycentrics => varies,
         _ => !varies || it.component.llvm_type().is_float(),
@@ -76,7 +104,12 @@ fn shape(cx: &Context, it: &Element) {
     let index = it.indices.first().copied().unwrap_or(0);
     demand!(cx, at, index <= most, "the index of `{name}` can be at most {most}");
     demand!(cx, at, may_have_rows || it.rows == 1, "`{name}` cannot be an array");
-    demand!(cx, at, it.kind != Target || it.start == Some((index, 0)), "`{name}` must start in the register of its index");
+    demand!(
+        cx,
+        at,
+        it.kind != Target || it.start == Some((index, 0)),
+        "`{name}` must start in the register of its index"
+    );
 }
 
 /// The elements of one stream, as a whole.
@@ -89,7 +122,7 @@ fn together(cx: &Context, point: SigPoint, elements: Vec<&Element>) {
     for it in elements {
         let (name, at) = (&it.name, it.loc);
         let repeated = it.indices.iter().find(|&&index| !names.insert((name.to_ascii_uppercase(), index)));
-        if !demand!(cx, at, repeated.is_none(), "the semantic `{name}{}` is used twice", repeated.unwrap_or(&0)) {
+        if !passes!(cx, at, repeated.is_none(), "the semantic `{name}{}` is used twice", repeated.unwrap_or(&0)) {
             continue;
         }
         match it.kind {
@@ -103,7 +136,12 @@ fn together(cx: &Context, point: SigPoint, elements: Vec<&Element>) {
                 let flat = matches!(it.interpolation, NoPerspective | NoPerspectiveCentroid | NoPerspectiveSample);
                 demand!(cx, at, kinds.insert((Barycentrics, flat)), "two `SV_Barycentrics` must differ in perspective");
             }
-            kind => _ = demand!(cx, at, kinds.insert((if kind.is_depth() { Depth } else { kind }, false)), "`{name}` repeats a system value"),
+            kind => demand!(
+                cx,
+                at,
+                kinds.insert((if kind.is_depth() { Depth } else { kind }, false)),
+                "`{name}` repeats a system value"
+            ),
         }
         let Some(misfit) = it.start.and_then(|_| grid.admit(it, point, cx.module.native_16bit).err()) else { continue };
         let reason = match misfit {
@@ -114,12 +152,19 @@ fn together(cx: &Context, point: SigPoint, elements: Vec<&Element>) {
             Misfit::Overlap => "overlaps another element",
             Misfit::Order => "is out of order in its register: system values follow the others",
         };
-        demand!(cx, at, false, "`{name}` {reason}");
+        refuse!(cx, at, "`{name}` {reason}");
     }
     if point == SigPoint::PsIn && cx.shader.flags.contains(ShaderFlags::VIEW_ID) && !cx.shader.is_library() {
-        let view = Element { kind: PrimitiveId, interpolation: Interpolation::Constant, rows: 1, columns: 1, ..Element::default() };
+        let view = Element {
+            kind: PrimitiveId,
+            interpolation: Interpolation::Constant,
+            rows: 1,
+            columns: 1,
+            ..Element::default()
+        };
         let mut places = (0..32).flat_map(|row| (0..4).map(move |column| (row, column)));
-        let has_room = places.any(|start| grid.admit(&Element { start: Some(start), ..view.clone() }, point, false).is_ok());
+        let has_room =
+            places.any(|start| grid.admit(&Element { start: Some(start), ..view.clone() }, point, false).is_ok());
         demand!(cx, crate::context::Place::Module, has_room, "the input signature leaves no room for `SV_ViewID`");
     }
 }

@@ -7,22 +7,29 @@ use crate::Code;
 /// Tells whether the body is sound.
 pub fn check(code: &Code) -> bool {
     let (body, entry) = (code.body, code.cfg.entry);
-    let mut sound = demand!(code, code.function, code.cfg.predecessors(entry).is_empty(), "a branch leads to the entry block");
+    let mut sound =
+        passes!(code, code.function, code.cfg.predecessors(entry).is_empty(), "a branch leads to the entry block");
     for &block in &body.layout {
         let insts = body.block(block);
         let op = |inst: &Inst| body.inst(*inst).op;
         let ends = insts.iter().position(|inst| op(inst).is_terminator()).is_some_and(|at| at + 1 == insts.len());
-        sound &= demand!(code, code.function, ends, "a block must end with its only terminator");
+        sound &= passes!(code, code.function, ends, "a block must end with its only terminator");
         let phis = insts.iter().take_while(|inst| op(inst) == Op::Phi).count();
         for (position, &inst) in insts.iter().enumerate() {
             let at = code.at(inst);
-            sound &= demand!(code, at, types_agree(code, inst), "an instruction's operands have the wrong types");
+            sound &= passes!(code, at, types_agree(code, inst), "an instruction's operands have the wrong types");
             if op(&inst) == Op::Phi {
-                sound &= demand!(code, at, position < phis, "a phi must be at the start of its block") && phi(code, block, inst);
+                sound &= passes!(code, at, position < phis, "a phi must be at the start of its block")
+                    && phi(code, block, inst);
                 continue;
             }
             let mut operands = body.operands(inst).iter().filter_map(|operand| operand.as_inst());
-            sound &= demand!(code, at, operands.all(|it| code.precedes(it, inst)), "a value is used where its definition does not dominate");
+            sound &= passes!(
+                code,
+                at,
+                operands.all(|it| code.precedes(it, inst)),
+                "a value is used where its definition does not dominate"
+            );
         }
     }
     sound
@@ -37,10 +44,17 @@ fn phi(code: &Code, block: Block, inst: Inst) -> bool {
     let complete = !edges.is_empty() && edges.iter().map(|edge| edge.0).eq(sources);
     let agree = edges.windows(2).all(|pair| pair[0].0 != pair[1].0 || pair[0].1 == pair[1].1);
     let is_ready = |&(from, value): &(Block, Value)| {
-        value.as_inst().is_none_or(|it| code.positions[it.index()].is_some_and(|at| code.dominators.dominates(at.0, from)))
+        value
+            .as_inst()
+            .is_none_or(|it| code.positions[it.index()].is_some_and(|at| code.dominators.dominates(at.0, from)))
     };
-    demand!(code, code.at(inst), complete && agree, "a phi must have one value for each edge into its block")
-        && demand!(code, code.at(inst), edges.iter().all(is_ready), "a phi takes a value whose definition does not dominate its edge")
+    passes!(code, code.at(inst), complete && agree, "a phi must have one value for each edge into its block")
+        && passes!(
+            code,
+            code.at(inst),
+            edges.iter().all(is_ready),
+            "a phi takes a value whose definition does not dominate its edge"
+        )
 }
 
 fn types_agree(code: &Code, inst: Inst) -> bool {
@@ -52,20 +66,27 @@ fn types_agree(code: &Code, inst: Inst) -> bool {
     let points_to = |pointee| types.pointee(ty(0)) == Some(pointee);
     match data.op {
         Op::Call | Op::Dx(_) => {
-            let signature = operands[0].as_function().and_then(|callee| types.signature(code.module.function(callee).ty));
+            let signature =
+                operands[0].as_function().and_then(|callee| types.signature(code.module.function(callee).ty));
             signature.is_some_and(|(returned, parameters)| {
                 returned == result && operands[1..].iter().map(|&it| code.ty(it)).eq(parameters.iter().copied())
             })
         }
-        Op::Binary(op, _) => ty(0) == result && ty(1) == result && if op.is_float() { is_float(result) } else { is_int(result) },
-        Op::Compare(predicate, _) => ty(0) == ty(1) && if predicate.is_float() { is_float(ty(0)) } else { is_int(ty(0)) },
+        Op::Binary(op, _) => {
+            ty(0) == result && ty(1) == result && if op.is_float() { is_float(result) } else { is_int(result) }
+        }
+        Op::Compare(predicate, _) => {
+            ty(0) == ty(1) && if predicate.is_float() { is_float(ty(0)) } else { is_int(ty(0)) }
+        }
         Op::Cast(op) => cast_is_valid(types, op, ty(0), result),
         Op::Select => types.scalar(ty(0)) == Type::I1 && ty(1) == result && ty(2) == result,
         Op::Phi => result != Type::VOID && operands.iter().step_by(2).all(|&value| code.ty(value) == result),
         Op::Alloca { .. } => is_int(ty(0)),
         Op::Load { .. } => points_to(result),
         Op::Store { .. } => points_to(ty(1)),
-        Op::GetElementPtr { .. } => types.pointee(ty(0)).is_some() && (1..operands.len()).all(|index| is_int(ty(index))),
+        Op::GetElementPtr { .. } => {
+            types.pointee(ty(0)).is_some() && (1..operands.len()).all(|index| is_int(ty(index)))
+        }
         Op::Atomic(_) => points_to(ty(1)) && ty(1).is_int(),
         Op::CompareExchange => points_to(ty(1)) && ty(1).is_int() && ty(2) == ty(1),
         Op::ExtractValue => !is_vector(ty(0)) && types.length(ty(0)).is_some(),
@@ -81,7 +102,9 @@ fn types_agree(code: &Code, inst: Inst) -> bool {
         Op::Switch => {
             let mut cases: Vec<Value> = operands[2..].iter().step_by(2).copied().collect();
             cases.sort_unstable();
-            cases.iter().all(|&case| code.ty(case) == ty(0) && code.int(case).is_some()) && cases.is_sorted_by(|a, b| a < b) && ty(0).is_int()
+            cases.iter().all(|&case| code.ty(case) == ty(0) && code.int(case).is_some())
+                && cases.is_sorted_by(|a, b| a < b)
+                && ty(0).is_int()
         }
         Op::Unreachable => true,
     }
