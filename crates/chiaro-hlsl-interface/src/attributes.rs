@@ -151,7 +151,7 @@ fn definition(name: &str) -> Option<(&'static [Site], &'static str)> {
         "vk::ext_literal" | "vk::ext_reference" => (&[Parameter], ""),
         "vk::ext_capability" | "vk::ext_storage_class" => (ANYWHERE, "i"),
         "vk::ext_extension" => (ANYWHERE, "s"),
-        "vk::ext_decorate" | "vk::ext_decorate_id" => (ANYWHERE, "i?_*"),
+        "vk::ext_decorate" | "vk::ext_decorate_id" => (ANYWHERE, "i?f*"),
         "vk::ext_decorate_string" => (ANYWHERE, "is*"),
         _ if vulkan::execution_mode(name).is_some() => (FUNCTION, ""),
         _ => return None,

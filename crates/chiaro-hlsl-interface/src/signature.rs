@@ -194,13 +194,12 @@ impl<'a> Walk<'a, '_> {
         self.next += 1;
         inherited.location = inherited.location.map(|location| location.saturating_add(rows));
         let Some((_, index, written)) = &mut inherited.semantic else { return Ok(()) };
-        let first = std::mem::replace(index, index.saturating_add(rows));
+        // On Vulkan, a value of many rows takes one index.
+        let taken = if self.unit.options.target == Target::Spirv { 1 } else { rows };
+        let first = std::mem::replace(index, index.saturating_add(taken));
         *written = true;
-        leaf.semantic_indices.extend(first..*index);
-
-        // On Vulkan, a value of many rows takes only its first index.
-        let on_vulkan = self.unit.options.target == Target::Spirv;
-        for index in (first..*index).take(if on_vulkan { 1 } else { usize::MAX }) {
+        leaf.semantic_indices.extend(first..first.saturating_add(rows));
+        for index in first..*index {
             if !self.signature.taken.insert((
                 self.port.point as u8,
                 leaf.stream,
@@ -261,6 +260,7 @@ impl<'a> Walk<'a, '_> {
             semantic: name.into(),
             index_written,
             builtin,
+            norm: variable.modifiers.norm(),
             flags,
             location: inherited.location,
             blend_index: blend_index.and_then(|attribute| attribute.int(0)),

@@ -91,7 +91,7 @@ pub fn decorations(unit: &Unit, cx: &mut Context, annotations: &Annotations) -> 
                 AttributeArg::Int(value) => decoration.literals.push(value as u32),
                 AttributeArg::Float(value) => decoration.literals.push((value as f32).to_bits()),
                 AttributeArg::String(ref text) => decoration.strings.push(text.clone()),
-                AttributeArg::Name(_) => {}
+                AttributeArg::Name(_) => unreachable!("a decoration's operands are checked to be constants"),
             }
         }
         Some(decoration)

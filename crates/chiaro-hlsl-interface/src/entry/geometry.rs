@@ -1,6 +1,6 @@
 //! The parameters of geometry shaders.
 
-use chiaro_hlsl_decl::{Modifiers, Object, ObjectKind, Stream, TyKind, Variable};
+use chiaro_hlsl_decl::{Modifiers, Object, ObjectKind, Stream, Target, TyKind, Variable};
 use chiaro_ir::entry::{Geometry, Topology};
 use chiaro_ir::{Entry, Global, GlobalKind, Space, Stage};
 use chiaro_source::{Diagnostic, Result};
@@ -28,8 +28,14 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
     let mut state = Geometry { input: Topology::Point, output: Topology::Point, max_vertices, instances, streams: 0 };
     let mut input = None;
     for param in &decl.params {
-        if let Some(object) = w.unit.types.as_object(param.ty).filter(|object| object.kind.is_stream()) {
+        let object = w.unit.types.as_object(param.ty);
+        if let Some(object) = object.filter(|object| object.kind.is_stream()) {
             stream(w, param, object, &mut state)?;
+        } else if let Some(patch) =
+            object.filter(|it| it.kind == ObjectKind::InputPatch && w.unit.options.target == Target::Dxil)
+        {
+            entry.patch_points = Some(patch.count);
+            w.arrayed_input(param, patch.element, patch.count)?;
         } else if let Some(&(_, topology, count)) =
             PRIMITIVES.iter().find(|primitive| param.modifiers.contains(primitive.0))
         {
@@ -53,9 +59,7 @@ fn vertices(w: &mut Wrapper, param: &Variable, count: u32) -> Result<()> {
         TyKind::Array(element, Some(length)) if length == count || w.unit.types.leaves(element) == 0 => element,
         _ => return Err(Diagnostic::error(param.span, format!("this primitive needs an array of {count} vertices"))),
     };
-    let global = w.declare(Port { ty, count: Some(count), ..Port::new(param, Point::ArrayedIn) })?;
-    w.pass(param.ty, global);
-    Ok(())
+    w.arrayed_input(param, ty, count).map(drop)
 }
 
 fn stream(w: &mut Wrapper, param: &Variable, object: Object, state: &mut Geometry) -> Result<()> {

@@ -10,7 +10,6 @@ use super::wrapper::Wrapper;
 use crate::Program;
 use crate::attributes::{Arguments, fault};
 use crate::semantics::{self, Point};
-use crate::signature::Port;
 
 /// The control points that both phases of a hull shader see.
 #[derive(Default)]
@@ -43,10 +42,7 @@ fn input_patch(
         ));
     }
     state.input_control_points = patch.count;
-    let global =
-        w.declare(Port { ty: patch.element, count: Some(patch.count), ..Port::new(param, Point::ArrayedIn) })?;
-    w.pass(param.ty, global);
-    Ok(global)
+    w.arrayed_input(param, patch.element, patch.count)
 }
 
 pub fn hull(w: &mut Wrapper, entry: &mut Entry, patches: &mut Patches) -> Result<()> {

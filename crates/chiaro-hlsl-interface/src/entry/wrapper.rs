@@ -63,6 +63,13 @@ impl<'a, 'u> Wrapper<'a, 'u> {
         self.output(param, output, Some(var)).map(drop)
     }
 
+    /// Binds a parameter that holds a `ty` for each of `count` vertices or control points.
+    pub fn arrayed_input(&mut self, param: &Variable, ty: Ty, count: u32) -> Result<Option<GlobalId>> {
+        let global = self.declare(Port { ty, count: Some(count), ..Port::new(param, Point::ArrayedIn) })?;
+        self.pass(param.ty, global);
+        Ok(global)
+    }
+
     pub fn declare(&mut self, port: Port) -> Result<Option<GlobalId>> {
         self.signature.declare(self.unit, self.b.cx, port)
     }

@@ -1,0 +1,69 @@
+use chiaro_hlsl::Options;
+use chiaro_ir::resource::ResourceRole;
+use chiaro_ir::{GlobalKind, Module, Resource, Stage};
+
+use crate::compile::compile;
+use crate::{shader, vulkan};
+
+fn module(declarations: &str, options: &Options) -> Module {
+    compile(&format!("{declarations} void main() {{}}"), options)
+}
+
+fn resources(declarations: &str, options: &Options) -> Vec<(String, Resource)> {
+    let globals = module(declarations, options).cx.globals.into_iter();
+    globals
+        .filter_map(|global| if let GlobalKind::Resource(it) = global.kind { Some((global.name, it)) } else { None })
+        .collect()
+}
+
+#[test]
+fn each_target_has_its_own_order() {
+    let source = "tbuffer T { float t; } cbuffer C { Texture2D inside; float c; } Texture2D plain; float loose;";
+    let names = |options| resources(source, &options).into_iter().map(|resource| resource.0).collect::<Vec<_>>();
+    assert_eq!(names(shader(Stage::Pixel)), ["$Globals", "C", "plain", "inside", "T"]);
+    assert_eq!(names(vulkan(Stage::Pixel)), ["T", "inside", "C", "plain", "$Globals"]);
+}
+
+#[test]
+fn a_register_for_the_profile_wins() {
+    let source = "Texture2D t : register(t1) : register(ps, t2, space3) : register(vs_5_0, t4);";
+    let register = |stage| resources(source, &shader(stage))[0].1.binding;
+    assert_eq!((register(Stage::Pixel).register, register(Stage::Pixel).space), (Some(2), Some(3)));
+    assert_eq!(register(Stage::Vertex).register, Some(4));
+}
+
+const MIXED: &str =
+    "struct S { Texture2D a[2]; float x; SamplerState s; Texture2D b; }; S q[2] : register(t10) : register(s4);";
+
+#[test]
+fn direct3d_counts_each_class_through_a_struct() {
+    let found = resources(MIXED, &shader(Stage::Pixel));
+    let registers: Vec<_> = found[1..].iter().map(|(name, it)| (name.as_str(), it.binding.register.unwrap())).collect();
+    assert_eq!(registers, [("q.0.a", 10), ("q.0.s", 4), ("q.0.b", 12), ("q.1.a", 13), ("q.1.s", 5), ("q.1.b", 15)]);
+}
+
+#[test]
+fn vulkan_counts_every_binding_through_a_struct() {
+    let places = resources(MIXED, &vulkan(Stage::Pixel)).into_iter().filter_map(|resource| resource.1.in_struct);
+    let places: Vec<_> = places.map(|place| (place.offset, place.strides, place.total)).collect();
+    assert_eq!(places, [(0, vec![4, 1], 8), (2, vec![4], 8), (3, vec![4], 8)]);
+}
+
+#[test]
+fn a_block_holds_only_the_data_of_a_struct() {
+    let module = module(MIXED, &shader(Stage::Pixel));
+    let types = &module.cx.types;
+    let block = types.as_handle(module.cx.globals[0].ty.pointee()).unwrap().element;
+    let data = types.as_struct(types.innermost(types.part(block, 0))).unwrap();
+    assert_eq!(data.members.iter().map(|member| member.name.as_str()).collect::<Vec<_>>(), ["x"]);
+}
+
+#[test]
+fn push_and_specialisation_constants_leave_the_loose_block_on_vulkan() {
+    let source = "struct S { float x; }; [[vk::push_constant]] S s; [[vk::constant_id(7)]] const int n = 3;";
+    let roles = |options| resources(source, &options).iter().map(|resource| resource.1.role).collect::<Vec<_>>();
+    assert_eq!(roles(vulkan(Stage::Pixel)), [ResourceRole::PushConstants]);
+    assert_eq!(roles(shader(Stage::Pixel)), [ResourceRole::LooseUniforms]);
+    let globals = module(source, &vulkan(Stage::Pixel)).cx.globals;
+    assert!(globals.iter().any(|global| matches!(global.kind, GlobalKind::SpecConstant { id: 7, .. })));
+}
