@@ -51,7 +51,8 @@ pub fn declare_resources(
     for (id, global, declared) in in_binding_order(cx) {
         let Some(handle) = cx.types.as_handle(cx.types.innermost(global.ty.pointee())) else { continue };
         let register = declared.binding.register;
-        let is_in_first_space = register.is_some() || declared.role == ResourceRole::LooseUniforms;
+        let is_in_first_space =
+            register.is_some() || declared.in_struct.is_some() || declared.role == ResourceRole::LooseUniforms;
         let space = declared.binding.space.or(is_in_first_space.then_some(0));
         let count = count_of(cx, global.ty.pointee());
         if !used.contains(&id) {

@@ -218,3 +218,21 @@ fn fill(module: &mut dx::Module, ty: dx::Type, scalars: &mut impl Iterator<Item 
     let members: Vec<_> = types.into_iter().map(|member| fill(module, member, scalars)).collect();
     module.aggregate(ty, &members)
 }
+
+/// Makes the functions that initialise statics internal, and lists them as LLVM's global constructors.
+pub fn list_initialisers(module: &mut dx::Module) {
+    const PRIORITY: u32 = 65535;
+    let is_initialiser = |&id: &dx::FunctionId| module.function(id).name.starts_with(crate::INITIALISER_PREFIX);
+    let functions: Vec<_> = module.bodies().map(|entry| entry.0).filter(is_initialiser).collect();
+    let Some(&first) = functions.first() else { return };
+    let data = module.types.pointer(dx::Type::I8, AddressSpace::DEFAULT);
+    let row = module.types.structure("", &[dx::Type::I32, module.function(first).pointer, data]);
+    let (priority, data, mut rows) = (module.i32(PRIORITY), module.zero(data), Vec::new());
+    for id in functions {
+        module.function_mut(id).linkage = dx::Linkage::Internal;
+        rows.push(module.aggregate(row, &[priority, id.into(), data]));
+    }
+    let ty = module.types.array(row, rows.len() as u64);
+    let (id, table) = (module.add_global("llvm.global_ctors", ty, AddressSpace::DEFAULT), module.aggregate(ty, &rows));
+    (module.global_mut(id).initializer, module.global_mut(id).linkage) = (Some(table), dx::Linkage::Appending);
+}

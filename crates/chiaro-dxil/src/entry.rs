@@ -64,7 +64,7 @@ pub fn describe(entry: &ir::Entry, root_signature: Option<&RootSignature>, optio
         threads: entry.workgroup_size.unwrap_or([u32::from(entry.stage == Stage::Node); 3]),
         wave_size: entry.wave_size.map(wave_size),
         early_depth_stencil: entry.flags.contains(EntryFlags::EARLY_DEPTH_STENCIL),
-        geometry: entry.geometry.as_ref().map(geometry).unwrap_or_default(),
+        geometry: entry.geometry.as_ref().map(|state| geometry(state, entry.patch_points)).unwrap_or_default(),
         tessellation: entry.tessellation.as_ref().map(|state| tessellation(state, entry.stage)).unwrap_or_default(),
         mesh: entry.mesh.as_ref().map(mesh).unwrap_or_default(),
         node: entry.node.as_ref().map(node).unwrap_or_default(),
@@ -82,9 +82,9 @@ pub fn root_signature_bytes(source: &RootSignature, usage: RootSignatureUse, opt
     Ok(dx::RootSignature::parse(&source.text, version, usage, source.loc)?.to_bytes())
 }
 
-fn geometry(state: &ir::Geometry) -> dx::Geometry {
+fn geometry(state: &ir::Geometry, patch_points: Option<u32>) -> dx::Geometry {
     dx::Geometry {
-        input: INPUT_PRIMITIVES[state.input as usize],
+        input: patch_points.map_or(INPUT_PRIMITIVES[state.input as usize], InputPrimitive::patch),
         max_vertices: state.max_vertices,
         streams: state.streams.into(),
         output: match state.output {

@@ -28,6 +28,10 @@ pub use options::Options;
 pub use read::read;
 use types::{Form, TypeMap};
 
+/// An exported function whose name starts so gives a library's statics their first values. It is written as a global
+/// constructor, which a linker calls.
+pub const INITIALISER_PREFIX: &str = "_GLOBAL__sub_I";
+
 /// The container of a module that is legal IR, signed unless the options say that it is not to be validated.
 pub fn write(module: Module, options: &Options, budget: &Budget, _diagnostics: &mut Diagnostics) -> Result<Vec<u8>> {
     if let (false, [], Some(source)) = (options.library, &module.entries[..], &module.root_signature) {
@@ -52,7 +56,8 @@ pub fn lower(module: Module, options: &Options, budget: &Budget) -> Result<(dx::
     for (entry, described) in module.entries.iter().zip(&mut shader.entries) {
         signature::add_elements(&module.cx, entry, described, &mut elements)?;
     }
-    let Module { mut cx, functions, entries, .. } = module;
+    let Module { mut cx, mut functions, entries, .. } = module;
+    share_patch_functions(&mut functions, &mut shader);
     let roles = roles(&entries, functions.len());
     let mut selection = select::Unit::new(&mut cx, &functions, options, budget, &elements);
     let mut selected = Vec::with_capacity(functions.len());
@@ -70,15 +75,20 @@ pub fn lower(module: Module, options: &Options, budget: &Budget) -> Result<(dx::
     let ranges = binding::declare_resources(&cx, &selected, options, &mut types, &mut llvm, &mut shader)?;
     for (entry, described) in entries.iter().zip(&mut shader.entries) {
         entry::add_ports(&cx, entry, &mut types, &mut described.node);
-        shader.payloads.extend(add_payloads(&cx, entry, &mut types, &mut llvm, described));
+        add_payload_sizes(&cx, entry, &mut types, &mut llvm, described);
     }
-    shader.payloads.sort();
-    shader.payloads.dedup();
+    for ty in cx.types.interned().filter(|_| options.library) {
+        if let Some(payload) = cx.types.as_struct(ty).filter(|payload| payload.is_ray_payload) {
+            let masks = payload.members.iter().map(|member| member.payload_access.into()).collect();
+            shader.payloads.push((types.memory(&mut llvm, ty, Form::Native, false), masks));
+        }
+    }
     let constants = vec![None; cx.constants.count()];
     let mut unit = emit::Unit { cx: &cx, types, symbols, shader, ranges, constants, break_variable: None };
     for ((func, &role), id) in selected.iter().zip(&roles).zip(0..).filter(|((func, _), _)| !func.insts.is_empty()) {
         unit.emit(&mut llvm, dx::FunctionId(id), func, role);
     }
+    declare::list_initialisers(&mut llvm);
     let mut shader = Shader { structs: unit.types.into_annotations(), ..unit.shader };
     dx::finish(
         &mut llvm,
@@ -112,6 +122,19 @@ fn describe(module: &Module, options: &Options) -> Result<Shader> {
         shader.subobjects = module.subobjects.iter().map(|it| entry::subobject(it, options)).collect::<Result<_>>()?;
     }
     Ok(shader)
+}
+
+/// Hull shaders that name one patch constant function each come with a copy of it. Only the first is written.
+fn share_patch_functions(functions: &mut [Function], shader: &mut Shader) {
+    let mut first_by_name = FxHashMap::default();
+    for id in shader.entries.iter_mut().filter_map(|entry| entry.tessellation.patch_function.as_mut()) {
+        let func = &mut functions[id.index()];
+        let Linkage::Export(name) = &func.linkage else { continue };
+        let first = *first_by_name.entry(name.clone()).or_insert(*id);
+        if std::mem::replace(id, first) != first {
+            *func = Function::default();
+        }
+    }
 }
 
 fn roles(entries: &[Entry], function_count: usize) -> Vec<Option<Role<'_>>> {
@@ -149,15 +172,14 @@ fn declare_functions(
     symbols
 }
 
-/// Records the sizes of an entry's payload and attributes. Gives the payload's access masks, if it has them.
-fn add_payloads(
+/// Records the sizes of an entry's payload and attributes.
+fn add_payload_sizes(
     cx: &Context,
     entry: &Entry,
     types: &mut TypeMap<'_>,
     llvm: &mut dx::Module,
     described: &mut dx::Entry,
-) -> Option<(dx::Type, Vec<u32>)> {
-    let mut masks = None;
+) {
     for pointer in entry.interface.iter().map(|&id| cx.global(id).ty) {
         let (bytes, form) = match pointer.space() {
             Some(Space::Payload) => (&mut described.payload_bytes, Form::Native),
@@ -167,9 +189,5 @@ fn add_payloads(
         };
         let ty = types.memory(llvm, pointer.pointee(), form, false);
         *bytes = llvm.types.size(ty, llvm.native_16bit).min(u32::MAX.into()) as u32;
-        if let Some(payload) = cx.types.as_struct(pointer.pointee()).filter(|payload| payload.is_ray_payload) {
-            masks = Some((ty, payload.members.iter().map(|member| member.payload_access.into()).collect()));
-        }
     }
-    masks
 }

@@ -125,8 +125,8 @@ fn element(cx: &Context, global: &Global, varying: &Varying, point: SigPoint) ->
         name: name.into(),
         kind,
         indices: (0..rows).map(index).collect(),
-        component: component(as_stored, Norm::None),
-        interpolation: interpolation(varying.flags, scalar, kind, point),
+        component: component(as_stored, varying.norm),
+        interpolation: interpolation(varying.flags, scalar.is_float() && varying.norm == Norm::None, kind, point),
         rows,
         columns: columns as u8,
         stream: varying.stream,
@@ -137,7 +137,7 @@ fn element(cx: &Context, global: &Global, varying: &Varying, point: SigPoint) ->
 
 const MOST_ROWS: u32 = 32;
 
-fn interpolation(flags: VaryingFlags, scalar: Scalar, kind: Semantic, point: SigPoint) -> Interpolation {
+fn interpolation(flags: VaryingFlags, is_smooth: bool, kind: Semantic, point: SigPoint) -> Interpolation {
     use SigPoint::*;
     let has = |flag| flags.contains(flag);
     let is_stated = flags.intersects(
@@ -151,9 +151,7 @@ fn interpolation(flags: VaryingFlags, scalar: Scalar, kind: Semantic, point: Sig
     };
     match point {
         VsIn | PsOut | PcOut | DsIn | GsIn => Interpolation::Undefined,
-        _ if has(VaryingFlags::FLAT) || !is_stated && (!scalar.is_float() || point == MsPOut) => {
-            Interpolation::Constant
-        }
+        _ if has(VaryingFlags::FLAT) || !is_stated && (!is_smooth || point == MsPOut) => Interpolation::Constant,
         _ if has(VaryingFlags::SAMPLE) => sample,
         _ if has(VaryingFlags::CENTROID) => centroid,
         _ => plain,

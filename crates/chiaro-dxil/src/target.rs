@@ -15,7 +15,7 @@ pub enum Target {
     StoreHandle,
     /// `(root, index...)`: a pointer into memory that keeps its declared type.
     Member,
-    /// `(lane...)`: a vector or a matrix that crosses a call.
+    /// `(lane...)`: a vector that is stored, or a vector or a matrix that crosses a call.
     Vector,
     /// `(count)`: the bits that a shift reads. As an `and`, the builder would take it for redundant.
     ShiftCount,

@@ -2,7 +2,7 @@
 
 use chiaro_dxil_module::{self as dx, ComponentType, FieldAnnotation, Matrix, Orientation, Slot, StructAnnotation};
 use chiaro_ir::layout::{Layouts, Rules};
-use chiaro_ir::{Length, Member, Norm, Scalar, StructType, Type, TypeKind, Types};
+use chiaro_ir::{HandleType, Length, Member, Norm, Scalar, Shape, StructType, Type, TypeKind, Types};
 use rustc_hash::FxHashMap;
 
 /// How vectors and matrices are spelled in memory.
@@ -37,6 +37,15 @@ pub fn scalar_type(scalar: Scalar) -> dx::Type {
         (_, 32) => dx::Type::I32,
         _ => dx::Type::I64,
     }
+}
+
+pub fn handle_type(module: &mut dx::Module, handle: HandleType) -> dx::Type {
+    let slot = match handle.shape {
+        Shape::NodeRecords => Slot::NodeRecordHandle,
+        Shape::NodeOutput | Shape::NodeOutputArray => Slot::NodeHandle,
+        _ => Slot::Handle,
+    };
+    module.slot_type(slot, dx::Type::VOID)
 }
 
 pub fn component(scalar: Scalar, norm: Norm) -> ComponentType {
@@ -126,7 +135,7 @@ impl<'a> TypeMap<'a> {
                 module.types.array(element, if let Length::Fixed(length) = length { length.into() } else { 0 })
             }
             (TypeKind::Struct(_), _) => self.structure(module, ty, form),
-            (TypeKind::Handle(_), _) if self.resources_are_handles => module.slot_type(Slot::Handle, dx::Type::VOID),
+            (TypeKind::Handle(handle), _) if self.resources_are_handles => handle_type(module, handle),
             (TypeKind::Handle(handle), _) => self.resource_class(module, handle, ""),
             _ => dx::Type::I32,
         }

@@ -3,12 +3,12 @@
 //! A block is only made when an instruction needs one. Until then the position is a list of edges, and a jump hands
 //! them on to its target, so empty arms and joins that only jump cost nothing. Each loop has one back edge.
 
-use chiaro_dxil_module::{self as dx, AddressSpace, Block, ControlFlowHint, DxOp, Predicate, Slot};
-use chiaro_ir::{Flags, Op, Type, Value};
+use chiaro_dxil_module::{self as dx, AddressSpace, Block, ControlFlowHint, DxOp, Predicate};
+use chiaro_ir::{Flags, Op, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Emitter, plain_type};
+use super::Emitter;
 
 type Carried = SmallVec<[dx::Value; 4]>;
 
@@ -89,21 +89,12 @@ impl Emitter<'_, '_> {
             // Only libraries may hold `unreachable`, so it returns too.
             _ => {
                 let result = args.first().map(|&result| self.value(result));
-                let result = result.or_else(|| (self.func.result != Type::VOID).then(|| self.nothing()));
+                let ty = self.value_type(self.func.result);
+                let result = result.or_else(|| (ty != dx::Type::VOID).then(|| self.b.module.undef(ty)));
                 let edges = self.leave().into_iter();
                 self.flow.returns.extend(edges.map(|edge| Edge { values: result.into_iter().collect(), ..edge }));
             }
         }
-    }
-
-    /// The result of a function on a path that gives none.
-    fn nothing(&mut self) -> dx::Value {
-        let ty = match self.func.result {
-            result if result.is_vector() => self.b.module.types.vector(plain_type(result), result.lanes()),
-            result if result.is_scalar() => plain_type(result),
-            _ => self.b.module.slot_type(Slot::Handle, dx::Type::VOID),
-        };
-        self.b.module.undef(ty)
     }
 
     pub(super) fn give_result(&mut self) {
@@ -239,7 +230,7 @@ impl Emitter<'_, '_> {
     /// A value for a phi, which may be `undef`.
     pub(super) fn carried(&mut self, value: Value) -> dx::Value {
         if self.cx.constants.is_undef(value) {
-            let ty = self.carried_type(value);
+            let ty = self.value_type(self.type_of(value));
             self.b.module.undef(ty)
         } else {
             self.value(value)
@@ -258,7 +249,7 @@ impl Emitter<'_, '_> {
         self.b.switch_to(header);
         self.flow.is_open = true;
         for param in self.func.loop_params(head) {
-            let ty = self.carried_type(param);
+            let ty = self.value_type(self.type_of(param));
             self.values[param.index()] = Some(self.b.phi(ty));
         }
         self.open(Frame { head: head.index(), arms, header: Some(header), ..Frame::default() });

@@ -4,7 +4,7 @@ use chiaro_dxil_module::{self as dx, AddressSpace, CastOp, DxOp};
 use chiaro_ir::immediate::Combine;
 use chiaro_ir::{GlobalId, GlobalKind, Op, Space, Type, Value};
 
-use super::{Emitter, Operands, plain_type};
+use super::{Emitter, Operands};
 use crate::declare::ray_parameters;
 use crate::native::{ATOMICS, LLVM_ATOMICS};
 use crate::target::Target;
@@ -109,7 +109,7 @@ impl Emitter<'_, '_> {
             }
             (Op::Call, _) => Some(self.call_function(value)),
             (_, Some(Target::Vector)) => {
-                let ty = self.b.module.types.vector(plain_type(inst.ty), args.len() as u32);
+                let ty = self.value_type(inst.ty);
                 let (lanes, empty) = (self.operands(args), self.b.module.undef(ty));
                 if lanes.iter().all(|lane| lane.is_constant()) {
                     return Some(self.b.module.aggregate(ty, &lanes));
@@ -181,7 +181,7 @@ impl Emitter<'_, '_> {
     /// A load, a store or an atomic. Past the end of an array, it does nothing and gives zero.
     pub(super) fn access(&mut self, value: Value) -> dx::Value {
         let (inst, args) = (self.func.inst(value), self.func.args(value));
-        let ty = plain_type(if inst.op == Op::Store { self.type_of(args[1]) } else { inst.ty });
+        let ty = self.value_type(if inst.op == Op::Store { self.type_of(args[1]) } else { inst.ty });
         let Some(pointer) = self.pointer(args[0]) else { return self.b.module.zero(ty) };
         let (pointer, operands) = (self.reinterpret(pointer, ty), self.operands(&args[1..]));
         match inst.op {

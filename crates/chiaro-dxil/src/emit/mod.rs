@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use crate::binding::Ranges;
 use crate::declare::{Role, Symbols};
 use crate::target::Target;
-use crate::types::{Form, TypeMap, scalar_type};
+use crate::types::{Form, TypeMap, handle_type, scalar_type};
 
 type Operands = SmallVec<[dx::Value; 20]>;
 
@@ -147,10 +147,13 @@ impl Emitter<'_, '_> {
         self.b.extract_value(composite, index)
     }
 
-    /// The LLVM type of a value that a phi can carry: a scalar, or in an offline library a handle.
-    fn carried_type(&mut self, value: Value) -> dx::Type {
-        let ty = self.type_of(value);
-        if ty.is_numeric() { plain_type(ty) } else { self.b.module.slot_type(Slot::Handle, dx::Type::VOID) }
+    /// The LLVM type of a number or a handle.
+    fn value_type(&mut self, ty: Type) -> dx::Type {
+        match self.cx.types.as_handle(ty) {
+            Some(handle) => handle_type(self.b.module, handle),
+            None if ty.is_vector() => self.b.module.types.vector(plain_type(ty), ty.lanes()),
+            None => plain_type(ty),
+        }
     }
 
     fn type_of(&self, value: Value) -> Type {

@@ -2,7 +2,7 @@
 
 use chiaro_dxil_module::{self as dx, DxOp, Inst};
 use chiaro_ir::layout::{Layouts, Rules};
-use chiaro_ir::{Op, Scalar, Shape, Type, TypeKind, Value};
+use chiaro_ir::{Length, Op, Scalar, Shape, Type, TypeKind, Value};
 use chiaro_opt::Values;
 use chiaro_source::Result;
 
@@ -152,13 +152,7 @@ impl Reader<'_, '_> {
                 loaded = self.reinterpret(loaded, held(scalar));
                 self.b.scalars(loaded).into_iter().collect()
             }
-            Shape::Block if view.is_words => {
-                let (contents, register) = (self.b.contents(handle), self.value(args[1])?);
-                let registers = self.b.access_at(contents, 0);
-                let pointer = self.b.access(registers, register);
-                let loaded = self.b.load(pointer);
-                self.b.scalars(loaded).into_iter().collect()
-            }
+            Shape::Block if view.is_words => self.register(handle, view, args[1])?,
             Shape::Block | Shape::StructuredBuffer => {
                 let start = self.start(handle, view, &args[1..])?;
                 if let Some(first) = wants_status.then(|| self.part(&start, 0)).flatten() {
@@ -173,6 +167,30 @@ impl Reader<'_, '_> {
         fields.resize(most as usize, self.b.cx.constants.undef(Type::scalar(scalar)));
         fields.extend(status);
         self.define_fields(inst, &fields)
+    }
+
+    /// The four words of a register, in a block that is read as words.
+    fn register(&mut self, handle: Value, view: View, register: dx::Value) -> Result<Values> {
+        let (contents, register, b) = (self.b.contents(handle), self.value(register)?, &mut self.b);
+        let (mut words, mut whole_registers) = (Values::new(), b.u32(0));
+        for member in 0..b.cx.types.part_count(view.handle.element).unwrap_or(0) {
+            let (mut pointer, ty) = (b.access_at(contents, member), b.cx.types.part(view.handle.element, member));
+            if let TypeKind::Array(_, Length::Fixed(count)) = b.cx.types.kind(ty) {
+                let has_rest = b.cx.types.part_count(view.handle.element) == Some(2);
+                let last = b.u32(count - 1);
+                let index = if has_rest { b.apply(Op::UMin, &[register, last]) } else { register };
+                (pointer, whole_registers) = (b.access(pointer, index), b.u32(count));
+            }
+            let (loaded, is_rest) = (b.load(pointer), b.apply(Op::IEq, &[register, whole_registers]));
+            for (lane, word) in b.scalars(loaded).into_iter().enumerate() {
+                match words.get_mut(lane) {
+                    Some(earlier) => *earlier = b.select(is_rest, word, *earlier),
+                    None => words.push(word),
+                }
+            }
+        }
+        words.resize(4, b.u32(0));
+        Ok(words)
     }
 
     fn load_with_status(&mut self, pointer: Value, status: &mut Option<Value>) -> Value {

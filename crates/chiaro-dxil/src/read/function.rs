@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::interface::Interface;
-use super::{Unit, flow, refuse};
+use super::{Unit, flow, node, refuse, token};
+use crate::INITIALISER_PREFIX;
 use crate::native::{ATOMICS, LLVM_ATOMICS};
 
 pub struct Reader<'a, 'u> {
@@ -78,20 +79,21 @@ impl<'u> Unit<'u> {
         let (llvm, source) = (self.llvm, self.llvm.function(id));
         let (result, parameters) = llvm.types.signature(source.ty).filter(|_| !is_entry).unwrap_or_default();
         let annotation = self.shader.functions.iter().find(|entry| entry.0 == id).map(|entry| &entry.1.parameters);
-        if parameters.iter().chain([&result]).any(|&ty| llvm.types.get(ty).name().is_some()) {
-            return refuse("a function that takes or gives a matrix by value");
+        let is_visible = source.linkage == dx::Linkage::External && self.shader.entry_of(id).is_none();
+        if is_visible && parameters.iter().chain([&result]).any(|&ty| token::holds_handle(&llvm.types, ty)) {
+            return refuse("an exported or imported function that takes or gives a resource");
         }
         let mut params = Vec::new();
         for (index, &ty) in parameters.iter().enumerate() {
             let stated = annotation.and_then(|it| Direction::ALL.get(it.get(index)?.qualifier as usize)).copied();
             let (ty, direction) = match llvm.types.pointee(ty) {
                 Some(contents) => (self.ty(cx, contents)?.pointer(Space::Function), stated.unwrap_or(Direction::InOut)),
-                None => (self.ty(cx, ty)?, Direction::In),
+                None => (self.passed(cx, ty)?, Direction::In),
             };
             params.push(Param { name: format!("parameter{index}"), ty, direction });
         }
-        let mut func = Function::new(&source.name, params, self.ty(cx, result)?, Loc::default());
-        if source.linkage == dx::Linkage::External && self.shader.entry_of(id).is_none() {
+        let mut func = Function::new(&source.name, params, self.passed(cx, result)?, Loc::default());
+        if is_visible || source.name.starts_with(INITIALISER_PREFIX) && self.shader.is_library() {
             func.linkage = Linkage::Export(source.name.clone());
         }
         func.no_inline = llvm.attributes.has(source.attributes, AttributeKind::NoInline);
@@ -119,7 +121,10 @@ impl Reader<'_, '_> {
     /// Whether an instruction gives a number, and not an address, a handle or a struct.
     fn is_data(&self, inst: Inst) -> bool {
         let ty = self.unit.llvm.types.scalar(self.body.inst(inst).ty);
-        (ty.is_int() || ty.is_float()) && self.body.inst(inst).op != dx::Op::Dx(DxOp::AllocateRayQuery)
+        let is_matrix = self.unit.llvm.types.get(ty).name().is_some_and(|name| name.starts_with("class.matrix."));
+        let is_token = self.unit.resources.are_tokens && self.is_handle(ty);
+        (ty.is_int() || ty.is_float() || is_matrix || is_token)
+            && self.body.inst(inst).op != dx::Op::Dx(DxOp::AllocateRayQuery)
     }
 
     fn declare_variables(&mut self) -> Result<()> {
@@ -137,7 +142,9 @@ impl Reader<'_, '_> {
         for inst in body.insts() {
             let (data, operands) = (body.inst(inst), body.operands(inst));
             // An address or a handle is built where it is used, so its operands may be wanted anywhere.
-            let is_deferred = self.unit.llvm.types.pointee(data.ty).is_some() || self.is_handle(data.ty);
+            let is_deferred = self.unit.llvm.types.pointee(data.ty).is_some()
+                || self.is_handle(data.ty)
+                || node::is_handle(self.unit.llvm, data.ty);
             for (position, operand) in operands.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_inst()?))) {
                 let used_in = if data.op == dx::Op::Phi {
                     operands.get(position + 1).and_then(|it| it.as_block())
@@ -157,6 +164,10 @@ impl Reader<'_, '_> {
                     let contents = self.unit.llvm.types.pointee(data.ty).unwrap_or_default();
                     self.slots[inst.index()].variable = Some(self.new_variable(contents)?);
                 }
+                dx::Op::Dx(DxOp::AllocateNodeOutputRecords) => {
+                    let ty = self.records_type(inst)?;
+                    self.slots[inst.index()].variable = Some(self.b.var(ty));
+                }
                 dx::Op::Dx(DxOp::AllocateRayQuery) => {
                     let query = self.b.cx.types.intern(TypeKind::RayQuery(self.number(body.arguments(inst)[0])?));
                     self.slots[inst.index()].variable = Some(self.b.var(query));
@@ -168,7 +179,7 @@ impl Reader<'_, '_> {
     }
 
     fn is_handle(&self, ty: dx::Type) -> bool {
-        self.unit.llvm.types.get(ty).name() == Some("dx.types.Handle")
+        self.unit.llvm.types.get(ty).name() == Some(token::HANDLE)
     }
 
     fn new_variable(&mut self, ty: dx::Type) -> Result<Value> {
@@ -199,7 +210,8 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn give_result(&mut self, result: Option<dx::Value>) -> Result<()> {
-        let result = result.map(|result| self.value(result)).transpose()?;
+        let result =
+            result.map(|result| self.value(result)).transpose()?.map(|result| self.reshape(result, self.b.func.result));
         self.b.terminate(Op::Return, result.as_slice());
         Ok(())
     }
@@ -230,7 +242,9 @@ impl Reader<'_, '_> {
     pub(super) fn value(&mut self, value: dx::Value) -> Result<Value> {
         match value.kind() {
             ValueKind::Constant(_) => self.unit.constant(self.b.cx, value),
-            ValueKind::Argument(index) if (index as usize) < self.arguments.len() => Ok(self.arguments[index as usize]),
+            ValueKind::Argument(index) if (index as usize) < self.arguments.len() => {
+                Ok(self.without_rows(self.arguments[index as usize]))
+            }
             ValueKind::Inst(inst) if self.is_data(inst) => match self.slots[inst.index()] {
                 Slot { known: Some((known, block)), .. } if block == self.block => Ok(known),
                 Slot { variable: Some(variable), .. } => Ok(self.b.load(variable)),
@@ -238,6 +252,27 @@ impl Reader<'_, '_> {
             },
             _ => refuse("an address, a handle or a ray query that is used as a number"),
         }
+    }
+
+    /// The variable that holds an instruction's value, if it has one.
+    pub(super) fn variable_of(&self, inst: Inst) -> Option<Value> {
+        self.slots[inst.index()].variable
+    }
+
+    /// The same scalars as a matrix or a vector.
+    fn reshape(&mut self, value: Value, ty: Type) -> Value {
+        if self.b.type_of(value) == ty || !ty.is_numeric() {
+            return value;
+        }
+        let scalars = self.b.scalars(value);
+        self.b.assemble(ty, &scalars)
+    }
+
+    fn without_rows(&mut self, value: Value) -> Value {
+        let ty = self.b.type_of(value);
+        ty.element()
+            .filter(|_| ty.is_matrix())
+            .map_or(value, |it| self.reshape(value, Type::vector(it, ty.rows() * ty.lanes())))
     }
 
     pub(super) fn values(&mut self, values: &[dx::Value]) -> Result<Values> {
@@ -293,6 +328,7 @@ impl Reader<'_, '_> {
                 self.pointer(base).and_then(|base| indices.iter().try_fold(base, |base, &index| self.step(base, index)))
             }
             (dx::Op::Dx(DxOp::GetMeshPayload), _) => self.mesh_payload(pointer),
+            (dx::Op::Dx(DxOp::GetNodeRecordPtr), &[_, _, records, index]) => self.record(records, index),
             _ => refuse("pointer arithmetic, or a choice between pointers"),
         };
         self.depth -= 1;
@@ -336,6 +372,7 @@ impl Reader<'_, '_> {
             dx::Op::Phi if !self.is_data(inst) => return refuse("a choice between pointers or resources"),
             dx::Op::Phi | dx::Op::ExtractValue => return Ok(()),
             _ if !self.is_data(inst) => return Ok(()),
+            dx::Op::Load { .. } if let Some(token) = self.declared_token(operands[0])? => token,
             dx::Op::Load { .. } => {
                 let ty = self.unit.ty(self.b.cx, data.ty)?;
                 let (pointer, _) = self.numeric_pointer(operands[0], ty)?;
@@ -389,13 +426,36 @@ impl Reader<'_, '_> {
         let Some(&id) = callee.and_then(|id| self.unit.functions.get(&id)) else {
             return refuse("a call of an unknown function");
         };
-        let mut args = Values::new();
+        let (llvm, mut args, mut copies) = (self.unit.llvm, Values::new(), Vec::new());
         for &arg in self.body.arguments(inst) {
-            let is_pointer = self.unit.llvm.types.pointee(self.unit.llvm.type_in(self.body, arg)).is_some();
-            args.push(if is_pointer { self.pointer(arg)? } else { self.value(arg)? });
+            let ty = llvm.type_in(self.body, arg);
+            let Some(contents) = llvm.types.pointee(ty) else {
+                let (value, ty) = (self.value(arg)?, self.unit.passed(self.b.cx, ty)?);
+                args.push(self.reshape(value, ty));
+                continue;
+            };
+            if let Some(tokens) = self.declared_tokens(arg, contents)? {
+                args.push(tokens);
+                continue;
+            }
+            // A function's pointers are to local variables, so other memory is copied in and out.
+            let pointer = self.pointer(arg)?;
+            let ty = self.b.type_of(pointer);
+            let local = if ty.space() == Some(Space::Function) { pointer } else { self.b.var(ty.pointee()) };
+            if local != pointer {
+                self.b.copy(local, pointer);
+                copies.extend(
+                    ty.space()
+                        .filter(|space| !space.is_read_only() && *space != Space::HitAttribute)
+                        .map(|_| (pointer, local)),
+                );
+            }
+            args.push(local);
         }
-        let ty = self.unit.ty(self.b.cx, self.body.inst(inst).ty)?;
+        let ty = self.unit.passed(self.b.cx, self.body.inst(inst).ty)?;
         let result = self.b.op_imm(Op::Call, ty, &args, id.0);
+        copies.into_iter().for_each(|(pointer, local)| self.b.copy(pointer, local));
+        let result = self.without_rows(result);
         self.define(inst, result);
         Ok(())
     }

@@ -18,6 +18,8 @@ pub struct Interface<'a> {
     pub entry: &'a dx::Entry,
     /// The payload and attributes of a ray-tracing stage.
     pub parameters: Vec<Value>,
+    /// A node's inputs, then its outputs.
+    pub ports: [Vec<GlobalId>; 2],
     elements: [Vec<GlobalId>; 3],
     /// The inputs and outputs that no signature lists, by their role. A mesh payload has none.
     unlisted: FxHashMap<Option<Builtin>, GlobalId>,
@@ -26,16 +28,15 @@ pub struct Interface<'a> {
 
 impl<'a> Unit<'a> {
     pub(super) fn interface(&mut self, cx: &mut Context, entry: &'a dx::Entry) -> Result<Interface<'a>> {
-        if entry.kind == ShaderKind::Node {
-            return refuse("a work-graph node");
-        }
         let mut interface = Interface {
             entry,
             parameters: Vec::new(),
+            ports: self.ports(cx, entry)?,
             elements: Default::default(),
             unlisted: FxHashMap::default(),
             globals: Vec::new(),
         };
+        interface.globals = interface.ports.concat();
         for &side in Side::ALL {
             for element in entry.signature(side) {
                 let id = self.element(cx, entry, side, element)?;
@@ -57,7 +58,8 @@ impl<'a> Unit<'a> {
     }
 
     fn element(&mut self, cx: &mut Context, entry: &dx::Entry, side: Side, element: &Element) -> Result<GlobalId> {
-        let Some((scalar, _)) = self.component(element.component).filter(|_| (1..=4).contains(&element.columns)) else {
+        let Some((scalar, norm)) = self.component(element.component).filter(|_| (1..=4).contains(&element.columns))
+        else {
             return refuse("a signature element of an unknown type");
         };
         let is_boolean = element.kind == Semantic::IsFrontFace;
@@ -93,6 +95,7 @@ impl<'a> Unit<'a> {
             semantic: element.name.clone(),
             semantic_indices: element.indices.clone(),
             index_written: true,
+            norm,
             builtin: SYSTEM_VALUES.iter().find(|row| row.1 == element.kind).map(|row| row.0),
             flags,
             stream: element.stream,
@@ -146,12 +149,18 @@ impl<'a> Unit<'a> {
                 max_factor: (stage == Stage::Hull).then_some(state.max_factor),
                 patch_function: state.patch_function.and_then(|id| self.functions.get(&id).copied()),
             }),
-            geometry: (stage == Stage::Geometry).then(|| geometry(source.geometry)).transpose()?,
+            geometry: (stage == Stage::Geometry).then(|| geometry(source.geometry)),
+            patch_points: source
+                .geometry
+                .input
+                .vertices()
+                .filter(|_| !INPUT_PRIMITIVES.contains(&source.geometry.input)),
             mesh: (stage == Stage::Mesh).then(|| ir::Mesh {
-                output: if source.mesh.output == dx::MeshTopology::Line { Topology::Line } else { Topology::Triangle },
+                output: Topology::ALL[source.mesh.output as usize],
                 max_vertices: source.mesh.max_vertices,
                 max_primitives: source.mesh.max_primitives,
             }),
+            node: (stage == Stage::Node).then(|| super::node::state(&source.node)),
             root_signature: root_signature(&source.root_signature)?,
             ..ir::Entry::default()
         })
@@ -168,22 +177,20 @@ fn defined<T: Copy>(all: &[T], number: usize) -> Option<T> {
     all.get(number.checked_sub(1)?).copied()
 }
 
-fn geometry(state: dx::Geometry) -> Result<ir::Geometry> {
-    let Some(input) = INPUT_PRIMITIVES.iter().position(|&known| known == state.input) else {
-        return refuse("a geometry shader that takes a patch");
-    };
+fn geometry(state: dx::Geometry) -> ir::Geometry {
+    let input = INPUT_PRIMITIVES.iter().position(|&known| known == state.input).unwrap_or(0);
     let output = match state.output {
         dx::Topology::LineStrip => Topology::Line,
         dx::Topology::TriangleStrip => Topology::Triangle,
         _ => Topology::Point,
     };
-    Ok(ir::Geometry {
+    ir::Geometry {
         input: Topology::ALL[input],
         output,
         max_vertices: state.max_vertices,
         instances: state.instances,
         streams: state.streams as u8,
-    })
+    }
 }
 
 pub fn subobject(source: &dx::Subobject) -> ir::Subobject {

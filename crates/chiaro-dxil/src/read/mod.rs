@@ -7,9 +7,11 @@ mod buffer;
 mod flow;
 mod function;
 mod interface;
+mod node;
 mod operation;
 mod resource;
 mod texture;
+mod token;
 mod types;
 
 use chiaro_dxil_module::{self as dx, Shader, ShaderFlags, Version};

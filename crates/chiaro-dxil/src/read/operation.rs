@@ -1,6 +1,6 @@
 //! DXIL's operations: which reader each goes to, and those on numbers, waves and rays.
 
-use chiaro_dxil_module::{self as dx, DxOp, Inst, Traits};
+use chiaro_dxil_module::{self as dx, DxOp, Inst, Stages, Traits};
 use chiaro_ir::immediate::{Barrier, Combine, Derivative, RayQueryField};
 use chiaro_ir::{Builtin, Op, Scalar, Shape, Type, Value};
 use chiaro_opt::Values;
@@ -17,6 +17,9 @@ impl Reader<'_, '_> {
         use DxOp::*;
         let args = self.body.arguments(inst);
         let value = match op {
+            CreateHandleFromHeap | CreateHandleForLib | AnnotateHandle if self.unit.resources.are_tokens => {
+                return self.make_token(inst, op);
+            }
             CreateHandle
             | CreateHandleFromBinding
             | CreateHandleFromHeap
@@ -24,6 +27,9 @@ impl Reader<'_, '_> {
             | AnnotateHandle
             | AllocateRayQuery
             | GetMeshPayload => return Ok(()),
+            _ if op.info().stages == Stages::NODE && op != GetRemainingRecursionLevels => {
+                return self.on_node(inst, op);
+            }
             _ if op.parameter("sampler").is_some() => return self.sampled(inst, op),
             CBufferLoadLegacy | BufferLoad | RawBufferLoad | TextureLoad | BufferStore | RawBufferStore
             | TextureStore | TextureStoreSample | GetDimensions => return self.on_resource(inst, op),

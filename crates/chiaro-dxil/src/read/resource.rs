@@ -8,9 +8,10 @@ use chiaro_ir::{
     Space, StructType, Type, TypeKind, Value,
 };
 use chiaro_source::{Loc, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::function::Reader;
+use super::token::holds_handle;
 use super::{Unit, refuse};
 use crate::resource::kind_of;
 
@@ -51,13 +52,40 @@ pub struct Resources {
     usages: FxHashMap<Key, Usage>,
     views: FxHashMap<Key, View>,
     globals: FxHashMap<Key, Value>,
+    /// Whether some handle is stored, passed or chosen, so that handles are read as numbers too.
+    pub are_tokens: bool,
+    /// The properties of those handles. All resources that have the same get one type.
+    chosen: FxHashSet<[u32; 2]>,
+}
+
+/// The array that a pointer indexes and the index, or else the pointer alone.
+pub fn element_of(llvm: &dx::Module, body: &Body, pointer: dx::Value) -> (dx::Value, Option<dx::Value>) {
+    match (
+        pointer.as_inst().map(|inst| (body.inst(inst).op, body.operands(inst))),
+        llvm.constants.of(pointer).map(|it| it.operands()),
+    ) {
+        (Some((dx::Op::GetElementPtr { .. }, &[array, _, index])), _) | (_, Some(&[array, _, index])) => {
+            (array, Some(index))
+        }
+        _ => (pointer, None),
+    }
+}
+
+fn stated_properties(llvm: &dx::Module, constant: dx::Value) -> Option<[u32; 2]> {
+    Some([llvm.constants.member_int(constant, 0)? as u32, llvm.constants.member_int(constant, 1)? as u32])
+}
+
+/// Properties without what may differ between handles of one type: alignment, coherence and a counter.
+fn likeness([basic, detail]: [u32; 2]) -> [u32; 2] {
+    let is_sampler = Properties([basic, detail]).kind() == ResourceKind::Sampler;
+    [basic & if is_sampler { u32::MAX } else { 0x30FF }, detail]
 }
 
 fn origin(llvm: &dx::Module, shader: &Shader, body: &Body, handle: dx::Value) -> Option<Origin> {
     let constants = &llvm.constants;
     let (mut properties, mut call) = (None, body.as_dx(handle)?);
     while let (DxOp::AnnotateHandle, &[inner, stated]) = call {
-        properties = Some([constants.member_int(stated, 0)? as u32, constants.member_int(stated, 1)? as u32]);
+        properties = stated_properties(llvm, stated);
         call = body.as_dx(inner).filter(|_| inner < handle)?;
     }
     let find = |matches: &dyn Fn(&dx::Resource) -> bool| {
@@ -80,12 +108,7 @@ fn origin(llvm: &dx::Module, shader: &Shader, body: &Body, handle: dx::Value) ->
         }
         (DxOp::CreateHandleForLib, &[loaded]) => {
             let pointer = *body.operands(loaded.as_inst()?).first()?;
-            let parts =
-                pointer.as_inst().map(|inst| body.operands(inst)).or(constants.of(pointer).map(|it| it.operands()));
-            let (variable, index) = match parts {
-                Some(&[variable, _, index]) => (variable, Some(index)),
-                _ => (pointer, None),
-            };
+            let (variable, index) = element_of(llvm, body, pointer);
             let (class, id) =
                 variable.as_global().and_then(|variable| find(&|resource| resource.global == Some(variable)))?;
             let is_non_uniform =
@@ -102,7 +125,20 @@ impl Resources {
     pub fn survey(llvm: &dx::Module, shader: &Shader) -> Resources {
         let mut resources = Resources::default();
         for (body, inst) in llvm.bodies().flat_map(|(_, body)| body.insts().map(move |inst| (body, inst))) {
-            let Some((op, args)) = body.as_dx(inst) else { continue };
+            let Some((op, args)) = body.as_dx(inst) else {
+                let is_moved =
+                    matches!(body.inst(inst).op, dx::Op::Store { .. } | dx::Op::Call | dx::Op::Phi | dx::Op::Select);
+                resources.are_tokens |= is_moved
+                    && body
+                        .operands(inst)
+                        .iter()
+                        .any(|&it| it.as_function().is_none() && holds_handle(&llvm.types, llvm.type_in(body, it)));
+                continue;
+            };
+            if op == DxOp::AnnotateHandle && origin(llvm, shader, body, inst.into()).is_none() {
+                resources.are_tokens = true;
+                resources.chosen.extend(stated_properties(llvm, args[1]).map(likeness));
+            }
             let offset = match op {
                 DxOp::CBufferLoadLegacy | DxOp::CBufferLoad => args[1],
                 DxOp::AtomicBinOp => args[3],
@@ -118,8 +154,9 @@ impl Resources {
                 .and_then(|ty| llvm.types.bits(ty))
                 .filter(|&bits| bits > 16 || llvm.native_16bit)
                 .unwrap_or(32);
-            if let Some(origin) = origin(llvm, shader, body, args[0]) {
-                let usage = resources.usages.entry(origin.key).or_default();
+            let stated = || Some(Key::Heap(likeness(stated_properties(llvm, *body.as_dx(args[0])?.1.get(1)?)?)));
+            for key in origin(llvm, shader, body, args[0]).map(|origin| origin.key).into_iter().chain(stated()) {
+                let usage = resources.usages.entry(key).or_default();
                 usage.is_irregular |= bits != 32 || llvm.constants.as_int(offset).is_none();
                 usage.has_16_bits |= bits == 16;
             }
@@ -180,6 +217,12 @@ impl Unit<'_> {
         if let Some(&known) = self.resources.views.get(&key) {
             return Ok(known);
         }
+        let shared = Key::Heap(likeness(properties.0));
+        if key != shared && self.resources.chosen.contains(&likeness(properties.0)) {
+            let view = self.view(cx, shared, properties, None)?;
+            self.resources.views.insert(key, view);
+            return Ok(view);
+        }
         let (kind, class) = (properties.kind(), HandleClass::ALL[properties.class() as usize]);
         let variants = [
             HandleFlags::empty(),
@@ -238,27 +281,33 @@ impl Unit<'_> {
     }
 }
 
-/// A struct of one array: of registers, or of a structured element's words or half words.
+/// A struct with an array: of registers, or of a structured element's words or half words. A constant buffer that ends
+/// part of the way through a register has the rest as a second member, and so keeps its size.
 fn words(cx: &mut Context, kind: ResourceKind, bytes: u32, has_16_bits: bool) -> Type {
-    let (unit, size) = match kind {
-        ResourceKind::StructuredBuffer if has_16_bits => (Type::scalar(Scalar::U16), 2),
-        ResourceKind::StructuredBuffer => (Type::U32, 4),
-        _ => (Type::vector(Scalar::U32, 4), 16),
-    };
+    let small = if has_16_bits { Scalar::U16 } else { Scalar::U32 };
+    let unit = if kind == ResourceKind::StructuredBuffer { Type::scalar(small) } else { Type::vector(Scalar::U32, 4) };
+    let size = if unit.is_scalar() { small.bytes() } else { 16 };
     // A texture buffer's size is not recorded.
-    let bytes = if kind == ResourceKind::TBuffer && bytes == 0 { 1 << 16 } else { bytes };
-    let members = vec![Member {
-        name: "words".into(),
-        ty: cx.types.array(unit, bytes.div_ceil(size).max(1)),
-        ..Member::default()
-    }];
-    cx.types.new_struct(StructType { name: format!("Words{bytes}"), members, ..StructType::default() })
+    let bytes = if kind == ResourceKind::TBuffer && bytes == 0 { 1 << 16 } else { bytes.max(small.bytes()) };
+    let rest = (bytes % size).div_ceil(4);
+    let (count, rest) = if rest == 4 { (bytes / size + 1, 0) } else { (bytes / size, rest) };
+    let parts = [
+        ("words", (count > 0).then(|| cx.types.array(unit, count))),
+        ("rest", (rest > 0).then(|| Type::lanes_of(Scalar::U32, rest))),
+    ];
+    let members =
+        parts.into_iter().filter_map(|(name, ty)| Some(Member { name: name.into(), ty: ty?, ..Member::default() }));
+    cx.types.new_struct(StructType {
+        name: format!("Words{bytes}"),
+        members: members.collect(),
+        ..StructType::default()
+    })
 }
 
 impl Reader<'_, '_> {
     pub(super) fn handle(&mut self, handle: dx::Value) -> Result<(Value, View)> {
         let Some(origin) = origin(self.unit.llvm, self.unit.shader, self.body, handle) else {
-            return refuse("a handle that does not lead back to one resource");
+            return self.chosen_handle(handle);
         };
         let mut index = origin.index.map(|index| self.value(index)).transpose()?.unwrap_or_else(|| self.b.u32(0));
         let first = self.b.u32(origin.first);
@@ -268,17 +317,42 @@ impl Reader<'_, '_> {
         if origin.is_non_uniform {
             index = self.b.op(Op::NonUniform, Type::U32, &[index]);
         }
-        if let Key::Heap(properties) = origin.key {
-            let view = self.unit.view(self.b.cx, origin.key, Properties(properties), None)?;
+        self.handle_at(origin.key, index)
+    }
+
+    /// The handle that a token names: one of the resources that are like it, or one from the heap.
+    fn chosen_handle(&mut self, handle: dx::Value) -> Result<(Value, View)> {
+        let (llvm, shader) = (self.unit.llvm, self.unit.shader);
+        let annotation = self.body.as_dx(handle).filter(|call| call.0 == DxOp::AnnotateHandle);
+        let Some(properties) = annotation.and_then(|call| stated_properties(llvm, call.1[1])) else {
+            return refuse("a handle that does not lead back to one resource");
+        };
+        let token = self.value(handle)?;
+        let [number, index] = [0, 1].map(|lane| self.b.extract(token, lane));
+        let declared = shader.resources.iter().flat_map(|class| class.iter().enumerate()).zip(0..);
+        let alike =
+            declared.filter(|((_, resource), _)| likeness(resource.properties(&llvm.types)) == likeness(properties));
+        let (mut chosen, view) = self.handle_at(Key::Heap(properties), index)?;
+        for ((id, resource), own) in alike {
+            let (candidate, own) = (self.handle_at(Key::Declared(resource.class, id), index)?.0, self.b.u32(own));
+            let is_meant = self.b.apply(Op::IEq, &[number, own]);
+            chosen = self.b.select(is_meant, candidate, chosen);
+        }
+        Ok((chosen, view))
+    }
+
+    fn handle_at(&mut self, key: Key, index: Value) -> Result<(Value, View)> {
+        if let Key::Heap(properties) = key {
+            let view = self.unit.view(self.b.cx, key, Properties(properties), None)?;
             let ty = self.b.cx.types.handle(view.handle);
             self.b.flags.set(Flags::COHERENT, Properties(properties).globally_coherent());
             let handle = self.b.op(Op::HeapHandle, ty, &[index]);
             self.b.flags = Flags::empty();
             return Ok((handle, view));
         }
-        let global = self.unit.resources.globals[&origin.key];
+        let global = self.unit.resources.globals[&key];
         let is_array = self.b.cx.types.is_aggregate(self.b.type_of(global).pointee());
         let pointer = if is_array { self.b.access(global, index) } else { global };
-        Ok((self.b.load(pointer), self.unit.resources.views[&origin.key]))
+        Ok((self.b.load(pointer), self.unit.resources.views[&key]))
     }
 }

@@ -4,6 +4,7 @@ use chiaro_dxil_module::{self as dx, AddressSpace, ComponentType, FieldAnnotatio
 use chiaro_ir::{Context, Global, GlobalKind, Member, Norm, Scalar, Space, StructType, Type, Value};
 use chiaro_source::{Limit, Loc, Result};
 
+use super::token::{HANDLE, TOKEN};
 use super::{Unit, refuse};
 use crate::types::component;
 
@@ -59,12 +60,25 @@ impl Unit<'_> {
                     _ => return refuse("a matrix of an unknown shape"),
                 }
             }
-            TypeDef::Struct { name, .. } if name.starts_with("dx.types.") => return refuse("a resource in memory"),
+            TypeDef::Struct { name, .. } if **name == *HANDLE => TOKEN,
+            TypeDef::Struct { name, .. } if name.starts_with("dx.types.") => {
+                return refuse("a node's handle in memory");
+            }
             TypeDef::Struct { .. } => self.structure(cx, ty, |unit, cx, field, _| unit.ty(cx, field))?,
             _ => return refuse("a pointer that is kept as a value"),
         };
         self.types.insert(ty, converted);
         Ok(converted)
+    }
+
+    /// The type of a number that crosses a call. A matrix keeps its shape there.
+    pub(super) fn passed(&mut self, cx: &mut Context, ty: dx::Type) -> Result<Type> {
+        let (converted, types) = (self.ty(cx, ty)?, &self.llvm.types);
+        let rows = types.member(ty, 0).and_then(|rows| types.length(rows)).filter(|rows| (1..=4).contains(rows));
+        Ok(match (converted.element(), rows) {
+            (Some(scalar), Some(rows)) => Type::matrix(scalar, rows as u32, converted.lanes() / rows as u32),
+            _ => converted,
+        })
     }
 
     fn structure(

@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::arithmetic::scalar_of;
 use super::demand::{Demand, scalar_count};
-use super::{Lanes, Selector, lane_type, signless};
+use super::{Lanes, Selector, lane_type, passed_type, signless};
 use crate::native::ATOMICS;
 use crate::target::Target;
 
@@ -139,6 +139,22 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// Whether the place is a vector of numbers that LLVM's memory holds as one.
+    fn is_native_vector(&self, place: &Place) -> bool {
+        let is_native = self.unit.options.library && self.stage != Some(Stage::Amplification);
+        is_native
+            && matches!(place.space, Space::Function | Space::Payload | Space::HitAttribute)
+            && self.is_whole(place)
+            && place.ty.is_vector()
+            && place.ty.element() != Some(Scalar::Bool)
+            && !place.steps.iter().any(|step| step.of.is_matrix())
+    }
+
+    fn vector_pointer(&mut self, place: &Place) -> Value {
+        let indices: Lanes = place.steps.iter().map(|step| step.index).collect();
+        self.member(place, passed_type(place.ty), &indices)
+    }
+
     /// Whether the place picks a lane or a row by an index that its memory cannot take.
     fn needs_choice(&self, place: &Place) -> bool {
         let in_registers = matches!(place.space, Space::Uniform | Space::Input | Space::Output);
@@ -182,6 +198,11 @@ impl Selector<'_, '_> {
             Space::Uniform => Ok(self.load_constant_buffer(place, demand)),
             Space::ReadOnlyStorage | Space::Storage => Ok(self.load_buffer(place, demand, false)),
             Space::Input | Space::Output => self.load_varying(place, demand),
+            _ if self.is_native_vector(place) && (0..place.ty.lanes()).filter(|&lane| demand.has(lane)).count() > 1 => {
+                let pointer = self.vector_pointer(place);
+                let vector = self.r.b.load(pointer);
+                Ok(self.unpack(vector))
+            }
             _ => (0..scalar_count(place.ty))
                 .map(|lane| {
                     if !demand.has(lane) {
@@ -212,6 +233,11 @@ impl Selector<'_, '_> {
             _ if !place.ty.is_numeric() => return self.unsupported("storing a value of this type in memory"),
             Space::Storage => self.store_buffer(place, lanes),
             Space::Output => self.store_varying(place, lanes)?,
+            _ if self.is_native_vector(place) && !lanes.iter().any(|&lane| self.r.b.cx.constants.is_undef(lane)) => {
+                let (pointer, ty) = (self.vector_pointer(place), passed_type(place.ty));
+                let vector = self.target(Op::Target, Target::Vector, ty, lanes);
+                self.r.b.store(pointer, vector);
+            }
             _ => {
                 for (&lane, index) in lanes.iter().zip(0..) {
                     if !self.r.b.cx.constants.is_undef(lane) {
