@@ -11,6 +11,7 @@
 mod assemble;
 mod binary;
 mod disassemble;
+mod edit;
 mod env;
 mod generated;
 pub mod grammar;
@@ -23,6 +24,7 @@ mod pattern;
 pub use assemble::{AssembleError, AssembleOptions, assemble};
 pub use binary::{BinaryError, HEADER_WORDS, MAGIC, push_string, read_string, to_bytes, to_words};
 pub use disassemble::{DisassembleOptions, Disassembler, disassemble};
+pub use edit::Edit;
 pub use env::{Api, TargetEnv};
 pub use generated::constants::*;
 pub use grammar::{Import, Kind, Set, Version};

@@ -77,7 +77,7 @@ impl<'a> Site<'a> {
     /// Reports the stages that reach this instruction and are not `allowed`.
     #[inline]
     pub fn only_in(&self, allowed: Stages, vuid: &str, what: impl fmt::Display) {
-        let wrong = self.stages & Stages::MODELS - allowed;
+        let wrong = (self.stages & Stages::MODELS) - allowed;
         check!(self, vuid = vuid, wrong.is_empty(), "{what} cannot be used by a {wrong} entry point");
     }
 }

@@ -140,6 +140,14 @@ impl Format {
         Real { negative, significand, exponent, inexact: false }
     }
 
+    /// The value of a float of under 32 bits, unless it has the exponent that can be for infinities and NaNs.
+    pub fn finite_value(self, bits: u64) -> Option<f64> {
+        let real = self.decode(bits);
+        let scale = f64::from_bits(((real.exponent + 1023) as u64) << 52);
+        let value = real.significand as f64 * if real.negative { -scale } else { scale };
+        (real.magnitude() <= self.bias()).then_some(value)
+    }
+
     /// Decimal for zero and normal values of 32 and 64 bits, and hexadecimal for the rest.
     pub fn text(self, bits: u64) -> String {
         let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
