@@ -1,0 +1,128 @@
+//! Atomics and barriers.
+
+use chiaro_ir::immediate::{Barrier, Combine};
+use chiaro_ir::{Op, Scalar, Space, Stage, Type, Value};
+use chiaro_source::Result;
+use chiaro_spirv_words::{capability, memory_semantics, op as opcode, scope};
+
+use super::Call;
+use super::signature::Lowering::{self, With};
+use super::signature::spirv;
+use crate::profile::Needs;
+use crate::shader::Parser;
+
+const GROUPED: &[Stage] = &[Stage::Compute, Stage::Mesh, Stage::Amplification];
+const SCOPED: Needs = Needs::extension("KHR_memory_scope_semantics");
+
+const fn barrier(kind: Barrier) -> Lowering {
+    Lowering::Op(Op::Barrier, kind.bits())
+}
+
+functions! {
+    Needs::version(430, 310).or("ARB_shader_storage_buffer_object ARB_compute_shader") => {
+        "atomicAdd": "x: t &t t ..." => With(|p, call| p.atomic("Add", call));
+        "atomicMin": "x: t &t t ..." => With(|p, call| p.atomic("Min", call));
+        "atomicMax": "x: t &t t ..." => With(|p, call| p.atomic("Max", call));
+        "atomicAnd": "n: t &t t ..." => With(|p, call| p.atomic("And", call));
+        "atomicOr": "n: t &t t ..." => With(|p, call| p.atomic("Or", call));
+        "atomicXor": "n: t &t t ..." => With(|p, call| p.atomic("Xor", call));
+        "atomicExchange": "x: t &t t ..." => With(|p, call| p.atomic("Exchange", call));
+        "atomicCompSwap": "n: t &t t t ..." => With(|p, call| p.atomic("CompSwap", call));
+    }
+    SCOPED => {
+        "atomicLoad": "x: t &t int int int" => With(|p, call| p.atomic("Load", call));
+        "atomicStore": "x: void &t t int int int" => With(|p, call| p.atomic("Store", call));
+        "controlBarrier": "void #int #int #int #int" => With(|p, call| p.scoped_barrier(opcode::ControlBarrier, call));
+        "memoryBarrier": "void #int #int #int" => With(|p, call| p.scoped_barrier(opcode::MemoryBarrier, call));
+    }
+    Needs::version(420, 310).or("ARB_shader_image_load_store") => {
+        "memoryBarrier": "void" => barrier(Barrier::STORAGE.union(Barrier::WORKGROUP).union(Barrier::DEVICE_SCOPE));
+        "memoryBarrierBuffer" | "memoryBarrierImage" | "memoryBarrierAtomicCounter": "void" => barrier(Barrier::STORAGE.union(Barrier::DEVICE_SCOPE));
+    }
+    Needs::NOTHING.only(GROUPED) => {
+        "barrier": "void" => barrier(Barrier::WORKGROUP.union(Barrier::SYNC).union(Barrier::GROUP_SCOPE));
+        "memoryBarrierShared": "void" => barrier(Barrier::WORKGROUP.union(Barrier::GROUP_SCOPE));
+        "groupMemoryBarrier": "void" => barrier(Barrier::STORAGE.union(Barrier::WORKGROUP).union(Barrier::GROUP_SCOPE));
+    }
+    Needs::NOTHING.only(&[Stage::Hull]) => {
+        "barrier": "void" => spirv(opcode::ControlBarrier, "2 4 0");
+    }
+}
+
+impl Parser<'_, '_, '_> {
+    /// An atomic function, named without its `atomic`. Its arguments are a pointer, its values, and perhaps a scope and
+    /// pairs of storage and semantics.
+    pub(super) fn atomic(&mut self, name: &str, call: &Call<'_>) -> Result<Value> {
+        let pointer = self.b.type_of(call.args[0]);
+        let (Some(scalar), Some(Space::Storage | Space::Workgroup | Space::Physical | Space::Texel)) =
+            (pointer.pointee().element(), pointer.space())
+        else {
+            bail!(call.at, "an atomic function needs a buffer's member, a shared variable or an image");
+        };
+        let by_kind = |kinds: [(Combine, u32); 3]| {
+            kinds[[scalar.is_float(), scalar.is_signed(), true].iter().position(|&is| is).unwrap_or(2)]
+        };
+        use {Combine::*, opcode::*};
+        let (values, (combine, instruction)) = match name {
+            "Add" => (1, by_kind([(Add, AtomicFAddEXT), (Add, AtomicIAdd), (Add, AtomicIAdd)])),
+            "Min" => (1, by_kind([(FMin, AtomicFMinEXT), (SMin, AtomicSMin), (UMin, AtomicUMin)])),
+            "Max" => (1, by_kind([(FMax, AtomicFMaxEXT), (SMax, AtomicSMax), (UMax, AtomicUMax)])),
+            "And" => (1, (And, AtomicAnd)),
+            "Or" => (1, (Or, AtomicOr)),
+            "Xor" => (1, (Xor, AtomicXor)),
+            "Exchange" => (1, (Exchange, AtomicExchange)),
+            "CompSwap" => (2, (Exchange, AtomicCompareExchange)),
+            "Load" => (0, (Exchange, AtomicLoad)),
+            "Store" => (1, (Exchange, AtomicStore)),
+            _ => bail!(call.at, "there is no atomic operation '{name}'"),
+        };
+        let (operands, ordering) = call.args.split_at((1 + values).min(call.args.len()));
+        if ordering.is_empty() && operands.len() == 1 + values && !matches!(name, "Load" | "Store") {
+            let (op, imm) = if values == 2 { (Op::AtomicCompareExchange, 0) } else { (Op::Atomic, combine as u32) };
+            return Ok(self.b.op_imm(op, call.ty, operands, imm));
+        }
+        self.require(SCOPED, "an atomic with a scope", call.at)?;
+        if ordering.len() != 1 + 2 * values.max(1) {
+            bail!(call.at, "wrong number of arguments for an atomic function");
+        }
+        self.need_atomics(scalar, instruction);
+        let mut all = vec![call.args[0]];
+        all.extend(self.ordering(ordering, 1, call)?);
+        all.extend(operands[1..].iter().rev());
+        Ok(self.spirv(instruction, call.ty, &all, 0))
+    }
+
+    fn need_atomics(&mut self, scalar: Scalar, instruction: u32) {
+        use capability::*;
+        let by_width = |all: [u32; 3]| Some(all[scalar.bits() as usize / 32]);
+        let needed = match instruction {
+            opcode::AtomicFAddEXT => by_width([AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT]),
+            opcode::AtomicFMinEXT | opcode::AtomicFMaxEXT => {
+                by_width([AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT])
+            }
+            _ => (scalar.is_int() && scalar.bits() == 64).then_some(Int64Atomics),
+        };
+        needed.into_iter().for_each(|capability| self.need(capability));
+    }
+
+    /// SPIR-V's operands for some scopes, followed by pairs of storage and semantics.
+    fn ordering(&mut self, args: &[Value], scopes: usize, call: &Call<'_>) -> Result<Vec<Value>> {
+        let numbers =
+            args.iter().map(|&arg| self.known_integer(arg).map(|number| number as u32)).collect::<Option<Vec<u32>>>();
+        let Some(numbers) = numbers else { bail!(call.at, "scopes and semantics must be constants") };
+        let (scopes, pairs) = numbers.split_at(scopes);
+        let semantics: Vec<u32> = pairs.chunks(2).map(|pair| pair.iter().fold(0, |all, bits| all | bits)).collect();
+        use memory_semantics::{MakeAvailable, MakeVisible, OutputMemory, Volatile};
+        if scopes.contains(&scope::QueueFamily)
+            || semantics.iter().any(|bits| bits & (MakeAvailable | MakeVisible | OutputMemory | Volatile) != 0)
+        {
+            self.need(capability::VulkanMemoryModel);
+        }
+        Ok(scopes.iter().chain(&semantics).map(|&number| self.b.u32(number)).collect())
+    }
+
+    fn scoped_barrier(&mut self, instruction: u32, call: &Call<'_>) -> Result<Value> {
+        let operands = self.ordering(call.args, call.args.len() - 2, call)?;
+        Ok(self.spirv(instruction, Type::VOID, &operands, 0))
+    }
+}

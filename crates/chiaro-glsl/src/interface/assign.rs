@@ -1,0 +1,106 @@
+//! Locations and bindings that the source leaves open.
+
+use chiaro_ir::resource::ResourceRole;
+use chiaro_ir::varying::VaryingFlags;
+use chiaro_ir::{GlobalKind, Module, Op, Space, Type, Types};
+use chiaro_source::Result;
+use chiaro_spirv_words::decoration::{BuiltIn, Location};
+use rustc_hash::FxHashSet;
+
+use crate::Api;
+use crate::shader::Shader;
+
+/// How many locations a value takes.
+pub fn locations(types: &Types, ty: Type) -> u32 {
+    match (ty.element(), types.as_struct(ty)) {
+        (Some(scalar), _) => ty.rows() * (ty.lanes() * scalar.bits().max(32)).div_ceil(128),
+        (_, Some(definition)) => {
+            definition.members.iter().fold(0, |sum, it| sum.saturating_add(locations(types, it.ty)))
+        }
+        _ => types.part_count(ty).map_or(1, |count| count.saturating_mul(locations(types, types.part(ty, 0)))),
+    }
+}
+
+impl Shader<'_> {
+    pub(super) fn assign_places(&self, module: &mut Module) -> Result<()> {
+        let used = self.used_globals(module)?;
+        self.assign_locations(module)?;
+        self.assign_bindings(module, &used)
+    }
+
+    /// The globals that the entry can reach. Fails if it can reach a function that has no body.
+    fn used_globals(&self, module: &Module) -> Result<Vec<bool>> {
+        let (mut used, mut seen) = (vec![false; module.cx.globals.len()], vec![false; module.functions.len()]);
+        let mut pending = vec![module.functions.len() - 1];
+        while let Some(function) = pending.pop().map(|index| &module.functions[index]) {
+            for value in function.values() {
+                function
+                    .args(value)
+                    .iter()
+                    .filter_map(|arg| arg.as_global())
+                    .for_each(|global| used[global.0 as usize] = true);
+                let inst = function.inst(value);
+                if inst.op == Op::Call && !std::mem::replace(&mut seen[inst.imm as usize], true) {
+                    if !self.prototypes[inst.imm as usize].is_defined {
+                        bail!(
+                            function.loc_of(value),
+                            "'{}' is never defined",
+                            module.functions[inst.imm as usize].name
+                        );
+                    }
+                    pending.push(inst.imm as usize);
+                }
+            }
+        }
+        Ok(used)
+    }
+
+    fn assign_locations(&self, module: &mut Module) -> Result<()> {
+        let (types, mut next) = (&module.cx.types, [0_u32; 2]);
+        for global in &mut module.cx.globals {
+            let GlobalKind::Varying(varying) = &mut global.kind else { continue };
+            let ty = global.ty.pointee();
+            let members = types.as_struct(types.innermost(ty)).map_or(&[][..], |it| &it.members);
+            let is_placed = varying.location.is_some()
+                || varying.builtin.is_some_and(|builtin| builtin != chiaro_ir::Builtin::Target)
+                || varying.decorations.iter().any(|it| it.number == BuiltIn)
+                || members.iter().any(|member| member.decorations.iter().any(|it| it.number == Location));
+            if !is_placed {
+                if !self.options.auto_locations {
+                    bail!(global.loc, "'{}' needs a location", global.name);
+                }
+                let one = if varying.flags.contains(VaryingFlags::ARRAYED) { types.part(ty, 0) } else { ty };
+                let next = &mut next[usize::from(global.ty.space() == Some(Space::Output))];
+                varying.location = Some(std::mem::replace(next, next.saturating_add(locations(types, one))));
+            }
+        }
+        Ok(())
+    }
+
+    fn assign_bindings(&self, module: &mut Module, used: &[bool]) -> Result<()> {
+        let types = &module.cx.types;
+        let width = |ty: Type| match self.options.api {
+            Api::OpenGl => types.part_count(ty.pointee()).unwrap_or(1).min(1 << 16),
+            Api::Vulkan => 1,
+        };
+        let mut taken = FxHashSet::default();
+        let mut open = Vec::new();
+        for (global, &is_used) in module.cx.globals.iter_mut().zip(used) {
+            let GlobalKind::Resource(resource) = &mut global.kind else { continue };
+            let set = resource.binding.vulkan_set.unwrap_or(0);
+            match resource.binding.vulkan_binding {
+                _ if resource.role != ResourceRole::Descriptor => {}
+                Some(first) => taken.extend((0..width(global.ty)).map(|offset| (set, first.saturating_add(offset)))),
+                None if !self.options.auto_bindings => bail!(global.loc, "'{}' needs a binding", global.name),
+                None => open.push((&mut resource.binding, set, if is_used { width(global.ty) } else { 0 })),
+            }
+        }
+        for (binding, set, width) in open {
+            let first =
+                (0..).find(|&first| (first..first + width).all(|slot| !taken.contains(&(set, slot)))).unwrap_or(0);
+            taken.extend((first..first + width).map(|slot| (set, slot)));
+            binding.vulkan_binding = Some(first);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,288 @@
+//! `layout(...) in;` and its kin, and the entry point that they describe.
+
+use chiaro_front::{Tokens, refuse_recursion};
+use chiaro_ir::entry::{Domain, EntryFlags, Geometry, Mesh, Partitioning, Tessellation, TessellatorOutput, Topology};
+use chiaro_ir::module::ForeignDecoration;
+use chiaro_ir::{Entry, Function, Module, Op, Scalar, Stage, Type, Value};
+use chiaro_pp::TokenKind;
+use chiaro_source::{Result, Span};
+use chiaro_spirv_words::execution_mode as mode;
+
+use super::Interface;
+use crate::parse::{Layout, Qualifiers};
+use crate::shader::{Parser, Shader};
+use crate::word::Qualifier as Q;
+
+/// A layout qualifier that describes the whole stage.
+#[derive(Clone, Copy)]
+pub struct StageLayout {
+    pub has_value: bool,
+    storage: Q,
+    stages: &'static [Stage],
+    /// The execution mode that it is, if the IR has no field for it.
+    mode: Option<u32>,
+}
+
+const GROUPED: &[Stage] = &[Stage::Compute, Stage::Mesh, Stage::Amplification];
+const AXES: [&str; 3] = ["local_size_x", "local_size_y", "local_size_z"];
+const MOST_PATCH_VERTICES: u32 = 32;
+
+pub fn stage_layout(name: &str) -> Option<StageLayout> {
+    use Stage::*;
+    let row = |has_value, storage, stages| StageLayout { has_value, storage, stages, mode: None };
+    let pixel = |number| StageLayout { mode: Some(number), ..row(false, Q::IN, &[Pixel]) };
+    let grouped = |number| StageLayout { mode: Some(number), ..row(false, Q::IN, GROUPED) };
+    Some(match name {
+        _ if AXES.contains(&name.trim_end_matches("_id")) => row(true, Q::IN, GROUPED),
+        "points" | "lines" | "triangles" => row(false, Q::IN | Q::OUT, &[Geometry, Domain, Mesh]),
+        "lines_adjacency" | "triangles_adjacency" => row(false, Q::IN, &[Geometry]),
+        "line_strip" | "triangle_strip" => row(false, Q::OUT, &[Geometry]),
+        "invocations" => row(true, Q::IN, &[Geometry]),
+        "max_vertices" => row(true, Q::OUT, &[Geometry, Mesh]),
+        "max_primitives" => row(true, Q::OUT, &[Mesh]),
+        "vertices" => row(true, Q::OUT, &[Hull]),
+        "quads"
+        | "isolines"
+        | "cw"
+        | "ccw"
+        | "equal_spacing"
+        | "fractional_even_spacing"
+        | "fractional_odd_spacing" => row(false, Q::IN, &[Domain]),
+        "point_mode" => StageLayout { mode: Some(mode::PointMode), ..row(false, Q::IN, &[Domain]) },
+        "early_fragment_tests" | "post_depth_coverage" => row(false, Q::IN, &[Pixel]),
+        "pixel_interlock_ordered" => pixel(mode::PixelInterlockOrderedEXT),
+        "pixel_interlock_unordered" => pixel(mode::PixelInterlockUnorderedEXT),
+        "sample_interlock_ordered" => pixel(mode::SampleInterlockOrderedEXT),
+        "sample_interlock_unordered" => pixel(mode::SampleInterlockUnorderedEXT),
+        "shading_rate_interlock_ordered" => pixel(mode::ShadingRateInterlockOrderedEXT),
+        "shading_rate_interlock_unordered" => pixel(mode::ShadingRateInterlockUnorderedEXT),
+        "quad_derivatives" => pixel(mode::QuadDerivativesKHR),
+        "full_quads" => pixel(mode::RequireFullQuadsKHR),
+        "derivative_group_quadsnv" | "derivative_group_quadskhr" => grouped(mode::DerivativeGroupQuadsKHR),
+        "derivative_group_linearnv" | "derivative_group_linearkhr" => grouped(mode::DerivativeGroupLinearKHR),
+        "primitive_culling" => row(false, Q::empty(), Stage::ALL),
+        _ => return None,
+    })
+}
+
+/// A primitive's topology and vertices.
+fn primitive(name: &str) -> Option<(Topology, u32)> {
+    Some(match name {
+        "points" => (Topology::Point, 1),
+        "lines" | "line_strip" => (Topology::Line, 2),
+        "triangles" | "triangle_strip" => (Topology::Triangle, 3),
+        "lines_adjacency" => (Topology::LineAdjacent, 4),
+        "triangles_adjacency" => (Topology::TriangleAdjacent, 6),
+        _ => return None,
+    })
+}
+
+impl Interface {
+    /// What has been said for one storage qualifier so far.
+    pub(super) fn said(&self, storage: Q) -> Layout {
+        Layout(self.defaults.iter().filter(|it| it.0 == storage).flat_map(|it| it.1.0.iter().cloned()).collect())
+    }
+}
+
+impl Parser<'_, '_, '_> {
+    /// A declaration that has only qualifiers.
+    pub fn defaults(&mut self, qualifiers: &Qualifiers) -> Result<()> {
+        let storage = qualifiers.flags & Q::STORAGE;
+        let earlier = self.s.interface.said(storage);
+        for (name, value, at) in &qualifiers.layout.0 {
+            let Some(row) = stage_layout(name) else {
+                let inherited =
+                    ["std140", "std430", "scalar", "row_major", "column_major", "stream", "xfb_buffer", "xfb_stride"];
+                if !inherited.contains(&name.as_str()) {
+                    bail!(*at, "'{name}' needs a variable or a block");
+                }
+                continue;
+            };
+            if !row.storage.contains(storage) || !row.stages.contains(&self.s.profile.stage) {
+                bail!(*at, "the layout qualifier '{name}' cannot be used here");
+            }
+            let rival = primitive(name).is_some_and(|own| earlier.last(primitive).is_some_and(|other| other != own));
+            if rival || earlier.value(name).is_some_and(|known| Some(known) != *value) {
+                bail!(*at, "'{name}' contradicts an earlier declaration");
+            }
+            if *value == Some(0) && (AXES.contains(&name.as_str()) || name == "vertices" || name == "invocations") {
+                bail!(*at, "'{name}' must be at least 1");
+            }
+            row.mode.into_iter().for_each(|number| self.add_mode(number, &[]));
+            if name == "primitive_culling" {
+                self.need(chiaro_spirv_words::capability::RayTraversalPrimitiveCullingKHR);
+            }
+        }
+        self.s.interface.defaults.push((storage, qualifiers.layout.clone()));
+        Ok(())
+    }
+
+    pub fn function_attributes(&mut self, attributes: &[String]) {
+        for (name, number, extension) in [
+            ("maximally_reconverges", mode::MaximallyReconvergesKHR, "SPV_KHR_maximal_reconvergence"),
+            (
+                "subgroup_uniform_control_flow",
+                mode::SubgroupUniformControlFlowKHR,
+                "SPV_KHR_subgroup_uniform_control_flow",
+            ),
+        ] {
+            if attributes.iter().any(|attribute| attribute == name) {
+                self.add_mode(number, &[]);
+                self.need_extension(extension);
+            }
+        }
+    }
+
+    /// What is said for a storage qualifier, by this declaration and the later ones too.
+    fn said_anywhere(&mut self, storage: Q) -> Layout {
+        let mut layout = self.s.interface.said(storage);
+        let mut index = self.cursor().index;
+        while self.token_at(index).kind != TokenKind::End {
+            let is_layout = self.word_at(index) == Some(crate::word::Word::Keyword(crate::word::Keyword::Layout));
+            if is_layout && self.token_at(self.after_group(index + 1) + 1).kind == TokenKind::Semicolon {
+                let later = self.at(index, Self::qualifiers).ok().filter(|it| it.flags == storage);
+                layout.0.extend(later.into_iter().flat_map(|it| it.layout.0));
+            }
+            index = self.after_group(index);
+        }
+        layout
+    }
+
+    /// How many vertices or primitives an input or an output is an array of, if it is one of those.
+    pub fn arrayed_length(&mut self, flags: Q, at: Span) -> Result<Option<u32>> {
+        let is_output = flags.contains(Q::OUT);
+        let name = match (self.s.profile.stage, is_output) {
+            _ if flags.contains(Q::PATCH) => return Ok(None),
+            (Stage::Pixel, false) if flags.contains(Q::PER_VERTEX) => return Ok(Some(3)),
+            (Stage::Hull | Stage::Domain, false) => return Ok(Some(MOST_PATCH_VERTICES)),
+            (Stage::Geometry, false) => "an input primitive",
+            (Stage::Hull, true) => "vertices",
+            (Stage::Mesh, true) if flags.contains(Q::PER_PRIMITIVE) => "max_primitives",
+            (Stage::Mesh, true) => "max_vertices",
+            _ => return Ok(None),
+        };
+        let find = |layout: Layout| if is_output { layout.value(name) } else { layout.last(primitive).map(|it| it.1) };
+        let storage = flags & Q::STORAGE;
+        match find(self.s.interface.said(storage)).or_else(|| find(self.said_anywhere(storage))) {
+            Some(length) => Ok(Some(length.max(1))),
+            None => bail!(at, "this array's length comes from a layout with {name}, and there is none"),
+        }
+    }
+
+    /// `gl_WorkGroupSize`
+    pub fn workgroup_size(&mut self) -> [Value; 3] {
+        let layout = self.s.interface.said(Q::IN);
+        AXES.map(|axis| {
+            let size = self.b.u32(layout.value(axis).unwrap_or(1));
+            layout.value(&format!("{axis}_id")).map_or(size, |id| self.spec_constant(axis, id, size))
+        })
+    }
+
+    pub fn call_main(&mut self) -> Result<()> {
+        let main = self.s.names.find("main").and_then(|name| self.s.overloads.get(&name)?.first().copied());
+        let Some(main) = main.filter(|&main| self.s.prototypes[main].is_defined) else {
+            bail!(self.span(), "there is no function 'main'");
+        };
+        self.b.func.loc = self.s.functions[main].loc;
+        self.b.op_imm(Op::Call, Type::VOID, &[], main as u32);
+        let ids = self.workgroup_size().to_vec();
+        if !ids.iter().all(|size| size.is_constant()) {
+            self.s.interface.modes.push(ForeignDecoration {
+                number: mode::LocalSizeId,
+                ids,
+                ..ForeignDecoration::default()
+            });
+        }
+        Ok(())
+    }
+
+    pub fn workgroup_size_vector(&mut self) -> Value {
+        let sizes = self.workgroup_size();
+        self.b.op(Op::Construct, Type::vector(Scalar::U32, 3), &sizes)
+    }
+}
+
+impl Shader<'_> {
+    /// Makes the module, given the entry's function.
+    pub fn finish(&mut self, module: &mut Module, start: Function) -> Result<()> {
+        let loc = start.loc;
+        module.functions = std::mem::take(&mut self.functions);
+        let (inputs, outputs) = (self.interface.said(Q::IN), self.interface.said(Q::OUT));
+        let mut entry = Entry {
+            name: self.options.entry_name.clone().unwrap_or_else(|| "main".into()),
+            stage: self.profile.stage,
+            function: module.add_function(start),
+            interface: std::mem::take(&mut self.interface.globals),
+            workgroup_size: GROUPED
+                .contains(&self.profile.stage)
+                .then(|| AXES.map(|axis| inputs.value(axis).unwrap_or(1))),
+            modes: std::mem::take(&mut self.interface.modes),
+            loc,
+            ..Entry::default()
+        };
+        entry.flags.set(EntryFlags::POST_DEPTH_COVERAGE, inputs.has("post_depth_coverage"));
+        entry.flags.set(
+            EntryFlags::EARLY_DEPTH_STENCIL,
+            inputs.has("early_fragment_tests") || inputs.has("post_depth_coverage"),
+        );
+        if describe_primitives(&mut entry, &inputs, &outputs).is_none() {
+            bail!(loc, "this stage needs layouts that give its primitives and how many vertices it outputs");
+        }
+        module.entries.push(entry);
+        module.capabilities = std::mem::take(&mut self.interface.capabilities);
+        module.extensions = self.interface.extensions.iter().map(|&name| name.into()).collect();
+        refuse_recursion(module)?;
+        self.assign_places(module)
+    }
+}
+
+/// Gives nothing if a layout that the stage needs is missing.
+fn describe_primitives(entry: &mut Entry, inputs: &Layout, outputs: &Layout) -> Option<()> {
+    let output = || Some((outputs.last(primitive)?.0, outputs.value("max_vertices")?));
+    match entry.stage {
+        Stage::Geometry => {
+            let (input, (output, max_vertices)) = (inputs.last(primitive)?.0, output()?);
+            entry.geometry = Some(Geometry {
+                input,
+                output,
+                max_vertices,
+                instances: inputs.value("invocations").unwrap_or(1),
+                streams: 1,
+            });
+        }
+        Stage::Mesh => {
+            let (output, max_vertices) = output()?;
+            entry.mesh = Some(Mesh { output, max_vertices, max_primitives: outputs.value("max_primitives")? });
+        }
+        Stage::Hull => {
+            let output_control_points = outputs.value("vertices")?;
+            entry.tessellation = Some(Tessellation {
+                input_control_points: MOST_PATCH_VERTICES,
+                output_control_points,
+                ..Tessellation::default()
+            });
+        }
+        Stage::Domain => {
+            let domains = [("triangles", Domain::Triangle), ("quads", Domain::Quad), ("isolines", Domain::Isoline)];
+            let spacings = [
+                ("fractional_even_spacing", Partitioning::FractionalEven),
+                ("fractional_odd_spacing", Partitioning::FractionalOdd),
+            ];
+            entry.tessellation = Some(Tessellation {
+                domain: Some(domains.into_iter().find(|it| inputs.has(it.0))?.1),
+                partitioning: Some(
+                    spacings.into_iter().find(|it| inputs.has(it.0)).map_or(Partitioning::Integer, |it| it.1),
+                ),
+                output: Some(if inputs.has("cw") {
+                    TessellatorOutput::TriangleClockwise
+                } else {
+                    TessellatorOutput::TriangleCounterClockwise
+                }),
+                input_control_points: MOST_PATCH_VERTICES,
+                ..Tessellation::default()
+            });
+        }
+        _ => {}
+    }
+    Some(())
+}

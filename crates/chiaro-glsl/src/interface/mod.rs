@@ -1,0 +1,108 @@
+//! What a pipeline sees of a shader: its inputs, outputs, resources and execution modes.
+
+mod assign;
+mod block;
+mod builtin;
+mod entry;
+mod length;
+mod resource;
+mod varying;
+
+use chiaro_ir::layout::{Layouts, Rules};
+use chiaro_ir::module::ForeignDecoration;
+use chiaro_ir::{GlobalId, Op, Type, Value};
+use chiaro_source::Symbol;
+use rustc_hash::FxHashMap;
+
+pub use self::builtin::BuiltinBlock;
+pub use self::entry::stage_layout;
+pub use self::resource::image_format;
+use crate::check::Expr;
+use crate::parse::{Declared, Layout};
+use crate::shader::Parser;
+use crate::word::Qualifier;
+
+pub struct Interface {
+    /// The entry's inputs, outputs, payloads and attributes, in order of declaration.
+    pub globals: Vec<GlobalId>,
+    /// What `layout(...) in;` and its kin have said, for each storage qualifier.
+    defaults: Vec<(Qualifier, Layout)>,
+    modes: Vec<ForeignDecoration>,
+    capabilities: Vec<u32>,
+    extensions: Vec<&'static str>,
+    /// The built-in variables in use, and those that the source redeclares, by name and by whether they are outputs.
+    builtins: FxHashMap<(Symbol, bool), Expr>,
+    redeclared: FxHashMap<(Symbol, bool), Declared>,
+    /// The qualifiers of each member of each block.
+    members: FxHashMap<Type, Vec<Qualifier>>,
+    /// The declared type of each struct that has been copied to take another matrix order.
+    logical: FxHashMap<Type, Type>,
+    /// The bytes between the blocks of each buffer reference.
+    strides: FxHashMap<Type, u32>,
+    /// Outgoing payloads and callable data by location, hit attributes and the task payload.
+    pub passed: Vec<(Qualifier, Option<u32>, Value)>,
+    /// For each name that is indexed: one more than its highest constant index, or nothing if it has any other.
+    extents: Option<FxHashMap<Symbol, Option<u32>>>,
+    /// Measures variables against the budget.
+    pub sizes: Layouts,
+    pub has_spec_constants: bool,
+    spec_ids: FxHashMap<u32, Value>,
+    pub spec_expressions: FxHashMap<(Op, Type, u32, Vec<Value>), Value>,
+    /// The memory of each constant array that is indexed at run time.
+    pub tables: FxHashMap<Value, Value>,
+}
+
+impl Default for Interface {
+    fn default() -> Interface {
+        Interface {
+            globals: Vec::new(),
+            defaults: Vec::new(),
+            modes: Vec::new(),
+            capabilities: Vec::new(),
+            extensions: Vec::new(),
+            builtins: FxHashMap::default(),
+            redeclared: FxHashMap::default(),
+            members: FxHashMap::default(),
+            logical: FxHashMap::default(),
+            strides: FxHashMap::default(),
+            passed: Vec::new(),
+            extents: None,
+            sizes: Layouts::new(Rules::Scalar),
+            has_spec_constants: false,
+            spec_ids: FxHashMap::default(),
+            spec_expressions: FxHashMap::default(),
+            tables: FxHashMap::default(),
+        }
+    }
+}
+
+/// A SPIR-V decoration or execution mode.
+fn decoration(number: u32, literals: &[u32]) -> ForeignDecoration {
+    ForeignDecoration { number, literals: literals.to_vec(), ..ForeignDecoration::default() }
+}
+
+impl Parser<'_, '_, '_> {
+    /// Asks for a SPIR-V capability.
+    pub fn need(&mut self, capability: u32) {
+        if !self.s.interface.capabilities.contains(&capability) {
+            self.s.interface.capabilities.push(capability);
+        }
+    }
+
+    pub fn need_extension(&mut self, name: &'static str) {
+        if !self.s.interface.extensions.contains(&name) {
+            self.s.interface.extensions.push(name);
+        }
+    }
+
+    /// Adds a SPIR-V execution mode, with the capability that it needs.
+    pub fn add_mode(&mut self, number: u32, literals: &[u32]) {
+        let entry = chiaro_spirv_words::Kind::ExecutionMode.enumerant(number);
+        if let Some(&capability) = entry.and_then(|entry| entry.capabilities().last()) {
+            self.need(capability);
+        }
+        if !self.s.interface.modes.iter().any(|mode| mode.number == number) {
+            self.s.interface.modes.push(decoration(number, literals));
+        }
+    }
+}

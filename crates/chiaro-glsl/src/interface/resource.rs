@@ -1,0 +1,95 @@
+//! Descriptors: samplers, images and buffers.
+
+use chiaro_ir::resource::ResourceRole;
+use chiaro_ir::{Binding, GlobalKind, HandleClass, Length, Resource, Scalar, Shape, Space, Type, TypeKind, Value};
+use chiaro_source::Result;
+use chiaro_spirv_words::{Kind, decoration as spirv};
+
+use super::decoration;
+use crate::check::Expr;
+use crate::parse::Declared;
+use crate::shader::Parser;
+use crate::word::Qualifier as Q;
+
+/// SPIR-V's number for a format such as `rgba8`, whose name it spells in much the same way.
+pub fn image_format(name: &str) -> Option<u32> {
+    let plain = name.replace('_', "");
+    let formats = Kind::ImageFormat.table().entries();
+    formats.iter().skip(1).find(|entry| entry.name().eq_ignore_ascii_case(&plain)).map(|entry| entry.value())
+}
+
+/// The scalar that a format's texels are read as.
+fn format_scalar(name: &str) -> Scalar {
+    match name {
+        "r64i" => Scalar::I64,
+        "r64ui" => Scalar::U64,
+        _ if name.ends_with("ui") => Scalar::U32,
+        _ if name.ends_with('i') => Scalar::I32,
+        _ => Scalar::F32,
+    }
+}
+
+impl Parser<'_, '_, '_> {
+    pub(super) fn opaque_uniform(&mut self, declared: Declared) -> Result<Expr> {
+        let (flags, layout, at) = (declared.qualifiers.flags, &declared.qualifiers.layout, declared.name.span);
+        let Some(handle) = self.b.cx.types.as_handle(self.b.cx.types.innermost(declared.ty)) else {
+            bail!(at, "a uniform outside a block must be a sampler, an image or another opaque type");
+        };
+        let is_image = handle.class == HandleClass::ReadWrite;
+        self.allow_only(
+            &declared.qualifiers,
+            if is_image { Q::UNIFORM | Q::MEMORY } else { Q::UNIFORM },
+            Q::UNIFORM,
+            "this uniform",
+        )?;
+        let format = layout.last(|name| Some((image_format(name)?, format_scalar(name))));
+        match format {
+            Some((_, scalar)) if !is_image || Some(scalar) != handle.element.element() => {
+                bail!(at, "this format does not suit the type")
+            }
+            None if is_image
+                && !flags.contains(Q::WRITE_ONLY)
+                && !self.s.profile.enables("EXT_shader_image_load_formatted") =>
+            {
+                bail!(at, "an image that is not writeonly needs a format")
+            }
+            _ => {}
+        }
+        if layout.has("input_attachment_index") != (handle.shape == Shape::SubpassInput) {
+            bail!(at, "a subpass input, and nothing else, needs an input_attachment_index");
+        }
+        let resource = Resource { image_format: is_image.then(|| format.map_or(0, |it| it.0)), ..Resource::default() };
+        let (ty, pointer) = self.descriptor(declared.clone(), resource)?;
+        let marks = [(Q::READ_ONLY, spirv::NonWritable), (Q::WRITE_ONLY, spirv::NonReadable)];
+        let marks = marks.into_iter().filter(|it| flags.contains(it.0)).map(|it| decoration(it.1, &[]));
+        self.b.cx.globals[pointer.index()].decorations.extend(marks);
+        Ok(Expr { marks: flags, ..Expr::memory(ty, pointer, at) })
+    }
+
+    /// Declares a handle or an array of them. Gives its type, with its length settled, and its global.
+    pub(super) fn descriptor(&mut self, mut declared: Declared, resource: Resource) -> Result<(Type, Value)> {
+        if let (TypeKind::Array(_, Length::Runtime), Some(length)) =
+            (self.b.cx.types.kind(declared.ty), self.extent_if_array(&declared))
+        {
+            declared.ty = self.with_length(declared.ty, length);
+        }
+        let layout = &declared.qualifiers.layout;
+        let binding = Binding {
+            vulkan_binding: layout.value("binding"),
+            vulkan_set: layout.value("set"),
+            input_attachment: layout.value("input_attachment_index"),
+            ..Binding::default()
+        };
+        if resource.role != ResourceRole::Descriptor
+            && (binding != Binding::default() || self.b.cx.types.is_aggregate(declared.ty))
+        {
+            bail!(declared.name.span, "this block cannot be an array, or have a set or a binding");
+        }
+        let resource = Resource { binding, coherent: declared.qualifiers.flags.intersects(Q::VISIBLE), ..resource };
+        Ok((declared.ty, self.global(&declared, Space::Handle, GlobalKind::Resource(resource))))
+    }
+
+    fn extent_if_array(&mut self, declared: &Declared) -> Option<u32> {
+        self.is_unsized(declared.ty).then(|| self.extent(declared.name.text)).flatten()
+    }
+}

@@ -1,0 +1,220 @@
+//! Variables with a storage qualifier: inputs, outputs, payloads, shared memory and specialisation constants.
+
+use chiaro_ir::module::ForeignDecoration;
+use chiaro_ir::varying::VaryingFlags;
+use chiaro_ir::{Builtin, Global, GlobalKind, Scalar, Space, Stage, Type, TypeKind, Value, Varying};
+use chiaro_source::Result;
+use chiaro_spirv_words::{capability, decoration as spirv, execution_mode};
+
+use super::decoration;
+use crate::check::Expr;
+use crate::parse::{Declared, Layout};
+use crate::shader::{Entity, Parser};
+use crate::word::Qualifier as Q;
+
+/// Each qualifier of inputs and outputs, with its flag in the IR and its SPIR-V decoration on a block's member.
+pub const VARYING_QUALIFIERS: [(Q, VaryingFlags, u32); 8] = [
+    (Q::FLAT, VaryingFlags::FLAT, spirv::Flat),
+    (Q::NO_PERSPECTIVE, VaryingFlags::NO_PERSPECTIVE, spirv::NoPerspective),
+    (Q::CENTROID, VaryingFlags::CENTROID, spirv::Centroid),
+    (Q::SAMPLE, VaryingFlags::SAMPLE, spirv::Sample),
+    (Q::PATCH, VaryingFlags::PER_PATCH, spirv::Patch),
+    (Q::INVARIANT, VaryingFlags::INVARIANT, spirv::Invariant),
+    (Q::PER_PRIMITIVE, VaryingFlags::PER_PRIMITIVE, spirv::PerPrimitiveEXT),
+    (Q::PER_VERTEX, VaryingFlags::empty(), spirv::PerVertexKHR),
+];
+
+impl Parser<'_, '_, '_> {
+    pub fn interface_variable(&mut self, declared: Declared, first: Option<Value>) -> Result<()> {
+        let (flags, at) = (declared.qualifiers.flags, declared.name.span);
+        if self.text(declared.name.text).starts_with("gl_") {
+            return self.redeclare_builtin(declared);
+        }
+        let variable = match declared.qualifiers.layout.value("constant_id") {
+            Some(id) => self.declare_spec_constant(&declared, id, first)?,
+            None if first.is_some() => bail!(at, "a variable that is '{}' cannot have an initialiser", flags.keyword()),
+            None => self.stored_variable(declared.clone())?,
+        };
+        self.declare(declared.name, Entity::Variable(variable))
+    }
+
+    /// Makes the global for a variable, or for a block that is not a buffer.
+    pub fn stored_variable(&mut self, mut declared: Declared) -> Result<Expr> {
+        let (flags, at) = (declared.qualifiers.flags, declared.name.span);
+        let storage = flags & Q::STORAGE;
+        if storage == Q::UNIFORM {
+            return self.opaque_uniform(declared);
+        }
+        if self.holds_handles(declared.ty) {
+            bail!(at, "a sampler or an image can only be a uniform or a parameter");
+        }
+        use Stage::*;
+        let stage = self.s.profile.stage;
+        let space = match (storage, stage) {
+            (Q::IN | Q::OUT, Vertex | Pixel | Geometry | Hull | Domain) | (Q::OUT, Mesh) => {
+                return self.varying(declared);
+            }
+            (Q::SHARED, Compute | Mesh | Amplification) | (Q::TASK_PAYLOAD, Amplification) => Space::Workgroup,
+            (Q::TASK_PAYLOAD, Mesh) => Space::TaskPayload,
+            (Q::RAY_PAYLOAD_IN, AnyHit | ClosestHit | Miss) | (Q::CALLABLE_DATA_IN, Callable) => Space::Payload,
+            (Q::HIT_ATTRIBUTE, AnyHit | ClosestHit) => Space::HitAttribute,
+            (Q::RAY_PAYLOAD, RayGeneration | AnyHit | ClosestHit | Miss)
+            | (Q::CALLABLE_DATA, RayGeneration | ClosestHit | Miss | Callable)
+            | (Q::HIT_ATTRIBUTE, Intersection) => Space::Private,
+            _ => bail!(at, "a variable cannot be '{}' here", storage.keyword()),
+        };
+        self.allow_only(&declared.qualifiers, storage | Q::MEMORY, storage, "this variable")?;
+        declared.ty = self.sized_by_use(&declared)?;
+        self.check_size(declared.ty)?;
+        let pointer = self.global(&declared, space, GlobalKind::Variable(None));
+        if !matches!(space, Space::Workgroup | Space::Private) {
+            self.s.interface.globals.extend(pointer.as_global());
+        }
+        let location = declared.qualifiers.layout.value("location");
+        if storage != Q::SHARED {
+            let is_single = !storage.intersects(Q::RAY_PAYLOAD | Q::CALLABLE_DATA);
+            if self.s.interface.passed.iter().any(|it| it.0 == storage && (is_single || it.1 == location)) {
+                bail!(at, "there is already such a '{}' variable", storage.keyword());
+            }
+            self.s.interface.passed.push((storage, location, pointer));
+        }
+        let marks = flags | if space == Space::HitAttribute { Q::READ_ONLY } else { Q::empty() };
+        Ok(Expr { marks, ..Expr::memory(declared.ty, pointer, at) })
+    }
+
+    fn varying(&mut self, mut declared: Declared) -> Result<Expr> {
+        let (flags, at, stage) = (declared.qualifiers.flags, declared.name.span, self.s.profile.stage);
+        let is_output = flags.contains(Q::OUT);
+        let is_outer = matches!((stage, is_output), (Stage::Vertex, false) | (Stage::Pixel, true));
+        let mut allowed = if is_outer { flags & Q::STORAGE | Q::INVARIANT } else { flags & Q::STORAGE | Q::VARYING };
+        allowed.set(Q::PATCH, matches!((stage, is_output), (Stage::Hull, true) | (Stage::Domain, false)));
+        self.allow_only(&declared.qualifiers, allowed, flags & Q::STORAGE, "this variable")?;
+        let length = self.arrayed_length(flags, at)?;
+        if let Some(length) = length {
+            declared.ty = self.with_length(declared.ty, length);
+            let is_array = matches!(self.b.cx.types.kind(declared.ty), TypeKind::Array(..));
+            if !is_array
+                || self.b.cx.types.part_count(declared.ty).is_some_and(|own| own != length && stage != Stage::Pixel)
+            {
+                bail!(at, "'{}' must be an array of {length}", self.text(declared.name.text));
+            }
+        }
+        declared.ty = self.sized_by_use(&declared)?;
+        self.check_size(declared.ty)?;
+        let inner = self.b.cx.types.innermost(declared.ty);
+        let is_struct = self.b.cx.types.as_struct(inner).is_some();
+        if self.holds(inner, &|ty| ty.element() == Some(Scalar::Bool))
+            || is_outer && (is_struct || is_output && inner.is_matrix())
+        {
+            bail!(at, "an input or an output here cannot have the type '{}'", self.describe(declared.ty));
+        }
+        if !self.s.interface.members.contains_key(&inner) {
+            self.check_flat(&declared, flags)?;
+        }
+        let mut varying = self.varying_for(&declared);
+        varying.flags.set(VaryingFlags::ARRAYED, length.is_some());
+        varying.builtin = (is_outer && is_output).then_some(Builtin::Target);
+        Ok(self.add_varying(&declared, varying))
+    }
+
+    /// A pixel shader cannot interpolate integers and doubles.
+    pub fn check_flat(&self, declared: &Declared, flags: Q) -> Result<()> {
+        let is_exact = |ty: Type| ty.element().is_some_and(|scalar| scalar.is_int() || scalar == Scalar::F64);
+        let is_interpolated =
+            self.s.profile.stage == Stage::Pixel && flags.contains(Q::IN) && !flags.intersects(Q::FLAT | Q::PER_VERTEX);
+        if is_interpolated && self.holds(declared.ty, &is_exact) {
+            bail!(declared.name.span, "'{}' must be flat", self.text(declared.name.text));
+        }
+        Ok(())
+    }
+
+    pub fn varying_for(&mut self, declared: &Declared) -> Varying {
+        let (flags, layout) = (declared.qualifiers.flags, &declared.qualifiers.layout);
+        let defaults = self.s.interface.said(flags & Q::STORAGE);
+        let mut varying = Varying {
+            flags: VARYING_QUALIFIERS.iter().filter(|row| flags.contains(row.0)).map(|row| row.1).collect(),
+            location: layout.value("location"),
+            component: layout.value("component"),
+            blend_index: layout.value("index"),
+            stream: layout.value("stream").or(defaults.value("stream")).unwrap_or(0),
+            decorations: self.transform_feedback(layout, &defaults),
+            loc: declared.name.span.loc(),
+            ..Varying::default()
+        };
+        varying.flags.set(VaryingFlags::PRECISE, flags.contains(Q::PRECISE));
+        if self.s.profile.all_invariant && flags.contains(Q::OUT) {
+            varying.flags |= VaryingFlags::INVARIANT;
+        }
+        if flags.contains(Q::PER_VERTEX) {
+            self.need(capability::FragmentBarycentricKHR);
+            varying.decorations.push(decoration(spirv::PerVertexKHR, &[]));
+        }
+        varying
+    }
+
+    fn transform_feedback(&mut self, layout: &Layout, defaults: &Layout) -> Vec<ForeignDecoration> {
+        if !["xfb_buffer", "xfb_offset", "xfb_stride"].iter().any(|name| layout.has(name) || defaults.has(name)) {
+            return Vec::new();
+        }
+        self.add_mode(execution_mode::Xfb, &[]);
+        let inherited = |name| layout.value(name).or(defaults.value(name));
+        let values = [
+            (spirv::XfbBuffer, inherited("xfb_buffer").or(Some(0))),
+            (spirv::XfbStride, inherited("xfb_stride")),
+            (spirv::Offset, layout.value("xfb_offset")),
+        ];
+        values.into_iter().filter_map(|(number, value)| Some(decoration(number, &[value?]))).collect()
+    }
+
+    pub fn add_varying(&mut self, declared: &Declared, varying: Varying) -> Expr {
+        let flags = declared.qualifiers.flags;
+        let pointer = self.global(
+            declared,
+            if flags.contains(Q::OUT) { Space::Output } else { Space::Input },
+            GlobalKind::Varying(varying),
+        );
+        self.s.interface.globals.extend(pointer.as_global());
+        Expr { marks: flags, ..Expr::memory(declared.ty, pointer, declared.name.span) }
+    }
+
+    pub fn make_invariant(&mut self, variable: &Expr) -> Result<()> {
+        let global = variable.pointer().and_then(Value::as_global).filter(|_| self.result.is_none());
+        match global.map(|global| &mut self.b.cx.globals[global.0 as usize].kind) {
+            Some(GlobalKind::Varying(varying)) => varying.flags |= VaryingFlags::INVARIANT,
+            _ => bail!(variable.span, "only an input or an output can be made invariant, outside any function"),
+        }
+        Ok(())
+    }
+
+    fn declare_spec_constant(&mut self, declared: &Declared, id: u32, first: Option<Value>) -> Result<Expr> {
+        self.allow_only(&declared.qualifiers, Q::CONST, declared.qualifiers.flags, "a specialisation constant")?;
+        let at = declared.name.span;
+        let Some(default) = first.filter(|first| first.is_constant() && declared.ty.is_scalar()) else {
+            bail!(at, "a specialisation constant must be a scalar with a constant initialiser");
+        };
+        let name = self.text(declared.name.text).to_owned();
+        self.s.interface.spec_ids.remove(&id);
+        Ok(Expr {
+            marks: Q::CONST | Q::UNIFORM,
+            ..Expr::value(declared.ty, self.spec_constant(&name, id, default), at)
+        })
+    }
+
+    pub fn spec_constant(&mut self, name: &str, id: u32, default: Value) -> Value {
+        self.s.interface.has_spec_constants = true;
+        let ty = self.b.type_of(default);
+        match self.s.interface.spec_ids.get(&id).filter(|&&known| self.b.type_of(known) == ty) {
+            Some(&known) => known,
+            None => {
+                let constant = Value::global(self.b.cx.add_global(Global::new(
+                    name,
+                    ty,
+                    GlobalKind::SpecConstant { id, default },
+                    self.b.loc,
+                )));
+                self.s.interface.spec_ids.insert(id, constant);
+                constant
+            }
+        }
+    }
+}

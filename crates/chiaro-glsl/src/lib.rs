@@ -1,0 +1,72 @@
+//! The GLSL front end: tokens in, IR out, in one pass.
+//!
+//! GLSL declares everything before it is used and its types are the IR's, so there is no tree: [`parse`] hands each
+//! construct to [`check`], which builds its instructions at once. The builder's folding is the constant evaluator.
+//! A GLSL matrix's columns are the IR's rows.
+
+#[macro_use]
+extern crate chiaro_front;
+
+mod builtins;
+mod check;
+mod interface;
+mod parse;
+mod profile;
+mod shader;
+mod word;
+
+use chiaro_ir::{Builder, Function, Module, Stage, Type};
+use chiaro_pp::Token;
+use chiaro_source::{Budget, Diagnostics, Interner, Loc};
+pub use profile::is_known_extension;
+
+use crate::shader::{Parser, Shader};
+
+/// The API whose rules a shader follows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Api {
+    #[default]
+    Vulkan,
+    OpenGl,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Without one, `#pragma shader_stage` must say.
+    pub stage: Option<Stage>,
+    pub api: Api,
+    /// The entry point's name in the output. The default is `main`.
+    pub entry_name: Option<String>,
+    /// `-fauto-map-locations`
+    pub auto_locations: bool,
+    /// `-fauto-bind-uniforms`
+    pub auto_bindings: bool,
+}
+
+/// Compiles a preprocessed source, which ends with an `End` token. Gives nothing if it reported an error.
+pub fn compile(
+    tokens: &[Token],
+    names: &mut Interner,
+    options: &Options,
+    budget: &Budget,
+    diagnostics: &mut Diagnostics,
+) -> Option<Module> {
+    let read = profile::read_directives(tokens, names, options, diagnostics);
+    let (tokens, profile) = diagnostics.report(read)?;
+    let mut module = Module::default();
+    let mut shader = Shader::new(&tokens, names, options, profile, budget, diagnostics);
+    // The entry's function initialises the globals as they are declared, and then calls `main`.
+    let mut b = Builder::new(&mut module.cx, Function::new("main", Vec::new(), Type::VOID, Loc::default()));
+    let mut parser = Parser::new(&mut shader, &mut b);
+    parser.translation_unit();
+    if !parser.s.diagnostics.has_errors() {
+        let called = parser.call_main();
+        parser.s.diagnostics.report(called);
+    }
+    let start = b.finish();
+    if !shader.diagnostics.has_errors() {
+        let finished = shader.finish(&mut module, start);
+        shader.diagnostics.report(finished);
+    }
+    (!diagnostics.has_errors()).then_some(module)
+}

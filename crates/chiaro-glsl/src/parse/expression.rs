@@ -1,0 +1,275 @@
+//! Expressions, by precedence climbing.
+
+use chiaro_front::literal::{Number, float_value, split_swizzle, unescape};
+use chiaro_front::{BinaryOp, Tokens};
+use chiaro_ir::{Flags, Op, Scalar, Type, Value};
+use chiaro_pp::{Token, TokenKind};
+use chiaro_source::{Limit, Result, Span};
+
+use crate::check::Expr;
+use crate::shader::Parser;
+use crate::word::{self, Keyword, Qualifier, Word};
+
+/// The precedence of `+`.
+const ADDITIVE: u8 = 10;
+
+impl Parser<'_, '_, '_> {
+    pub fn parenthesised(&mut self) -> Result<Expr> {
+        self.expect(TokenKind::OpenParen)?;
+        let value = self.nested(Self::expression)?;
+        self.expect(TokenKind::CloseParen)?;
+        Ok(value)
+    }
+
+    pub fn expression(&mut self) -> Result<Expr> {
+        let mut value = self.assignment_expression()?;
+        while self.eat(TokenKind::Comma) {
+            self.s.runtime_uses += 1;
+            let next = self.assignment_expression()?;
+            value = self.evaluated(next)?;
+        }
+        Ok(value)
+    }
+
+    pub fn assignment_expression(&mut self) -> Result<Expr> {
+        let target = self.conditional_expression()?;
+        let operator = self.token();
+        let compound = BinaryOp::of_assignment(operator.kind);
+        if operator.kind != TokenKind::Eq && compound.is_none() {
+            return Ok(target);
+        }
+        self.advance();
+        let value = self.nested(Self::assignment_expression)?;
+        let value = match compound {
+            Some(op) => self.binary(op, &target, &value, operator.span)?,
+            None => value,
+        };
+        self.assign(&target, &value, operator.span)
+    }
+
+    pub fn conditional_expression(&mut self) -> Result<Expr> {
+        let condition = self.binary_expression(1)?;
+        if self.kind() != TokenKind::Question {
+            return Ok(condition);
+        }
+        let at = self.advance().span;
+        let if_true =
+            |this: &mut Self| this.expression().and_then(|value| this.expect(TokenKind::Colon).map(|()| value));
+        self.nested(|this| this.choice(&condition, if_true, Self::assignment_expression, at))
+    }
+
+    /// Reads two alternatives, each in its own arm, and gives the one that a condition picks.
+    fn choice(
+        &mut self,
+        condition: &Expr,
+        if_true: impl FnOnce(&mut Self) -> Result<Expr>,
+        if_false: impl FnOnce(&mut Self) -> Result<Expr>,
+        at: Span,
+    ) -> Result<Expr> {
+        let (condition, uses) = (self.converted(condition, Type::BOOL)?, self.s.runtime_uses);
+        let label = self.b.begin_if(condition, Flags::empty());
+        let first = if_true(self)?;
+        let first_value = self.whole_value(&first)?;
+        let first_exit = self.b.exit(label, &[]);
+        self.b.next_arm(&[]);
+        let second = if_false(self)?;
+        let second_value = self.whole_value(&second)?;
+        let second_exit = self.b.exit(label, &[]);
+        let Some(ty) = self.common_type(first.ty, second.ty).filter(|&ty| !self.holds_handles(ty)) else {
+            bail!(
+                at,
+                "the alternatives' types '{}' and '{}' do not match",
+                self.describe(first.ty),
+                self.describe(second.ty)
+            );
+        };
+        // Alternatives of two types come out side by side, and are converted after the branch.
+        let types = match (ty, first.ty == second.ty) {
+            (Type::VOID, _) => &[][..],
+            (_, true) => &[ty],
+            _ => &[first.ty, second.ty],
+        };
+        for (exit, value) in [(first_exit, first_value), (second_exit, second_value)] {
+            let own = self.b.type_of(value);
+            let args: Vec<Value> =
+                types.iter().map(|&ty| if ty == own { value } else { self.b.cx.constants.undef(ty) }).collect();
+            exit.into_iter().for_each(|exit| self.b.func.set_args(exit, &args));
+        }
+        let results = self.b.end(types);
+        let constants =
+            (uses == self.s.runtime_uses).then(|| self.specialised(first_value).zip(self.specialised(second_value)));
+        let (first_value, second_value) = match (constants.flatten(), &results[..]) {
+            (Some(constants), _) => constants,
+            (_, &[first, second]) => (first, second),
+            (_, only) => return Ok(Expr::value(ty, only.first().copied().unwrap_or(Value::ABSENT), at)),
+        };
+        let first = self.converted(&Expr::value(first.ty, first_value, at), ty)?;
+        let second = self.converted(&Expr::value(second.ty, second_value, at), ty)?;
+        Ok(Expr::value(ty, self.b.select(condition, first, second), at))
+    }
+
+    pub fn additive_expression(&mut self) -> Result<Expr> {
+        self.binary_expression(ADDITIVE)
+    }
+
+    fn binary_expression(&mut self, lowest: u8) -> Result<Expr> {
+        let mut left = self.unary_expression()?;
+        while let Some((op, precedence)) =
+            BinaryOp::of_token(self.kind()).filter(|&(_, precedence)| precedence >= lowest)
+        {
+            let at = self.advance().span;
+            left = self.evaluated(left)?;
+            let right = |this: &mut Self| this.binary_expression(precedence + 1);
+            let truth = |value: bool| move |this: &mut Self| Ok(Expr::value(Type::BOOL, this.b.bool(value), at));
+            left = match op {
+                BinaryOp::LogicalAnd => self.choice(&left, right, truth(false), at)?,
+                BinaryOp::LogicalOr => self.choice(&left, truth(true), right, at)?,
+                _ => right(self).and_then(|right| self.binary(op, &left, &right, at))?,
+            };
+        }
+        Ok(left)
+    }
+
+    fn unary_expression(&mut self) -> Result<Expr> {
+        use TokenKind as T;
+        if matches!(self.kind(), T::Plus | T::Minus | T::Bang | T::Tilde | T::PlusPlus | T::MinusMinus) {
+            let operator = self.advance();
+            let operand = self.nested(Self::unary_expression)?;
+            return self.unary(operator.kind, &operand, operator.span);
+        }
+        let mut value = self.primary_expression()?;
+        loop {
+            let token = self.token();
+            value = match token.kind {
+                T::Dot if self.kind_after(2) == T::OpenParen => self.method(&value)?,
+                T::Dot => {
+                    self.advance();
+                    let name = self.token();
+                    self.expect(T::Word).or_else(|_| bail!(name.span, "expected a member's name"))?;
+                    self.select_member(value, name)?
+                }
+                T::OpenBracket => {
+                    self.advance();
+                    let index = self.nested(Self::expression)?;
+                    self.expect(T::CloseBracket)?;
+                    self.index(value, &index, token.span)?
+                }
+                T::PlusPlus | T::MinusMinus => {
+                    self.advance();
+                    let old = self.evaluated(value.clone())?;
+                    self.unary(token.kind, &value, token.span)?;
+                    old
+                }
+                _ => return Ok(value),
+            };
+        }
+    }
+
+    fn method(&mut self, object: &Expr) -> Result<Expr> {
+        self.advance();
+        let name = self.identifier()?;
+        if self.text(name.text) != "length" || !self.arguments()?.is_empty() {
+            bail!(name.span, "the only method is 'length()'");
+        }
+        self.length(object, name.span)
+    }
+
+    fn primary_expression(&mut self) -> Result<Expr> {
+        let token = self.token();
+        match (token.kind, self.word()) {
+            (TokenKind::Number, _) => self.number(),
+            (TokenKind::OpenParen, _) => self.parenthesised(),
+            (TokenKind::String, _) if self.s.profile.enables("EXT_debug_printf") => {
+                self.advance();
+                self.b.cx.strings.push(unescape(self.s.names.text(token.text)));
+                Ok(Expr::value(Type::VOID, self.b.u32(self.b.cx.strings.len() as u32 - 1), token.span))
+            }
+            (_, Some(Word::Keyword(keyword @ (Keyword::True | Keyword::False)))) => {
+                self.advance();
+                Ok(Expr::value(Type::BOOL, self.b.bool(keyword == Keyword::True), token.span))
+            }
+            (_, Some(Word::Qualifier(Qualifier::NON_UNIFORM))) => {
+                self.advance();
+                let inner = self.parenthesised()?;
+                self.non_uniform(inner)
+            }
+            _ if self.at_type() => {
+                let ty = self.specifier()?;
+                let args: Vec<Expr> = self.arguments()?.into_iter().map(|arg| arg.1).collect();
+                self.construct(ty, &args, token.span)
+            }
+            (TokenKind::Word, _) if self.kind_after(1) == TokenKind::OpenParen => {
+                let (name, args) = (self.identifier()?, self.arguments()?);
+                self.b.loc = name.span.loc();
+                self.call(name, &args)
+            }
+            (TokenKind::Word, _) => self.identifier().and_then(|name| self.variable_named(name)),
+            _ => bail!(token.span, "expected an expression"),
+        }
+    }
+
+    /// Marks an index, or the index that chose a resource.
+    fn non_uniform(&mut self, inner: Expr) -> Result<Expr> {
+        if inner.is_integer() {
+            let index = self.operand(&inner)?;
+            return Ok(Expr::value(inner.ty, self.b.op(Op::NonUniform, inner.ty, &[index]), inner.span));
+        }
+        Ok(self.with_non_uniform_index(inner))
+    }
+
+    /// Each argument as it was written, and as it was when its turn came.
+    fn arguments(&mut self) -> Result<Vec<(Expr, Expr)>> {
+        self.expect(TokenKind::OpenParen)?;
+        if self.word() == Some(Word::Type(chiaro_ir::TypeKind::Void)) {
+            self.advance();
+        }
+        let mut args = Vec::new();
+        while self.kind() != TokenKind::CloseParen && args.is_empty() || self.eat(TokenKind::Comma) {
+            let arg = self.nested(Self::assignment_expression)?;
+            let is_unreadable = arg.marks.contains(Qualifier::WRITE_ONLY) || self.in_memory(arg.ty);
+            args.push((arg.clone(), if is_unreadable { arg } else { self.evaluated(arg)? }));
+        }
+        self.within(Limit::Instructions, args.len() as u64)?;
+        self.expect(TokenKind::CloseParen)?;
+        Ok(args)
+    }
+
+    fn number(&mut self) -> Result<Expr> {
+        let token = self.advance();
+        let text = self.text(token.text).to_ascii_lowercase();
+        let (digits, swizzle) = split_swizzle(&text);
+        let (number, suffix) = Number::parse(digits).or_else(|fault| bail!(token.span, "{fault} in '{digits}'"))?;
+        let name = match (&number, suffix) {
+            (Number::Integer(_), "") => "int",
+            (Number::Integer(_), "u") => "uint",
+            (Number::Integer(_), "l") => "int64_t",
+            (Number::Integer(_), "ul") => "uint64_t",
+            (Number::Integer(_), "s") => "int16_t",
+            (Number::Integer(_), "us") => "uint16_t",
+            (Number::Float(_), "" | "f") => "float",
+            (Number::Float(_), "lf") => "double",
+            (Number::Float(_), "hf") => "float16_t",
+            _ => bail!(token.span, "invalid suffix in '{digits}'"),
+        };
+        let Some((kind, needs)) = word::numeric(name) else { bail!(token.span, "invalid number") };
+        self.require(needs, digits, token.span)?;
+        let ty = self.b.cx.types.intern(kind);
+        let value = match number {
+            Number::Integer(value) if ty.element().map_or(64, Scalar::bits) < 64 && value > u32::MAX.into() => {
+                bail!(token.span, "'{digits}' is too large for its type")
+            }
+            Number::Integer(value) => self.b.cx.constants.splat_bits(ty, value),
+            Number::Float(digits) => {
+                self.b.number(ty, float_value(digits, ty == Type::F32).or_else(|fault| bail!(token.span, "{fault}"))?)
+            }
+        };
+        let literal = Expr::value(ty, value, token.span);
+        match swizzle {
+            Some(lanes) => {
+                let text = self.s.names.intern(lanes);
+                self.select_member(literal, Token { text, ..token })
+            }
+            None => Ok(literal),
+        }
+    }
+}

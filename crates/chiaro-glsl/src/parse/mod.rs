@@ -1,0 +1,11 @@
+//! GLSL's grammar, by recursive descent.
+
+mod declaration;
+mod expression;
+mod function;
+mod qualifier;
+mod statement;
+mod types;
+
+pub use qualifier::{Layout, Qualifiers};
+pub use types::Declared;

@@ -1,0 +1,176 @@
+//! Types as the source spells them.
+
+use chiaro_front::Tokens;
+use chiaro_ir::{Length, Member, StructType, Type, TypeKind};
+use chiaro_pp::{Token, TokenKind};
+use chiaro_source::{Limit, Result};
+
+use super::Qualifiers;
+use crate::profile::Needs;
+use crate::shader::{Entity, Parser};
+use crate::word::{Keyword, Qualifier, Word};
+
+/// A name with its type and qualifiers.
+#[derive(Clone)]
+pub struct Declared {
+    pub name: Token,
+    pub ty: Type,
+    pub qualifiers: Qualifiers,
+}
+
+impl Parser<'_, '_, '_> {
+    fn at_long_vector(&self) -> bool {
+        self.kind_after(1) == TokenKind::Less
+            && self.text(self.token().text) == "vector"
+            && self.s.profile.enables("EXT_long_vector")
+    }
+
+    pub fn at_type(&self) -> bool {
+        match self.word() {
+            Some(Word::Type(_) | Word::Keyword(Keyword::Struct)) => true,
+            Some(Word::Name) => {
+                matches!(self.lookup(self.token().text), Some(Entity::Type(_))) || self.at_long_vector()
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a type starts here that no constructor's `(` follows.
+    pub fn at_declaration(&self) -> bool {
+        if !self.at_type() {
+            return self.at_qualifier() || self.word() == Some(Word::Name) && self.kind_after(1) == TokenKind::Word;
+        }
+        let mut after = self.cursor().index + 1;
+        if self.at_long_vector() {
+            let is_last = |&index: &usize| matches!(self.token_at(index).kind, TokenKind::Greater | TokenKind::End);
+            after = 1 + std::iter::successors(Some(after), |&index| Some(self.after_group(index)))
+                .find(is_last)
+                .unwrap_or(after);
+        }
+        while self.token_at(after).kind == TokenKind::OpenBracket {
+            after = self.after_group(after);
+        }
+        self.token_at(after).kind != TokenKind::OpenParen
+    }
+
+    /// A type, with any array lengths after it.
+    pub fn specifier(&mut self) -> Result<Type> {
+        let token = self.token();
+        let ty = match (self.word(), self.lookup(token.text)) {
+            (Some(Word::Keyword(Keyword::Struct)), _) => self.nested(Self::struct_specifier)?,
+            (Some(Word::Type(kind)), _) => {
+                self.advance();
+                self.b.cx.types.intern(kind)
+            }
+            (_, Some(&Entity::Type(ty))) => {
+                self.advance();
+                ty
+            }
+            _ if self.at_long_vector() => self.nested(Self::long_vector)?,
+            (Some(Word::Name), _) => bail!(token.span, "unknown type name '{}'", self.text(token.text)),
+            _ => return self.identifier().and_then(|_| bail!(token.span, "expected a type")),
+        };
+        self.array_suffix(ty)
+    }
+
+    /// `vector<T, N>`
+    fn long_vector(&mut self) -> Result<Type> {
+        let at = self.advance().span;
+        self.advance();
+        let element = self.specifier()?;
+        self.expect(TokenKind::Comma)?;
+        let lanes = self.additive_expression()?;
+        let lanes = self.integer(&lanes)?;
+        self.expect(TokenKind::Greater)?;
+        match element.element() {
+            Some(scalar) if element.is_scalar() && (1..=1024).contains(&lanes) => {
+                Ok(Type::vector(scalar, lanes as u32))
+            }
+            _ => bail!(at, "a vector has from 1 to 1024 scalars"),
+        }
+    }
+
+    /// Wraps a type in the `[n]`s at the cursor. `[]` gives a length that is still to be settled.
+    pub fn array_suffix(&mut self, element: Type) -> Result<Type> {
+        if self.kind() != TokenKind::OpenBracket || self.kind_after(1) == TokenKind::OpenBracket {
+            return Ok(element);
+        }
+        let at = self.advance().span;
+        let length = if self.kind() == TokenKind::CloseBracket { Length::Runtime } else { self.array_length()? };
+        self.expect(TokenKind::CloseBracket)?;
+        let element = self.nested(|this| this.array_suffix(element))?;
+        match self.b.cx.types.kind(element) {
+            TypeKind::Void => bail!(at, "an array cannot hold 'void'"),
+            TypeKind::Array(..) => self.require(Needs::version(430, 310), "an array of arrays", at)?,
+            _ => {}
+        }
+        Ok(self.b.cx.types.intern(TypeKind::Array(element, length)))
+    }
+
+    fn array_length(&mut self) -> Result<Length> {
+        let length = self.conditional_expression()?;
+        let value = self.operand(&length)?;
+        if let Some(global) = self.specialised(value).and_then(|it| it.as_global()).filter(|_| length.is_integer()) {
+            return Ok(Length::Specialised(global));
+        }
+        match self.integer(&length)? {
+            count @ 1..=0x7FFF_FFFF => Ok(Length::Fixed(count as u32)),
+            _ => bail!(length.span, "an array's length must be a positive integer"),
+        }
+    }
+
+    pub fn is_unsized(&self, ty: Type) -> bool {
+        matches!(self.b.cx.types.kind(ty), TypeKind::Array(element, length) if length == Length::Runtime || self.is_unsized(element))
+    }
+
+    fn struct_specifier(&mut self) -> Result<Type> {
+        self.advance();
+        let name = (self.kind() != TokenKind::OpenBrace).then(|| self.identifier()).transpose()?;
+        let mut members = Vec::new();
+        for member in self.members()? {
+            self.allow_only(&member.qualifiers, Qualifier::empty(), Qualifier::empty(), "a struct's member")?;
+            if self.is_unsized(member.ty) {
+                bail!(member.name.span, "an array in a struct needs a length");
+            }
+            members.push(self.member(&member));
+        }
+        let text = name.map_or("", |name| self.text(name.text)).to_owned();
+        let ty = self.b.cx.types.new_struct(StructType { name: text, members, ..StructType::default() });
+        name.map_or(Ok(()), |name| self.declare(name, Entity::Type(ty)))?;
+        Ok(ty)
+    }
+
+    /// The IR's member for a declaration, with contiguous columns if it is a matrix.
+    pub fn member(&self, declared: &Declared) -> Member {
+        let (name, precise) =
+            (self.text(declared.name.text).to_owned(), declared.qualifiers.flags.contains(Qualifier::PRECISE));
+        Member { name, ty: declared.ty, row_major: true, precise, loc: declared.name.span.loc(), ..Member::default() }
+    }
+
+    /// The braces of a struct or a block.
+    pub fn members(&mut self) -> Result<Vec<Declared>> {
+        self.expect(TokenKind::OpenBrace)?;
+        let (mut members, mut names) = (Vec::new(), rustc_hash::FxHashSet::default());
+        while members.is_empty() || self.in_braces() {
+            let qualifiers = self.qualifiers()?;
+            if self.keyword() == Some(Keyword::Struct) {
+                bail!(self.span(), "a struct cannot be defined inside a struct or a block");
+            }
+            let element = self.specifier()?;
+            loop {
+                let name = self.identifier()?;
+                if element == Type::VOID || !names.insert(name.text) {
+                    bail!(name.span, "the member '{}' is void or repeated", self.text(name.text));
+                }
+                members.push(Declared { name, ty: self.array_suffix(element)?, qualifiers: qualifiers.clone() });
+                if !self.eat(TokenKind::Comma) {
+                    break;
+                }
+            }
+            self.expect(TokenKind::Semicolon)?;
+        }
+        self.within(Limit::Chain, members.len() as u64 / 4)?;
+        self.expect(TokenKind::CloseBrace)?;
+        Ok(members)
+    }
+}

@@ -1,0 +1,180 @@
+//! `#version`, `#extension` and `#pragma`: which GLSL a shader is written in.
+
+use chiaro_ir::Stage;
+use chiaro_pp::{Token, TokenKind};
+use chiaro_source::{Diagnostic, Diagnostics, Interner, Result, Span};
+
+use crate::{Api, Options};
+
+pub struct Profile {
+    pub version: u32,
+    pub is_es: bool,
+    pub stage: Stage,
+    pub api: Api,
+    /// `#pragma STDGL invariant(all)`
+    pub all_invariant: bool,
+    /// Without their `GL_`.
+    extensions: Vec<&'static str>,
+}
+
+/// When something may be used.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub desktop: u32,
+    pub es: u32,
+    /// Any one of these makes up for the version. A name that ends in `*` stands for all that start so.
+    pub extensions: &'static str,
+    pub stages: &'static [Stage],
+}
+
+/// No version has it.
+pub const NEVER: u32 = u32::MAX;
+
+impl Needs {
+    pub const NOTHING: Needs = Needs::version(0, 0);
+
+    pub const fn version(desktop: u32, es: u32) -> Needs {
+        Needs { desktop, es, extensions: "", stages: Stage::ALL }
+    }
+
+    pub const fn extension(extensions: &'static str) -> Needs {
+        Needs::version(NEVER, NEVER).or(extensions)
+    }
+
+    pub const fn or(self, extensions: &'static str) -> Needs {
+        Needs { extensions, ..self }
+    }
+
+    pub const fn only(self, stages: &'static [Stage]) -> Needs {
+        Needs { stages, ..self }
+    }
+}
+
+impl Profile {
+    /// Whether any of some extensions is enabled.
+    pub fn enables(&self, names: &str) -> bool {
+        let is_on = |name: &str| match name.strip_suffix('*') {
+            Some(prefix) => self.extensions.iter().any(|enabled| enabled.starts_with(prefix)),
+            None => self.extensions.contains(&name),
+        };
+        names.split_ascii_whitespace().any(is_on)
+    }
+
+    pub fn has(&self, needs: Needs) -> bool {
+        needs.stages.contains(&self.stage)
+            && (self.version >= if self.is_es { needs.es } else { needs.desktop } || self.enables(needs.extensions))
+    }
+
+    pub fn require(&self, needs: Needs, what: &str, at: Span) -> Result<()> {
+        match needs.extensions.split_ascii_whitespace().next() {
+            _ if self.has(needs) => Ok(()),
+            _ if !needs.stages.contains(&self.stage) => bail!(at, "'{what}' cannot be used in this stage"),
+            Some(extension) => bail!(at, "'{what}' needs the extension GL_{}", extension.trim_end_matches('*')),
+            None => bail!(at, "'{what}' is not in this version of GLSL"),
+        }
+    }
+}
+
+const STAGE_NAMES: [(&str, Stage); 6] = [
+    ("vertex", Stage::Vertex),
+    ("fragment", Stage::Pixel),
+    ("tesscontrol", Stage::Hull),
+    ("tesseval", Stage::Domain),
+    ("geometry", Stage::Geometry),
+    ("compute", Stage::Compute),
+];
+
+/// The tokens without their directives, and what those said.
+pub fn read_directives(
+    tokens: &[Token],
+    names: &Interner,
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> Result<(Vec<Token>, Profile)> {
+    let mut profile = Profile {
+        version: 0,
+        is_es: false,
+        stage: Stage::Vertex,
+        api: options.api,
+        all_invariant: false,
+        extensions: Vec::new(),
+    };
+    let mut pieces = tokens.split(|token| token.kind == TokenKind::Directive);
+    let (mut kept, mut stage) = (pieces.next().unwrap_or_default().to_vec(), options.stage);
+    let mut version_at = tokens[0].span;
+    for (position, piece) in pieces.enumerate() {
+        let end = piece.iter().position(|token| token.kind == TokenKind::DirectiveEnd).unwrap_or(piece.len());
+        let words: Vec<&str> = piece[..end].iter().map(|token| names.text(token.text)).collect();
+        let at = piece[0].span;
+        match words[..] {
+            ["version", ..] if position > 0 || !kept.is_empty() => bail!(at, "#version must come first"),
+            ["version", ref rest @ ..] => (version_at, (profile.version, profile.is_es)) = (at, version(rest, at)?),
+            ["extension", name, _, behaviour] => {
+                let verdict = profile.extension(name, behaviour, at);
+                diagnostics.report(verdict);
+            }
+            ["extension", ..] => bail!(at, "expected `#extension name : behaviour`"),
+            ["pragma", "shader_stage", _, name, _] => match STAGE_NAMES.iter().find(|it| it.0 == name) {
+                Some(&(_, named)) => stage = stage.or(Some(named)),
+                None => bail!(at, "unknown stage '{name}'"),
+            },
+            ["pragma", "STDGL", "invariant", _, "all", _] => profile.all_invariant = true,
+            _ => {}
+        }
+        kept.extend(piece.iter().skip(end + 1));
+    }
+    let Some(stage) = stage else {
+        bail!(version_at, "the stage is not known: name it, or use a file extension such as .frag")
+    };
+    profile.stage = stage;
+    let least = if options.api == Api::Vulkan { 140 } else { 330 };
+    if !profile.has(Needs::version(least, 310)) {
+        bail!(version_at, "a shader needs #version {least} or later, or 310 es or later");
+    }
+    let stage_needs = match stage {
+        Stage::Compute => Needs::version(420, 310),
+        Stage::Geometry | Stage::Hull | Stage::Domain => Needs::version(150, 310),
+        Stage::Mesh | Stage::Amplification => Needs::version(450, 320),
+        Stage::Vertex | Stage::Pixel => Needs::NOTHING,
+        _ => Needs::version(460, NEVER),
+    };
+    profile.require(stage_needs, "this stage", version_at)?;
+    Ok((kept, profile))
+}
+
+fn version(words: &[&str], at: Span) -> Result<(u32, bool)> {
+    match (words.first().and_then(|number| number.parse().ok()), words.get(1..).unwrap_or_default()) {
+        (Some(number @ (300 | 310 | 320)), ["es"]) | (Some(number @ 100), []) => Ok((number, true)),
+        (Some(number @ (110 | 120 | 130 | 140)), []) => Ok((number, false)),
+        (Some(number @ (150 | 330 | 400 | 410 | 420 | 430 | 440 | 450 | 460)), [] | ["core"]) => Ok((number, false)),
+        (_, ["compatibility"]) => bail!(at, "the compatibility profile is not supported"),
+        _ => bail!(at, "unknown version of GLSL"),
+    }
+}
+
+impl Profile {
+    fn extension(&mut self, name: &str, behaviour: &str, at: Span) -> Result<()> {
+        match (known_extension(name), behaviour) {
+            (_, "require" | "enable") if name == "all" => bail!(at, "'all' can only be warned of or disabled"),
+            (Some(known), "require" | "enable" | "warn") => self.extensions.push(known),
+            (None, "require") => bail!(at, "the extension {name} is not supported"),
+            (None, "enable") => {
+                return Err(Diagnostic::warning("extension", at, format!("the extension {name} is not supported")));
+            }
+            // What was enabled stays so, for the code that came before.
+            (_, "warn" | "disable") => {}
+            _ => bail!(at, "unknown behaviour '{behaviour}'"),
+        }
+        Ok(())
+    }
+}
+
+fn known_extension(name: &str) -> Option<&'static str> {
+    let name = name.strip_prefix("GL_")?;
+    include_str!("extensions.txt").split_ascii_whitespace().find(|&known| known == name)
+}
+
+/// Whether a name is that of a supported extension, and so a macro.
+pub fn is_known_extension(name: &str) -> bool {
+    known_extension(name).is_some()
+}
