@@ -1,5 +1,7 @@
 //! Chores of the workspace, run as `cargo xtask CHORE`.
 
+mod bench;
+
 use std::env;
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -9,7 +11,8 @@ Usage: cargo xtask CHORE
 
   outside-tests [FILTER]  Runs the tests that need an outside program
   spirv-tables FOLDER     Regenerates SPIR-V's tables from the grammar in spirv-headers' include/spirv/unified1
-  flag-docs               Regenerates the table in docs/dxc-flags.md";
+  flag-docs               Regenerates the table in docs/dxc-flags.md
+  bench-build CHIARO DXC...  Times a chiaro binary on examples/uber, against a command that runs DXC";
 
 /// Programs that the outside tests run.
 const PROGRAMS: &[&str] = &["ninja", "spirv-val"];
@@ -27,6 +30,9 @@ fn main() -> ExitCode {
     let outcome = match arguments[..] {
         ["outside-tests", ref filter @ ..] => outside_tests(filter),
         ["spirv-tables", folder] => cargo(&["run", "--package", "chiaro-spirv-tables", "--", folder]),
+        ["bench-build", chiaro, ref dxc @ ..] if !dxc.is_empty() => {
+            bench::build(Path::new(chiaro), dxc).map_err(|fault| fault.to_string())
+        }
         ["flag-docs"] => flag_docs(),
         _ => Err(USAGE.to_owned()),
     };

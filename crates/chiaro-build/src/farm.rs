@@ -23,7 +23,7 @@ fn output_name(plan: &Plan, job: Job, command: &Command) -> String {
 fn write_index(plan: &Plan, outputs: &[String]) -> Result<(), String> {
     write_if_changed(
         &plan.own_file("permutations", "json"),
-        crate::index::text(plan, outputs.iter().cloned().map(Some)).as_bytes(),
+        crate::index::text(plan, false, outputs.iter().cloned().map(Some)).as_bytes(),
     )
 }
 

@@ -5,9 +5,10 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use crate::plan::{Group, Plan, ShaderName};
+use crate::store::reflection_of;
 
 /// `outputs` has the path of each job's binary, or nothing if it failed.
-pub fn text(plan: &Plan, mut outputs: impl Iterator<Item = Option<String>>) -> String {
+pub fn text(plan: &Plan, reflected: bool, mut outputs: impl Iterator<Item = Option<String>>) -> String {
     let mut text = String::from("[");
     for jobs in plan.jobs.chunk_by(|a, b| a.group == b.group) {
         // The text of a group's name and of each of its defines is made once.
@@ -34,6 +35,9 @@ pub fn text(plan: &Plan, mut outputs: impl Iterator<Item = Option<String>>) -> S
                     text.extend([if index > 0 { "," } else { "" }, define]);
                 }
                 text.push('}');
+            }
+            if let Some(output) = output.as_ref().filter(|_| reflected) {
+                let _ = write!(text, ",\"reflection\":{}", Value::from(reflection_of(output)));
             }
             let _ = write!(text, ",\"output\":{}}}", Value::from(output));
         }

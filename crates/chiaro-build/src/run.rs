@@ -23,6 +23,8 @@ pub struct Settings {
     pub cache: Option<Cache>,
     /// Compiles permutations with equal tokens once.
     pub deduplicate: bool,
+    /// Writes the reflection of each binary beside it.
+    pub reflect: bool,
     /// Where to write a Make rule that has the index depend on every input.
     pub depfile: Option<PathBuf>,
 }
@@ -30,7 +32,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Settings {
         let threads = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        Settings { threads, cache: None, deduplicate: true, depfile: None }
+        Settings { threads, cache: None, deduplicate: true, reflect: false, depfile: None }
     }
 }
 
@@ -66,10 +68,17 @@ pub fn build(plan: &Plan, settings: &Settings, progress: &(dyn Fn(Progress) + Sy
 
     let mut report = tally.into_inner().unwrap().into_report(plan);
     let objects: FxHashSet<_> = records.iter().filter_map(|record| Some(record.get()?.object)).collect();
+    if settings.reflect {
+        let (distinct, fault) = (Vec::from_iter(&objects), OnceLock::new());
+        in_parallel(distinct.len(), settings.threads, |number| {
+            drop(store.reflect(*distinct[number]).map_err(|error| fault.set(error)))
+        });
+        fault.into_inner().map_or(Ok(()), Err)?;
+    }
     let index = plan.own_file("index", "json");
     write_if_changed(
         &index,
-        index::text(plan, records.iter().map(|record| Some(record.get()?.object.path()))).as_bytes(),
+        index::text(plan, settings.reflect, records.iter().map(|record| Some(record.get()?.object.path()))).as_bytes(),
     )?;
     write_if_changed(
         &plan.own_file(".state", "bin"),

@@ -29,6 +29,11 @@ impl Object {
     }
 }
 
+/// The path of an object's reflection.
+pub fn reflection_of(object_path: &str) -> String {
+    format!("{object_path}.json")
+}
+
 pub struct Store {
     output: PathBuf,
     /// Builds into one folder take turns, except for shards, which have files of their own and remove none.
@@ -62,6 +67,19 @@ impl Store {
             disk::write_file(self.output.join(object.path()), binary)?;
         }
         Ok(object)
+    }
+
+    /// Writes an object's reflection, unless it is there.
+    pub fn reflect(&self, object: Object) -> Result<(), String> {
+        let path = self.output.join(reflection_of(&object.path()));
+        if fs::metadata(&path).is_ok_and(|file| file.len() > 0) {
+            return Ok(());
+        }
+        let reflection = chiaro::reflect(&disk::read_file(self.output.join(object.path()))?);
+        disk::write_file(
+            path,
+            reflection.map_err(|fault| format!("cannot reflect on {}: {fault}", object.path()))?.to_json().as_bytes(),
+        )
     }
 
     /// Removes the objects that are not `kept`, and what killed builds left. It touches no file that it did not name.

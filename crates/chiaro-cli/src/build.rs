@@ -24,6 +24,7 @@ Builds every permutation that MANIFEST lists [default: shaders.toml].
       --cache-limit MB   [default: 1024]
       --no-cache         Neither reads nor writes the cache
       --no-dedup         Compiles permutations with equal tokens separately
+      --reflect          Writes the reflection of each output beside it, as JSON
       --watch            Builds again whenever an input changes
       --json             Prints the summary and the messages as JSON
       --depfile FILE     Writes the inputs as a Make rule for the index
@@ -60,6 +61,7 @@ fn build(arguments: &[OsString]) -> Outcome {
             Long("cache-limit") => megabytes = parser.value()?.parse()?,
             Long("no-cache") => cached = false,
             Long("no-dedup") => request.settings.deduplicate = false,
+            Long("reflect") => request.settings.reflect = true,
             Long("watch") => watch = true,
             Long("json") => request.json = true,
             Long("depfile") => request.settings.depfile = Some(parser.value()?.into()),

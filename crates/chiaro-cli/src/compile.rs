@@ -14,7 +14,7 @@ use crate::console::{self, Failure, Outcome};
 const USAGE: &str = "\
 Usage: chiaro compile FILE -o OUT... [OPTIONS] [-- DXC FLAGS]
 
-FILE is HLSL, ARB assembly or IR text. The end of each OUT says what it is:
+FILE is HLSL, ARB assembly, IR text, DXIL or SPIR-V. The end of each OUT says what it is:
 .dxil or .cso for DXIL, .spv for SPIR-V, .cir for IR text, .i for preprocessed source.
 
   -o, --output OUT       An output; give as many as you need
@@ -80,7 +80,7 @@ fn compile(arguments: &[OsString]) -> Outcome {
         flags.push(flag.clone().string()?);
     }
     let input = &*command.input.clone().ok_or("no input file")?;
-    let source = Source::read(input, &Disk)?;
+    let source = Source::new(input, disk::read_file(input)?);
     if let Some(line) = source.file.text().lines().next_back().and_then(|last| last.strip_prefix(RECORDED_FLAGS)) {
         command.extend_options(&split_arguments(line)?, &Disk)?;
     }

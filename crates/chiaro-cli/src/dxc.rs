@@ -26,8 +26,7 @@ fn dxc(arguments: &[OsString]) -> Outcome {
         _ => command.input.as_deref().ok_or("no input file")?,
     };
     let outputs = if command.action == Action::Disassemble {
-        let binary = std::fs::read(input).map_err(|error| format!("cannot read '{input}': {error}"))?;
-        command.outputs(binary, &[])?
+        command.outputs(disk::read_file(input)?, &[])?
     } else {
         compile(&command, input)?
     };

@@ -4,6 +4,8 @@ mod build;
 mod compile;
 mod console;
 mod dxc;
+mod install;
+mod reflect;
 mod run;
 
 use std::ffi::OsString;
@@ -32,6 +34,9 @@ static VERBS: &[Verb] = &[
     own("build", "Builds every permutation of a project, in parallel and cached", build::run),
     own("run", "Runs a shader on the CPU and prints its results as JSON", run::run),
     own("opt", "Runs chosen passes; it takes the options of compile", compile::run),
+    own("reflect", "Prints a binary's bindings, layouts and signatures as JSON", reflect::run),
+    own("links", "Makes a link for each drop-in in a folder", install::links),
+    own("completions", "Prints completions for bash, zsh or fish", install::completions),
     drop_in("dxc", "Compiles HLSL, with DXC's flags", dxc::run),
 ];
 

@@ -32,6 +32,13 @@ limits! {
     UnrolledIterations = 1 << 16, "iterations of one unrolled loop";
 }
 
+impl Limit {
+    /// The default of each limit, and what it counts.
+    pub fn table() -> &'static [(u64, &'static str)] {
+        LIMITS
+    }
+}
+
 /// One compile's allowance of each [`Limit`], and the flag that cancels it.
 #[derive(Debug)]
 pub struct Budget {

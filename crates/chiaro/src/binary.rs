@@ -1,11 +1,26 @@
 //! What can be done with a compiled shader.
 
+use chiaro_dxil_module::Container;
+
 /// The text of a DXIL container or a SPIR-V module.
 pub fn disassemble(binary: &[u8]) -> Result<String, String> {
-    if binary.starts_with(b"DXBC") {
-        return Err("disassembling DXIL is not supported: name an output file with -Fo".into());
+    if !is_spirv(binary) {
+        return chiaro_dxil_module::disassemble(binary).map_err(|fault| fault.message);
     }
     let text = chiaro_spirv_words::to_words(binary)
         .and_then(|words| chiaro_spirv_words::disassemble(&words, &Default::default()));
     Ok(String::from_utf8_lossy(&text.map_err(|fault| fault.to_string())?).into_owned())
+}
+
+/// Signs a DXIL container, if it is valid.
+pub fn validate_and_sign(container: &mut [u8]) -> Result<(), String> {
+    Container::parse(container).map_err(|fault| fault.message)?;
+    chiaro_dxil_module::sign(container);
+    Ok(())
+}
+
+pub(crate) fn is_spirv(binary: &[u8]) -> bool {
+    binary.first_chunk().is_some_and(|&first| {
+        [u32::from_le_bytes(first), u32::from_be_bytes(first)].contains(&chiaro_spirv_words::MAGIC)
+    })
 }

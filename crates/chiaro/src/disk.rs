@@ -23,17 +23,7 @@ impl Files for Disk {
         if metadata.is_dir() {
             return Ok(None);
         }
-        // A device or a pipe has no length, and may have no end.
-        let most = Budget::default().most(Limit::SourceBytes);
-        let mut bytes = Vec::new();
-        if metadata.len() <= most {
-            bytes.reserve_exact(metadata.len() as usize + 1);
-            file.take(most + 1).read_to_end(&mut bytes)?;
-        }
-        if metadata.len().max(bytes.len() as u64) > most {
-            return Err(io::Error::other(format!("it is larger than {most} bytes")));
-        }
-        let source = SourceFile::decode(&bytes);
+        let source = SourceFile::decode(&read_bounded(&file, metadata.len())?);
         #[cfg(unix)]
         let source = {
             use std::os::unix::fs::MetadataExt;
@@ -56,6 +46,26 @@ impl Files for Disk {
             found += &part[name.len()..];
         }
         Some(found)
+    }
+}
+
+/// The bytes of a file that may be a binary.
+pub fn read_file(path: impl AsRef<Path>) -> Result<Vec<u8>, String> {
+    let read = |file: File| read_bounded(&file, file.metadata()?.len());
+    File::open(&path).and_then(read).map_err(|error| format!("cannot read '{}': {error}", path.as_ref().display()))
+}
+
+/// A device or a pipe has no length, and may have no end.
+fn read_bounded(file: &File, length: u64) -> io::Result<Vec<u8>> {
+    let (most, mut bytes) = (Budget::default().most(Limit::SourceBytes), Vec::new());
+    if length <= most {
+        bytes.reserve_exact(length as usize + 1);
+        file.take(most + 1).read_to_end(&mut bytes)?;
+    }
+    if length.max(bytes.len() as u64) > most {
+        Err(io::Error::other(format!("it is larger than {most} bytes")))
+    } else {
+        Ok(bytes)
     }
 }
 

@@ -2,6 +2,21 @@
 //!
 //! A compile is a function of its arguments. It keeps no state, so any number can run at once, and it reads files only
 //! through [`Files`], which a closure implements.
+//!
+//! ```
+//! use chiaro::{Options, Request, Source};
+//!
+//! let source = Source::new("tint.hlsl", "#include \"colour.h\"\nfloat4 main() : SV_Target { return COLOUR; }");
+//! let headers = |path: &str| (path == "colour.h").then(|| b"#define COLOUR 0.5".to_vec());
+//! let options = Options::for_profile("ps_6_0")?;
+//!
+//! let compiled = chiaro::compile(&source, &[Request::DXIL, Request::SPIRV], &options, &headers);
+//! assert!(compiled.succeeded(), "{}", compiled.messages());
+//! for binary in &compiled.outputs {
+//!     assert_eq!(chiaro::reflect(binary)?.entries[0].stage, "pixel");
+//! }
+//! # Ok::<(), String>(())
+//! ```
 
 mod binary;
 mod compile;
@@ -16,10 +31,11 @@ mod stack;
 mod steps;
 mod unit;
 
-pub use binary::disassemble;
+pub use binary::{disassemble, validate_and_sign};
 pub use chiaro_hlsl_decl::Target;
 pub use chiaro_ir::Stage;
 pub use chiaro_pp::{Define, WarningLevel};
+pub use chiaro_reflect::{self as reflection, Reflection, reflect};
 pub use chiaro_source::{Diagnostic, Files, Limit, Position, Severity, SourceFile, SourceMap};
 pub use compile::{Compilation, Form, Request, compile, lower};
 pub use options::{Options, Warnings, dxil, hlsl, spirv};

@@ -208,13 +208,27 @@ impl Options {
         }
     }
 
-    pub(crate) fn for_dxil(&self) -> dxil::Options {
+    /// `recorded` are those of a DXIL input. They hold unless a profile is given.
+    pub(crate) fn for_dxil(&self, recorded: Option<dxil::Options>) -> dxil::Options {
+        let native_16bit = self.hlsl.native_16bit || recorded.as_ref().is_some_and(|recorded| recorded.native_16bit);
+        if let Some(recorded) = recorded.filter(|_| self.hlsl.profile == hlsl::Profile::Inferred) {
+            let dxil::Options {
+                strip_reflection, strip_root_signature, skip_validation, optimisations_disabled, ..
+            } = self.dxil;
+            return dxil::Options {
+                strip_reflection,
+                strip_root_signature,
+                skip_validation,
+                optimisations_disabled,
+                ..recorded
+            };
+        }
         let offline = self.hlsl.shader_model == dxil::Options::OFFLINE_LIBRARY;
         dxil::Options {
             shader_model_minor: self.hlsl.shader_model,
             library: self.hlsl.profile == hlsl::Profile::Library,
             validator_version: self.dxil.validator_version.or(offline.then_some((0, 0))),
-            native_16bit: self.hlsl.native_16bit,
+            native_16bit,
             ieee_strict: self.ieee_strict,
             ..self.dxil.clone()
         }

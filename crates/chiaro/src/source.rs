@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use chiaro_dxil_module::Container;
 use chiaro_source::{Files, SourceFile};
 
 /// The main file of a compile.
@@ -20,6 +21,10 @@ pub enum Language {
     Arb,
     /// The text form of chiaro's IR.
     Ir,
+    /// A container. The source's text is empty.
+    Dxil(Arc<[u8]>),
+    /// A module. The source's text is empty.
+    Spirv(Arc<[u8]>),
 }
 
 impl Language {
@@ -29,9 +34,14 @@ impl Language {
 }
 
 impl Source {
-    /// Reads UTF-8, or UTF-16 with a byte-order mark.
+    /// Reads a binary, UTF-8, or UTF-16 with a byte-order mark.
     pub fn new(name: impl Into<String>, bytes: impl AsRef<[u8]>) -> Source {
-        Source::from_file(name, Arc::new(SourceFile::decode(bytes.as_ref())))
+        let language = match bytes.as_ref() {
+            bytes if Container::is_container(bytes) => Language::Dxil(bytes.into()),
+            bytes if crate::binary::is_spirv(bytes) => Language::Spirv(bytes.into()),
+            bytes => return Source::from_file(name, Arc::new(SourceFile::decode(bytes))),
+        };
+        Source { name: name.into(), file: Arc::default(), language }
     }
 
     /// The language comes from the text's header or the name's extension, and is otherwise HLSL.
@@ -47,6 +57,7 @@ impl Source {
         Source { name, file, language }
     }
 
+    /// Reads text.
     pub fn read(name: &str, files: &dyn Files) -> Result<Source, String> {
         match files.read(name) {
             Ok(Some(file)) => Ok(Source::from_file(name, file)),

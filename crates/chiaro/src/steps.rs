@@ -7,15 +7,32 @@ use crate::{Options, Target};
 
 pub use chiaro_hlsl::compile as hlsl;
 
+/// `main` also stands for the only entry point, whatever its name.
+pub fn read_spirv(
+    binary: &[u8],
+    entry: &str,
+    budget: &Budget,
+    diagnostics: &mut Diagnostics,
+) -> chiaro_source::Result<Module> {
+    let error = |fault: String| Diagnostic::error(Loc::default(), fault);
+    let words = chiaro_spirv_words::to_words(binary).map_err(|fault| error(fault.to_string()))?;
+    let module = chiaro_spirv_words::Module::parse(&words).map_err(|fault| error(fault.to_string()))?;
+    let entries = module.instructions.iter().filter(|inst| inst.opcode == chiaro_spirv_words::op::EntryPoint).count();
+    chiaro_spirv::read(&words, Some(entry).filter(|&entry| entry != "main" || entries > 1), budget, diagnostics)
+}
+
 pub fn write(
     module: Module,
     options: &Options,
+    recorded: Option<chiaro_dxil::Options>,
     target: Target,
     budget: &Budget,
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<u8>> {
     let result = match target {
-        Target::Dxil => chiaro_dxil::write(module, &options.for_dxil(), budget, diagnostics),
+        Target::Dxil if !cfg!(feature = "dxil") => Err(left_out("dxil")),
+        Target::Spirv if !cfg!(feature = "spirv") => Err(left_out("spirv")),
+        Target::Dxil => chiaro_dxil::write(module, &options.for_dxil(recorded), budget, diagnostics),
         Target::Spirv if options.root_signature_only => {
             Err(Diagnostic::error(Loc::default(), "SPIR-V has no root signatures"))
         }
@@ -31,4 +48,8 @@ pub fn verify(module: &Module, step: &str, diagnostics: &mut Diagnostics) -> Opt
     diagnostics.report(result.map_err(|fault| {
         Diagnostic::error(fault.span, format!("internal compiler error: {step} made invalid IR: {}", fault.message))
     }))
+}
+
+pub fn left_out(feature: &str) -> Box<Diagnostic> {
+    Diagnostic::error(Loc::default(), format!("chiaro was built without its '{feature}' feature"))
 }

@@ -10,7 +10,7 @@ use chiaro_source::{Budget, Diagnostic, Diagnostics, Files, Interner, Loc, Sever
 
 use crate::passes::Schedule;
 use crate::stack::with_large_stack;
-use crate::{Compilation, Form, Language, Options, Source, Target, predefined, steps};
+use crate::{Compilation, Form, Language, Options, Source, Target, dxil, predefined, steps};
 
 /// A source that has been preprocessed for one target.
 pub struct Unit<'a> {
@@ -23,6 +23,8 @@ pub struct Unit<'a> {
     for_printing: Option<bool>,
     preprocessed: Preprocessed,
     names: Interner,
+    /// What a DXIL input was compiled with.
+    recorded_options: Option<dxil::Options>,
     result: Compilation,
 }
 
@@ -108,6 +110,7 @@ impl<'a> Unit<'a> {
             for_printing: None,
             preprocessed: Preprocessed::default(),
             names: Interner::default(),
+            recorded_options: None,
             result,
         }
     }
@@ -216,7 +219,10 @@ impl<'a> Unit<'a> {
         }
         if forms.contains(&Form::Binary) {
             self.optimise(&mut module, &schedule, schedule.pause..schedule.passes.len(), diagnostics)?;
-            deliver(Form::Binary, steps::write(module, options, target, &self.budget, diagnostics)?);
+            deliver(
+                Form::Binary,
+                steps::write(module, options, self.recorded_options.take(), target, &self.budget, diagnostics)?,
+            );
         }
         Some(())
     }
@@ -242,8 +248,17 @@ impl<'a> Unit<'a> {
         let (Source { name, file, language }, budget) = (self.source, &self.budget);
         let mut start = || self.result.sources.add(name.as_str().into(), file.clone(), None, budget).map(Loc);
         let module = match language {
+            Language::Hlsl if !cfg!(feature = "hlsl") => Err(steps::left_out("hlsl")),
+            Language::Arb if !cfg!(feature = "arb") => Err(steps::left_out("arb")),
+            Language::Dxil(_) if !cfg!(feature = "dxil") => Err(steps::left_out("dxil")),
+            Language::Spirv(_) if !cfg!(feature = "spirv") => Err(steps::left_out("spirv")),
             Language::Hlsl => return self.read_hlsl(diagnostics),
             Language::Ir => start().and_then(|start| chiaro_ir::text::parse(file.text(), start, budget)),
+            Language::Dxil(container) => chiaro_dxil_module::Program::read(container).and_then(|program| {
+                self.recorded_options = Some(dxil::Options::like(&program.module, &program.shader));
+                chiaro_dxil::read(&program.module, &program.shader, budget)
+            }),
+            Language::Spirv(binary) => steps::read_spirv(binary, &self.options.hlsl.entry, budget, diagnostics),
             Language::Arb => {
                 let options = chiaro_arb::Options {
                     direct3d: self.target == Target::Dxil,

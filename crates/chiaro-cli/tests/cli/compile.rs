@@ -68,3 +68,19 @@ fn chosen_passes() {
     folder.write("b.cir", folder.text("a.cir") + "; passes: \n; for Dxil, unless edited: 0\n");
     folder.ok("compile b.cir -o b.dxil");
 }
+
+#[test]
+fn binaries_are_inputs() {
+    let folder = Folder::with(&[("a.hlsl", &KERNEL.replace("VALUE", "12345"))]);
+    folder.ok("compile a.hlsl -T cs_6_6 -o a.dxil -o a.spv");
+    for input in ["a.dxil", "a.spv"] {
+        folder.ok(&format!("compile {input} -o b.dxil -o b.spv"));
+        assert!(
+            ["b.dxil", "b.spv"].iter().all(|output| folder.ok(&format!("dxc -dumpbin {output}")).contains("12345"))
+        );
+        folder.write("cut", &folder.read(input)[..100]);
+        folder.fails("compile cut -o c.spv", "error:");
+    }
+    folder.ok("opt a.dxil -o b.dxil");
+    assert!(folder.ok("dxc -dumpbin b.dxil").contains("!\"cs\", i32 6, i32 6"));
+}

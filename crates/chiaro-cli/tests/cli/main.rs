@@ -3,6 +3,7 @@
 mod build;
 mod compile;
 mod dxc;
+mod reflect;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -101,4 +102,14 @@ fn version_and_usage() {
     assert_eq!(folder.ok("--version"), format!("chiaro {}\n", chiaro::LONG_VERSION));
     assert!(folder.ok("--help").contains("compile"));
     folder.fails("bogus", "unknown command 'bogus'");
+}
+
+#[test]
+fn links_and_completions() {
+    let folder = Folder::with(&[("taken/dxc", ""), ("taken/dxc.exe", "")]);
+    assert!(folder.ok("links bin").contains("dxc"));
+    assert_eq!(folder.ok("links bin"), "");
+    folder.fails("links taken", "exists already");
+    assert!(folder.ok("completions bash").contains("compile build"));
+    folder.fails("completions csh", "unknown shell");
 }

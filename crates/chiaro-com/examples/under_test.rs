@@ -1,0 +1,3 @@
+//! The library that the tests load. It is `libdxcompiler` by another name.
+
+pub use chiaro_com::{DxcCreateInstance, DxcCreateInstance2};
