@@ -4,6 +4,7 @@ mod build;
 mod compile;
 mod console;
 mod dxc;
+mod dxv;
 mod install;
 mod reflect;
 mod run;
@@ -38,6 +39,7 @@ static VERBS: &[Verb] = &[
     own("links", "Makes a link for each drop-in in a folder", install::links),
     own("completions", "Prints completions for bash, zsh or fish", install::completions),
     drop_in("dxc", "Compiles HLSL, with DXC's flags", dxc::run),
+    drop_in("dxv", "Validates DXIL", dxv::run),
 ];
 
 fn main() -> ExitCode {

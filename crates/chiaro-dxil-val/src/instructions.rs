@@ -109,7 +109,7 @@ fn particular(code: &Code, inst: Inst) {
     }
 }
 
-/// Whether `getelementptr` stays inside what its pointer points to, if its indices are constants.
+/// Whether what `getelementptr` gives ends inside what its pointer points to, if its indices are constants.
 fn stays_inside(code: &Code, operands: &[Value]) -> Option<bool> {
     let types = &code.module.types;
     let whole = types.pointee(code.ty(operands[0]))?;
@@ -124,7 +124,7 @@ fn stays_inside(code: &Code, operands: &[Value]) -> Option<bool> {
         };
         (ty, offset) = (element, offset.saturating_add(i128::from(steps) * i128::from(code.size(element))));
     }
-    Some(offset >= 0 && offset.saturating_add(code.size(ty).into()) <= code.size(whole).into() || code.size(whole) == 0)
+    Some((0..=code.size(whole).into()).contains(&offset.saturating_add(code.size(ty).into())) || code.size(whole) == 0)
 }
 
 fn bit_cast(code: &Code, inst: Inst) {

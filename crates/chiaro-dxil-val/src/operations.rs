@@ -148,8 +148,10 @@ impl MeshCalls {
 
     fn check(&self, code: &Code) {
         let Some(entry) = code.owner else { return };
+        let block = |inst: Inst| code.positions[inst.index()].map(|position| position.0);
         for &output in &self.outputs {
-            let counted = self.counts.is_some_and(|counts| code.precedes(counts, output));
+            let counted =
+                self.counts.is_some_and(|counts| block(counts) == block(output) || code.precedes(counts, output));
             demand!(
                 code,
                 code.at(output),
@@ -175,8 +177,10 @@ impl MeshCalls {
             demand!(code, code.at(inst), size <= declared, "the payload has {size} bytes, but {declared} are declared");
         }
         if entry.kind == ShaderKind::Amplification {
-            let block = self.dispatch.and_then(|inst| code.positions[inst.index()]);
-            let always = block.is_some_and(|(block, _)| code.cfg.post_dominators().dominates(block, code.cfg.entry));
+            let always = self
+                .dispatch
+                .and_then(block)
+                .is_some_and(|block| code.cfg.post_dominators().dominates(block, code.cfg.entry));
             let at = self.dispatch.map_or(code.function.into(), |inst| code.at(inst));
             demand!(code, at, always, "an amplification shader must call `DispatchMesh` on every path");
         }
