@@ -19,7 +19,7 @@ fn calls(function: &Function) -> impl Iterator<Item = (usize, chiaro_source::Loc
         .map(|(inst, &loc)| (inst.imm as usize, loc))
 }
 
-/// Fails at an entry or an export that leads to a cycle of calls.
+/// Fails if an entry or an export leads to a cycle of calls.
 pub fn refuse_recursion(module: &Module) -> Result<()> {
     let functions = &module.functions;
     let entries = module
@@ -49,7 +49,7 @@ pub fn refuse_recursion(module: &Module) -> Result<()> {
                         "recursion is not allowed: '{}' reaches the recursive function '{}'",
                         root.name, callee.name
                     );
-                    return Err(Diagnostic::error(root.loc, message).note(at, "the recursive call is here"));
+                    return Err(Diagnostic::error(callee.loc, message).note(at, "the recursive call is here"));
                 }
             }
         }

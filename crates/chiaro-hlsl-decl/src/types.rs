@@ -143,7 +143,6 @@ pub struct Field {
     pub bits: Option<BitRange>,
 }
 
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BitRange {
     pub offset: u32,
@@ -227,8 +226,7 @@ impl TypeTable {
             slots += u32::from(shared.is_none() && width != Some(0));
             fields.push(Field { variable, slot: slots.saturating_sub(1), bits });
         }
-        let parts =
-            || base.into_iter().chain(fields.iter().map(|field| field.variable.ty));
+        let parts = || base.into_iter().chain(fields.iter().map(|field| field.variable.ty));
         let leaves = parts().fold(0, |sum: u64, part| sum.saturating_add(self.leaves(part)));
         let has_objects = parts().any(|part| self.has_objects(part));
         if let Some(definition) = self.as_struct_mut(ty) {
@@ -304,11 +302,12 @@ impl TypeTable {
         }
     }
 
-    /// Whether it is or holds an object or a string.
+    /// Whether it is or holds a string, or an object other than inline SPIR-V's types, which are data.
     pub fn has_objects(&self, ty: Ty) -> bool {
         match self.kind(self.innermost(ty)) {
             TyKind::Struct(index) => self.structs[index as usize].has_objects,
-            kind => matches!(kind, TyKind::Object(_) | TyKind::String),
+            TyKind::Object(object) => object.kind != crate::ObjectKind::Foreign,
+            kind => kind == TyKind::String,
         }
     }
 

@@ -8,7 +8,7 @@ use super::Initialiser;
 use crate::hir::{Add, ExprFlags, ExprId, Global, GlobalId, Local, LocalId, StmtId, StmtKind, Storage};
 use crate::parse::Declarator;
 use crate::reader::Reader;
-use crate::scope::Entity;
+use crate::scope::{Entity, ScopeId};
 
 const ANYWHERE: Modifiers = (Modifiers::CONST.union(Modifiers::STATIC).union(Modifiers::VOLATILE))
     .union(Modifiers::PRECISE.union(Modifiers::MAJOR).union(Modifiers::NORM).union(Modifiers::GLOBALLY_COHERENT));
@@ -139,6 +139,13 @@ impl Reader<'_> {
     }
 
     fn declare_uniform(&mut self, variable: Variable, init: Option<ExprId>) -> Result<()> {
+        if self.unit.options.shader_model >= 6
+            && self.here.scope == ScopeId::GLOBAL
+            && self.text(variable.name).ends_with("DescriptorHeap")
+            && matches!(self.builtin(ScopeId::GLOBAL, variable.name), Some(Entity::Heap(_)))
+        {
+            bail!(variable.span, "redefinition of '{}'", self.text(variable.name));
+        }
         let global = self.add_global(&variable, Storage::Uniform(self.hir.uniforms.len()), None);
         self.declare_value(&variable, Entity::Global(global))?;
         if init.is_some() && variable.annotations.attribute("vk::constant_id").is_none() {
@@ -156,7 +163,7 @@ impl Reader<'_> {
 
     fn define_static_member(
         &mut self,
-        scope: crate::scope::ScopeId,
+        scope: ScopeId,
         variable: &Variable,
         init: Option<ExprId>,
         is_constant: bool,

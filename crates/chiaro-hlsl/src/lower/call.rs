@@ -56,6 +56,7 @@ impl Lowerer<'_, '_, '_> {
         }
         let params = &hir.decl(function).params;
         let is_inlined = !self.is_opaque(function);
+        self.shared.called.insert(function);
         let outputs = params.iter().zip(args).filter(|(param, _)| param.modifiers.contains(Modifiers::OUT));
         let changed: SmallVec<[_; 4]> = outputs.map(|(_, &arg)| arg).chain(object).map(|arg| self.owner(arg)).collect();
         let is_calm = is_inlined && !args.iter().any(|&arg| hir[arg].flags.contains(ExprFlags::ASSIGNS));

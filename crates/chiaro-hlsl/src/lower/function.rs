@@ -2,7 +2,7 @@
 
 use chiaro_hlsl_decl::{Modifiers, Profile, Unit};
 use chiaro_hlsl_interface::Bodies;
-use chiaro_ir::{Builder, Context, Direction, Function, Linkage, Op, Param, Space, Type, Value};
+use chiaro_ir::{Builder, Context, Direction, Function, Linkage, Param, Space, Type, Value};
 use chiaro_source::{Loc, Result, Span};
 
 use super::call::Argument;
@@ -85,6 +85,9 @@ impl Lowerer<'_, '_, '_> {
         let mut hidden = |present: bool| if present { params.next().unwrap_or(Value::ABSENT) } else { Value::ABSENT };
         (self.result, self.this) = (hidden(self.is_aggregate(decl.head.ty)), hidden(self.hir[id].has_this));
         let is_exported = self.b.func.linkage != Linkage::Internal;
+        if is_exported {
+            self.call_start_up();
+        }
         for (local, (param, value)) in body.locals.clone().map(LocalId).zip(decl.params.iter().zip(params)) {
             let is_output = param.modifiers.contains(Modifiers::OUT);
             // An unknown caller may hand over its own aggregate.
@@ -113,10 +116,7 @@ pub(super) fn lower_queue(unit: &mut Unit<'_>, hir: &Hir, shared: &mut Lowered, 
     }
     if let Some(id) = shared.start_up {
         let mut b = Builder::new(cx, std::mem::take(&mut shared.functions[id.0 as usize]));
-        shared.initialisers.sort_unstable();
-        for &(_, initialiser) in &shared.initialisers {
-            b.op_imm(Op::Call, Type::VOID, &[], initialiser.0);
-        }
+        Lowerer::new(unit, hir, shared, &mut b).start_up();
         shared.functions[id.0 as usize] = b.finish();
     }
 }
@@ -163,6 +163,7 @@ impl Lowerer<'_, '_, '_> {
     /// Calls the function behind an entry, with a pointer to each argument. Gives a pointer to its result.
     fn call_entry(&mut self, id: FunctionId, pointers: &[Value]) -> Result<Value> {
         let decl = self.hir.decl(id);
+        self.shared.entered.push(id);
         let mut arguments = Vec::with_capacity(pointers.len());
         for (position, (param, &pointer)) in decl.params.iter().zip(pointers).enumerate() {
             let space = self.b.type_of(pointer).space();

@@ -1,6 +1,6 @@
 //! Globals, which are made when they are first used.
 
-use chiaro_ir::{Flags, Function, GlobalKind, Op, Space, Type, Value};
+use chiaro_ir::{Flags, Function, GlobalKind, Linkage, Op, Space, Type, Value};
 use chiaro_source::{Loc, Result};
 
 use super::flatten::Assembly;
@@ -82,6 +82,31 @@ impl Lowerer<'_, '_, '_> {
 
     /// Initialises a static local unless that has been done.
     pub(super) fn initialise_once(&mut self, id: GlobalId) -> Result<()> {
+        self.begin_once(Some(id));
+        self.initialise_global(id)?;
+        self.b.end(&[]);
+        Ok(())
+    }
+
+    /// The body of the function that gives statics their first values. An export cannot know whether it has run.
+    pub(super) fn start_up(&mut self) {
+        let mut initialisers = std::mem::take(&mut self.shared.initialisers);
+        initialisers.sort_unstable();
+        let is_guarded =
+            !initialisers.is_empty() && self.shared.functions.iter().any(|it| matches!(it.linkage, Linkage::Export(_)));
+        if is_guarded {
+            self.begin_once(None);
+        }
+        for (_, initialiser) in initialisers {
+            self.b.op_imm(Op::Call, Type::VOID, &[], initialiser.0);
+        }
+        if is_guarded {
+            self.b.end(&[]);
+        }
+    }
+
+    /// Opens an `if` whose arm runs only the first time, for a static local or for all the other statics.
+    fn begin_once(&mut self, id: Option<GlobalId>) {
         let (no, yes) = (self.b.bool(false), self.b.bool(true));
         let pending = *self.shared.guards.entry(id).or_insert_with(|| {
             let guard = chiaro_ir::Global::new(
@@ -95,9 +120,6 @@ impl Lowerer<'_, '_, '_> {
         let is_pending = self.b.load(pending);
         self.b.begin_if(is_pending, Flags::empty());
         self.b.store(pending, no);
-        self.initialise_global(id)?;
-        self.b.end(&[]);
-        Ok(())
     }
 
     /// Calls the function that gives statics their first values. Those whose initialisers have effects count as used.

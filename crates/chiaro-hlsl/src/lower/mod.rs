@@ -12,10 +12,11 @@ mod global;
 mod place;
 mod statement;
 
-use chiaro_hlsl_decl::{ObjectKind, Ty, Unit};
+use chiaro_hlsl_decl::{ObjectKind, Profile, Ty, Unit};
 use chiaro_hlsl_interface::{Program, Uniforms};
-use chiaro_ir::{Builder, Context, Function, Label, Module, Type, Value};
-use rustc_hash::FxHashMap;
+use chiaro_ir::{Builder, Context, Function, Label, Module, Stage, Type, Value};
+use chiaro_source::Diagnostic;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::hir::{ExprId, FunctionId, GlobalId, Hir};
@@ -27,8 +28,11 @@ type ParamTypes = SmallVec<[Type; 6]>;
 pub struct Lowered {
     /// A constant's value, or a pointer to another global.
     globals: FxHashMap<GlobalId, Value>,
-    /// For each static local, the flag that says that it is still to be initialised.
-    guards: FxHashMap<GlobalId, Value>,
+    /// For each static local, and for the other statics together, the flag that says that it is still to be initialised.
+    guards: FxHashMap<Option<GlobalId>, Value>,
+    /// The functions that entries' wrappers call, and those that the source calls.
+    entered: Vec<FunctionId>,
+    called: FxHashSet<FunctionId>,
     uniforms: Option<Uniforms>,
     functions: Vec<Function>,
     /// A function is lowered once for each list of parameter types, since a pointer's type names its space.
@@ -130,6 +134,15 @@ pub fn program(unit: &mut Unit<'_>, hir: &Hir, mut shared: Lowered, module: &mut
     shared.uniforms = Some(uniforms);
     if !unit.diagnostics.has_errors() {
         function::lower_queue(unit, hir, &mut shared, &mut module.cx);
+        let is_hull = unit.options.profile == Profile::Shader(Stage::Hull);
+        if let Some(&entry) =
+            shared.entered.iter().find(|&&it| hir.decl(it).head.annotations.attribute("patchconstantfunc").is_some())
+            && is_hull
+            && shared.entered.iter().any(|function| shared.called.contains(function))
+        {
+            let message = "a hull shader and its patch constant function cannot call each other";
+            unit.diagnostics.push(Diagnostic::error(hir.decl(entry).head.span, message));
+        }
         module.functions = shared.functions;
         module.capabilities.extend(shared.capabilities);
         module.extensions.extend(shared.extensions);

@@ -110,7 +110,7 @@ impl Reader<'_> {
         (self.templates.builtins.get(&key) == Some(&ty)).then_some(key.1)
     }
 
-    fn spirv_type(&mut self, opcode: i64, _layout: Option<(u32, u32)>, args: &[TemplateArg], at: Span) -> Result<Ty> {
+    fn spirv_type(&mut self, opcode: i64, layout: Option<(u32, u32)>, args: &[TemplateArg], at: Span) -> Result<Ty> {
         let mut operands = Vec::new();
         for &arg in args {
             let TemplateArg::Type(ty, _) = arg else { bail!(at, "an operand of a SPIR-V type must be a type") };
@@ -133,7 +133,7 @@ impl Reader<'_> {
             });
         }
         let foreign = &mut self.module.cx.types.foreign;
-        foreign.push((Foreign { opcode: opcode as u32, ..Foreign::default() }, operands));
+        foreign.push((Foreign { opcode: opcode as u32, layout, ..Foreign::default() }, operands));
         Ok(self.unit.types.object(Object { count: foreign.len() as u32 - 1, ..Object::plain(ObjectKind::Foreign) }))
     }
 }

@@ -1,0 +1,22 @@
+Unknown broken;                                  // error: unknown type name 'Unknown'
+static int uses_broken = broken + 1;
+int repeated;
+int repeated;                                    // error: redefinition of 'repeated'
+int negative[-1];                                // error: an array cannot have a negative size
+int varying[repeated];                           // error: expected an integer constant expression
+row_major float4 not_a_matrix;                   // error: 'row_major' is not a valid modifier
+static extern int both;                          // error: cannot be used together
+vector<float, 5> too_wide;                       // error: between 1 and 4
+struct Forward;
+struct Holder { Forward inside; };               // error: field has incomplete type 'Forward'
+struct Wide { uint bits : 33; };                 // error: width must be between 1 and 32
+struct Assigns { void operator=(int a) {} };     // error: overloading 'operator=' is not allowed
+void gap(int a = 1, int b) {}                    // error: missing default argument on parameter 'b'
+int differs();
+float differs();                                 // error: only the return type differs
+void pointer(int *a) {}                          // error: pointers and references are not supported
+template <typename... Many> void variadic() {}   // error: variadic templates
+template <typename T> T member(T a) { return a.missing; }  // error: 'int' has no components 'missing'
+_Static_assert(sizeof(float3) == 16, "padded");  // error: static assertion failed: padded
+
+void main() { member(repeated); }

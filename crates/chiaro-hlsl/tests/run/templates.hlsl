@@ -1,0 +1,45 @@
+#include "check.hlsli"
+
+template <int N> struct Factorial { static const int value = N * Factorial<N - 1>::value; };
+template <> struct Factorial<0> { static const int value = 1; };
+
+template <typename T> struct Lanes { static const int value = 1; };
+template <typename T, int N> struct Lanes<vector<T, N> > { static const int value = N; };
+template <typename T, int N> struct Lanes<T[N]> { static const int value = N * Lanes<T>::value; };
+
+template <bool B, typename T> struct OnlyIf {};
+template <typename T> struct OnlyIf<true, T> { using type = T; };
+template <typename T> typename OnlyIf<sizeof(T) == 4, int>::type size_class(T) { return 1; }
+template <typename T> typename OnlyIf<(sizeof(T) > 4), int>::type size_class(T) { return 2; }
+
+template <typename T, uint Count = 2>
+struct Stack {
+    T items[Count];
+    uint height;
+    void push(T item) { items[height++] = item; }
+    T top();
+    template <typename U> U top_as() { return (U)top(); }
+    T never_called() { return items[0].no_such_member; }
+};
+template <typename V, uint Size> V Stack<V, Size>::top() { return items[height - 1]; }
+
+template <typename T> T larger(T a, T b) { return a > b ? a : b; }
+template <> bool larger<bool>(bool a, bool b) { return false; }
+template <typename T> int kind(T) { return 0; }
+template <typename T, uint N> int kind(Stack<T, N>) { return N; }
+template <typename T> using Pair = vector<T, 2>;
+
+[numthreads(1, 1, 1)]
+void main() {
+    CHECK(Factorial<5>::value == 120);
+    CHECK(Lanes<int>::value == 1 && Lanes<float3>::value == 3 && Lanes<int2[4]>::value == 8);
+    CHECK(size_class(1.0f) == 1 && size_class(float2(1, 2)) == 2);
+
+    Stack<float> stack = (Stack<float>)0;
+    stack.push(1.5);
+    stack.push(2.5);
+    CHECK(stack.top() == 2.5 && stack.top_as<int>() == 2);
+    CHECK(larger(2, 3) == 3 && larger<float>(2, 3.5) == 3.5 && !larger(true, true));
+    Pair<int> pair = 0;
+    CHECK(kind(1) == 0 && kind(pair) == 0 && kind(stack) == 2);
+}
