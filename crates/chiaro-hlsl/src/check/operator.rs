@@ -135,12 +135,8 @@ impl Reader<'_> {
             bail!(at, "the condition of a short-circuiting '?:' must be scalar; use 'select' for other types");
         }
         let (first, second) = (self.hir[if_true].ty, self.hir[if_false].ty);
-        let ty = if first == second && !first.is_numeric() && test.is_scalar() {
-            first
-        } else if test.is_scalar()
-            && self.unit.types.as_object(first).is_some()
-            && self.unit.implicit_cost(second, first).is_some()
-        {
+        let is_object = self.unit.types.as_object(first).is_some() && self.unit.implicit_cost(second, first).is_some();
+        let ty = if test.is_scalar() && (is_object || first == second && !first.is_numeric()) {
             first
         } else {
             let ((first, first_base), (second, second_base)) =
