@@ -1,5 +1,8 @@
 //! ARB programs with known results, run on the interpreter, and programs that must be refused.
 
+mod device;
+mod lavapipe;
+
 use chiaro_arb::Options;
 use chiaro_ir::{Module, Op, Scalar};
 use chiaro_run::{Json, Settings};

@@ -43,6 +43,8 @@ impl<'a> Builder<'a> {
         for index in 0..func.params.len() {
             func.push(Op::Param, Flags::empty(), func.params[index].ty, &[], index as u32, loc);
         }
+        // A pass reserves room for as many instructions as it reads.
+        let expected = func.insts.capacity();
         Builder {
             cx,
             func,
@@ -51,8 +53,8 @@ impl<'a> Builder<'a> {
             inexact: false,
             reachable: true,
             open: Vec::new(),
-            numbered: HashTable::new(),
-            numbered_log: Vec::new(),
+            numbered: HashTable::with_capacity(expected / 2),
+            numbered_log: Vec::with_capacity(expected / 2),
         }
     }
 

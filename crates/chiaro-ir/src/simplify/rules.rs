@@ -165,6 +165,7 @@ pub const RULES: &[Rule] = rules! {
     (Shl (Shl a k) l) => (Shl a (IAdd k l)) if (ULt (Or (Or k l) (IAdd k l)) WIDTH);
     (Shl (UShr a k) k) => (And a (Shl {-1} k));
     (Shl (SShr a k) k) => (And a (Shl {-1} k));
+    (Shl (And a k) l) => (Shl a l) if (IEq (Shl (Not k) l) 0);
     (UShr a 0) => a;
     (UShr 0 a) => 0;
     (UShr (UShr a k) l) => (UShr a (IAdd k l)) if (ULt (Or (Or k l) (IAdd k l)) WIDTH);
@@ -174,6 +175,7 @@ pub const RULES: &[Rule] = rules! {
     (SShr a 0) => a;
     (SShr 0 a) => 0;
     (SShr (SShr a k) l) => (SShr a (IAdd k l)) if (ULt (Or (Or k l) (IAdd k l)) WIDTH);
+    (SShr (And a k) l) => (SShr a l) if (IEq (UShr (Not k) l) 0);
     (ReverseBits (ReverseBits a)) => a;
 
     (IEq a a) => 1;

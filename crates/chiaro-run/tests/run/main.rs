@@ -1,4 +1,7 @@
-//! Small modules in IR text, with known results.
+//! Small modules in IR text with known results, and random ones that every stage must agree on.
+
+mod generator;
+mod random;
 
 use chiaro_run::{Json, Outcome, Settings};
 use chiaro_source::{Budget, Loc};
