@@ -1,7 +1,8 @@
 //! Declaring variables: locals, statics, constants, uniforms and subobjects.
 
-use chiaro_hlsl_decl::{Modifiers, Ty, TyKind, Variable};
+use chiaro_hlsl_decl::{Buffer, Modifiers, ObjectKind, Ty, TyKind, Variable};
 use chiaro_hlsl_interface::{Site, Uniform};
+use chiaro_ir::Shape;
 use chiaro_source::{Diagnostic, Result};
 
 use super::Initialiser;
@@ -138,7 +139,7 @@ impl Reader<'_> {
         self.hir.add(Global { name, ty, modifiers, storage, init, written: false, is_output, span })
     }
 
-    fn declare_uniform(&mut self, variable: Variable, init: Option<ExprId>) -> Result<()> {
+    fn declare_uniform(&mut self, mut variable: Variable, init: Option<ExprId>) -> Result<()> {
         if self.unit.options.shader_model >= 6
             && self.here.scope == ScopeId::GLOBAL
             && self.text(variable.name).ends_with("DescriptorHeap")
@@ -146,6 +147,7 @@ impl Reader<'_> {
         {
             bail!(variable.span, "redefinition of '{}'", self.text(variable.name));
         }
+        let buffer = self.unwrap_view(&mut variable).or(self.here.buffer);
         let global = self.add_global(&variable, Storage::Uniform(self.hir.uniforms.len()), None);
         self.declare_value(&variable, Entity::Global(global))?;
         if init.is_some() && variable.annotations.attribute("vk::constant_id").is_none() {
@@ -157,8 +159,22 @@ impl Reader<'_> {
         }
         let default = init.and_then(|init| self.constant_value(init));
         let namespaces = self.path(self.here.scope, false);
-        self.hir.uniforms.push(Uniform { variable, namespaces, buffer: self.here.buffer, default });
+        self.hir.uniforms.push(Uniform { variable, namespaces, buffer, default });
         Ok(())
+    }
+
+    /// A `ConstantBuffer` whose struct holds resources becomes a `cbuffer` with that struct as its member, so that the
+    /// resources can be taken out. Gives that buffer.
+    fn unwrap_view(&mut self, variable: &mut Variable) -> Option<u32> {
+        let view = self.unit.types.as_object(variable.ty).filter(|it| it.kind.shape() == Some(Shape::Block))?;
+        self.unit.types.has_objects(view.element).then(|| {
+            let (annotations, is_texture_buffer) =
+                (std::mem::take(&mut variable.annotations), view.kind == ObjectKind::TextureBuffer);
+            variable.ty = view.element;
+            let buffer = Buffer { name: variable.name, is_texture_buffer, annotations, span: variable.span };
+            self.hir.buffers.push((buffer, self.hir.uniforms.len()));
+            self.hir.buffers.len() as u32 - 1
+        })
     }
 
     fn define_static_member(
