@@ -1,5 +1,6 @@
 //! The `chiaro` command. A link to it that is named after a tool behaves as that tool.
 
+mod binaries;
 mod build;
 mod compile;
 mod console;
@@ -8,6 +9,8 @@ mod dxv;
 mod install;
 mod reflect;
 mod run;
+mod spirv;
+mod streams;
 
 use std::ffi::OsString;
 use std::fmt::Write;
@@ -35,11 +38,18 @@ static VERBS: &[Verb] = &[
     own("build", "Builds every permutation of a project, in parallel and cached", build::run),
     own("run", "Runs a shader on the CPU and prints its results as JSON", run::run),
     own("opt", "Runs chosen passes; it takes the options of compile", compile::run),
+    own("validate", "Validates SPIR-V or DXIL", binaries::validate),
+    own("as", "Assembles SPIR-V", binaries::assemble),
+    own("dis", "Disassembles SPIR-V or DXIL", binaries::disassemble),
     own("reflect", "Prints a binary's bindings, layouts and signatures as JSON", reflect::run),
     own("links", "Makes a link for each drop-in in a folder", install::links),
     own("completions", "Prints completions for bash, zsh or fish", install::completions),
     drop_in("dxc", "Compiles HLSL, with DXC's flags", dxc::run),
     drop_in("dxv", "Validates DXIL", dxv::run),
+    drop_in("spirv-as", "Assembles SPIR-V", spirv::assemble::run),
+    drop_in("spirv-dis", "Disassembles SPIR-V", spirv::disassemble::run),
+    drop_in("spirv-val", "Validates SPIR-V", spirv::validate::run),
+    drop_in("spirv-opt", "Optimises, specialises and strips SPIR-V", spirv::optimise::run),
 ];
 
 fn main() -> ExitCode {

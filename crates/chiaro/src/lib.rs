@@ -27,6 +27,7 @@ mod passes;
 mod predefined;
 mod report;
 mod source;
+mod spirv_optimiser;
 mod stack;
 mod steps;
 mod unit;
@@ -41,6 +42,7 @@ pub use compile::{Compilation, Form, Request, compile, lower};
 pub use options::{Options, Warnings, dxil, hlsl, spirv};
 pub use passes::Passes;
 pub use source::{Language, Source};
+pub use spirv_optimiser::optimise_spirv;
 pub use unit::Unit;
 
 /// The version of this library.

@@ -7,12 +7,9 @@ use crate::grammar::{self, Category, Kind};
 use crate::number::push_integer;
 use crate::{BinaryError, Instruction, Module, NumberType, Operand};
 use names::Names;
-use std::io::{self, Write};
 
 /// The column at which opcodes start.
 const INDENT: usize = 15;
-/// How much text is gathered before it is written.
-const CHUNK: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DisassembleOptions {
@@ -26,9 +23,7 @@ pub struct DisassembleOptions {
 
 /// The text of a module. Its strings are copied byte for byte, so it need not be UTF-8.
 pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<Vec<u8>, BinaryError> {
-    let mut text = Vec::new();
-    Disassembler::new(&Module::parse(words)?, options).write(&mut text).expect("a vector takes every write");
-    Ok(text)
+    Ok(Disassembler::new(&Module::parse(words)?, options).text())
 }
 
 pub struct Disassembler<'m, 'a> {
@@ -43,31 +38,28 @@ impl<'m, 'a> Disassembler<'m, 'a> {
         Disassembler { module, options: *options, names }
     }
 
-    /// Writes the whole module, in large pieces.
-    pub fn write(&self, sink: &mut dyn Write) -> io::Result<()> {
-        let mut out = Vec::with_capacity(CHUNK.min(self.module.words.len() * 16));
+    fn text(&self) -> Vec<u8> {
+        let mut out = Vec::with_capacity(self.module.words.len() * 16);
         if !self.options.no_header {
-            self.header(&mut out)?;
+            out.extend(self.header().bytes());
         }
         for inst in &self.module.instructions {
             self.instruction(inst, &mut out);
             if self.options.offsets {
-                write!(out, " ; {:#010x}", self.module.offset(inst) * size_of::<u32>())?;
+                out.extend(format!(" ; {:#010x}", self.module.offset(inst) * size_of::<u32>()).bytes());
             }
             out.push(b'\n');
-            if out.len() >= CHUNK {
-                sink.write_all(&out)?;
-                out.clear();
-            }
         }
-        sink.write_all(&out)
+        out
     }
 
-    fn header(&self, out: &mut Vec<u8>) -> io::Result<()> {
+    fn header(&self) -> String {
+        let (version, bound, schema) = (self.module.version, self.module.bound(), self.module.words[4]);
         let (tool, release) = (self.module.words[2] >> 16, self.module.words[2] & 0xffff);
-        let generator = grammar::generator_name(tool).map_or_else(|| format!("Unknown({tool})"), String::from);
-        writeln!(out, "; SPIR-V\n; Version: {}\n; Generator: {generator}; {release}", self.module.version)?;
-        writeln!(out, "; Bound: {}\n; Schema: {}", self.module.bound(), self.module.words[4])
+        let tool = grammar::generator_name(tool).map_or_else(|| format!("Unknown({tool})"), String::from);
+        format!(
+            "; SPIR-V\n; Version: {version}\n; Generator: {tool}; {release}\n; Bound: {bound}\n; Schema: {schema}\n"
+        )
     }
 
     /// Appends one instruction, without a newline.
