@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use chiaro::Source;
+use chiaro::command::{Tool, split_arguments};
 use chiaro::disk::Disk;
-use chiaro::dxc::split_arguments;
 
 use crate::plan::{Group, Job, Plan};
 
 impl Plan {
-    /// Reads one `dxc` command a line. As in a script, its paths start from the current folder.
+    /// Reads one command a line. As in a script, its paths start from the current folder.
     pub fn from_commands(path: &Path) -> Result<Plan, String> {
         let source = Source::read(&path.to_string_lossy(), &Disk).map_err(|fault| format!("error: {fault}\n"))?;
         let mut groups = Vec::new();
@@ -21,13 +21,11 @@ impl Plan {
             let words = split_arguments(text).map_err(|message| fault(&message))?;
             let words =
                 if words.first().is_some_and(|first| program_name(first) == "chiaro") { &words[1..] } else { &words };
-            match words {
-                [] => {}
-                [program, arguments @ ..] if program_name(program) == "dxc" => {
-                    groups.push(Group::Command { line, arguments: arguments.join("\0").into() });
-                }
-                [program, ..] => return Err(fault(&format!("'{program}' is not supported: a command must run dxc"))),
-            }
+            let [program, arguments @ ..] = words else { continue };
+            let unknown =
+                || fault(&format!("'{program}' is not supported: a command must run dxc, glslc or glslangValidator"));
+            let tool = Tool::named(&program_name(program)).ok_or_else(unknown)?;
+            groups.push(Group::Command { tool, line, arguments: arguments.join("\0").into() });
         }
         let jobs = (0..groups.len() as u32).map(|group| Job { group, permutation: 0 }).collect();
         Ok(Plan {

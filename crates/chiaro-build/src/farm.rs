@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use chiaro::dxc::{Command, join_arguments};
-use chiaro::{Form, Request, Source, Target, disk};
+use chiaro::command::{Command, Tool, join_arguments};
+use chiaro::{Form, Request, Target, disk};
 
 use crate::Settings;
 use crate::digest::Digest;
@@ -37,8 +37,8 @@ pub fn emit_ninja(plan: &Plan, program: &Path) -> Result<PathBuf, String> {
     };
     let within_output = |name: &str| output.join(name).to_string_lossy().into_owned();
     let program = program.to_string_lossy();
-    let mut text = format!("builddir = {}\n\nrule dxc\n", ninja_text(&within_output(""))?);
-    let _ = writeln!(text, "  command = {} dxc @$out.rsp", ninja_text(&shell_word(&program))?);
+    let mut text = format!("builddir = {}\n\nrule compile\n", ninja_text(&within_output(""))?);
+    let _ = writeln!(text, "  command = {} $tool @$out.rsp", ninja_text(&shell_word(&program))?);
     text += "  rspfile = $out.rsp\n  rspfile_content = $arguments\n  depfile = $dependencies\n  deps = gcc\n  description = $name\n";
     let (mut outputs, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
     for &job in &plan.jobs {
@@ -51,18 +51,22 @@ pub fn emit_ninja(plan: &Plan, program: &Path) -> Result<PathBuf, String> {
         if !seen.insert(plan.key(job)) {
             continue;
         }
-        arguments.extend(["-Fo".into(), product.clone(), "-MF".into(), depfile.clone()]);
+        let [output_flag, depfile_flag] = command.tool.file_flags();
+        arguments.extend([output_flag.into(), product.clone(), depfile_flag.into(), depfile.clone()]);
         let input = command.input.ok_or_else(|| format!("{}: no input file", plan.describe(job)))?;
         let _ = writeln!(
             text,
-            "\nbuild {}: dxc {} | {}",
+            "\nbuild {}: compile {} | {}",
             ninja_path(&product)?,
             ninja_path(&input)?,
             ninja_path(&program)?
         );
-        for (variable, value) in
-            [("arguments", join_arguments(&arguments)), ("dependencies", depfile), ("name", plan.describe(job))]
-        {
+        for (variable, value) in [
+            ("tool", command.tool.name().into()),
+            ("arguments", join_arguments(&arguments)),
+            ("dependencies", depfile),
+            ("name", plan.describe(job)),
+        ] {
             let _ = writeln!(text, "  {variable} = {}", ninja_text(&value)?);
         }
     }
@@ -108,13 +112,16 @@ pub fn emit_jobs(plan: &Plan, settings: &Settings) -> Result<PathBuf, String> {
 fn emit_job(plan: &Plan, job: Job, inputs: &Inputs) -> Result<(String, String), String> {
     let files = Recorder::new(inputs);
     let command = plan.command(job, &files)?;
-    let source = Source::read(command.input.as_deref().ok_or("no input file")?, &files)?;
+    let source = command.source(&files)?;
     let request = Request { target: command.target, form: Form::Preprocessed };
     let mut compilation = chiaro::compile(&source, &[request], &command.options, &files);
     let text = compilation.outputs.pop().ok_or_else(|| format!("\n{}", compilation.messages().trim_end()))?;
-    let name = format!("jobs/{}.hlsl", Digest::of([&text[..]]));
+    // GLSL's stage may be in its extension.
+    let extension = Path::new(source.name.trim_end_matches(".glsl")).extension().and_then(|text| text.to_str());
+    let extension = if command.tool == Tool::Dxc { "hlsl" } else { extension.unwrap_or("glsl") };
+    let name = format!("jobs/{}.{extension}", Digest::of([&text[..]]));
     write_making_folder(&plan.output.join(&name), &text)?;
     let output = output_name(plan, job, &command);
-    let arguments = [&command.code_flags[..], &["-Fo".into(), output.clone(), name]].concat();
-    Ok((format!("dxc {}\n", join_arguments(&arguments)), output))
+    let arguments = [&command.code_flags[..], &[command.tool.file_flags()[0].into(), output.clone(), name]].concat();
+    Ok((format!("{} {}\n", command.tool.name(), join_arguments(&arguments)), output))
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::path::{Component, Path};
 use std::sync::Arc;
 
+use chiaro::command::Command;
 use chiaro::disk::Disk;
-use chiaro::dxc::Command;
 use chiaro::{Options, Source};
 use chiaro_source::{Budget, Diagnostic, Loc, Result, SourceMap, Span};
 use toml::Spanned;
@@ -275,7 +275,7 @@ fn target(value: &Value) -> Result<&'static str> {
 }
 
 fn macro_name<'a>(name: &'a Spanned<std::borrow::Cow<str>>) -> Result<&'a str> {
-    chiaro::dxc::identifier(name.get_ref()).map_err(|fault| error(name.span(), fault))
+    chiaro::command::identifier(name.get_ref()).map_err(|fault| error(name.span(), fault))
 }
 
 /// The value of a macro. `true` is 1, and `false` leaves it undefined.

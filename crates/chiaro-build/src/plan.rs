@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use chiaro::dxc::Command;
+use chiaro::command::{Command, Tool};
 use chiaro::{Define, Files};
 
 use crate::digest::Digest;
@@ -53,6 +53,7 @@ pub(crate) enum Group {
     },
     /// A line of a list of commands, without the program's name.
     Command {
+        tool: Tool,
         line: usize,
         arguments: Box<str>,
     },
@@ -137,7 +138,10 @@ impl Plan {
     }
 
     pub(crate) fn command(&self, job: Job, files: &dyn Files) -> Result<Command, String> {
-        let mut command = Command::parse(&self.group_arguments(job), files)?;
+        let tool = if let Group::Command { tool, .. } = self.group(job) { *tool } else { Tool::Dxc };
+        let commands = Command::parse_as(tool, &self.group_arguments(job), files)?;
+        let [mut command] =
+            <[Command; 1]>::try_from(commands).map_err(|_| "a command in a list must have one input")?;
         let defines =
             self.defines(job).filter_map(|(name, value)| Some(Define { name: name.into(), value: value?.into() }));
         command.options.defines.extend(defines);
@@ -149,7 +153,7 @@ impl Plan {
         let mut text = String::with_capacity(256);
         match self.group(job) {
             Group::Shader { flags, .. } => flags.iter().for_each(|flag| text.extend([flag, "\0"])),
-            Group::Command { arguments, .. } => text += arguments,
+            Group::Command { tool, arguments, .. } => text.extend([tool.name(), arguments]),
         }
         for (name, value) in self.defines(job) {
             text.extend(value.into_iter().flat_map(|value| [name, "=", value, "\0"]));

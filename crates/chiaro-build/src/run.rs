@@ -93,7 +93,7 @@ pub fn build(plan: &Plan, settings: &Settings, progress: &(dyn Fn(Progress) + Sy
     let paths = inputs.paths();
     if let Some(depfile) = &settings.depfile {
         let read = std::iter::once(&plan.origin).chain(paths.iter().filter(|path| path.1).map(|path| &path.0));
-        let rule = chiaro::dxc::depfile(&index.to_string_lossy(), read.filter_map(|path| path.to_str()))?;
+        let rule = chiaro::command::depfile(&index.to_string_lossy(), read.filter_map(|path| path.to_str()))?;
         write_if_changed(depfile, rule.as_bytes())?;
     }
     report.inputs = paths.into_iter().map(|path| path.0).collect();

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use chiaro::dxc::{Action, Command};
-use chiaro::{Diagnostic, Form, Source, Unit};
+use chiaro::command::{Action, Command};
+use chiaro::{Diagnostic, Form, Unit};
 use rustc_hash::FxHashMap;
 
 use crate::digest::Digest;
@@ -90,7 +90,7 @@ impl<'a> Worker<'a> {
             return Ok(Some((record.clone(), Way::UpToDate)));
         }
 
-        let source = Source::read(command.input.as_deref().ok_or("no input file")?, &files)?;
+        let source = command.source(&files)?;
         let (compilation, made) = match Unit::new(&source, command.target, &command.options, &files) {
             Ok(mut unit) => {
                 let mut way = Way::Duplicate;

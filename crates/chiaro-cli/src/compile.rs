@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use chiaro::command::{Command, join_arguments, split_arguments};
 use chiaro::disk::{self, Disk};
-use chiaro::dxc::{Command, join_arguments, split_arguments};
 use chiaro::{Form, Options, Passes, Request, Source, Target};
 use lexopt::prelude::*;
 
@@ -14,7 +14,7 @@ use crate::console::{self, Failure, Outcome};
 const USAGE: &str = "\
 Usage: chiaro compile FILE -o OUT... [OPTIONS] [-- DXC FLAGS]
 
-FILE is HLSL, ARB assembly, IR text, DXIL or SPIR-V. The end of each OUT says what it is:
+FILE is HLSL, GLSL, ARB assembly, IR text, DXIL or SPIR-V. The end of each OUT says what it is:
 .dxil or .cso for DXIL, .spv for SPIR-V, .cir for IR text, .i for preprocessed source.
 
   -o, --output OUT       An output; give as many as you need
@@ -100,7 +100,7 @@ fn compile(arguments: &[OsString]) -> Outcome {
     }
     let sources = std::iter::once(input).chain(compilation.included.iter().map(String::as_str));
     let rule =
-        command.depfile.is_some().then(|| chiaro::dxc::depfile(&product.to_string_lossy(), sources)).transpose()?;
+        command.depfile.is_some().then(|| chiaro::command::depfile(&product.to_string_lossy(), sources)).transpose()?;
     let depfile = command.depfile.as_deref().map(Path::new).zip(rule.as_deref().map(str::as_bytes));
     let files = outputs.iter().map(PathBuf::as_path).zip(compilation.outputs.iter().map(Vec::as_slice));
     Ok(disk::write_files(files.chain(depfile))?)

@@ -4,7 +4,7 @@ mod binaries;
 mod build;
 mod compile;
 mod console;
-mod dxc;
+mod drop_in;
 mod dxv;
 mod install;
 mod reflect;
@@ -44,7 +44,9 @@ static VERBS: &[Verb] = &[
     own("reflect", "Prints a binary's bindings, layouts and signatures as JSON", reflect::run),
     own("links", "Makes a link for each drop-in in a folder", install::links),
     own("completions", "Prints completions for bash, zsh or fish", install::completions),
-    drop_in("dxc", "Compiles HLSL, with DXC's flags", dxc::run),
+    drop_in("dxc", "Compiles HLSL, with DXC's flags", drop_in::dxc),
+    drop_in("glslc", "Compiles GLSL, with glslc's flags", drop_in::glslc),
+    drop_in("glslangValidator", "Compiles GLSL, with glslang's flags", drop_in::glslang),
     drop_in("dxv", "Validates DXIL", dxv::run),
     drop_in("spirv-as", "Assembles SPIR-V", spirv::assemble::run),
     drop_in("spirv-dis", "Disassembles SPIR-V", spirv::disassemble::run),
@@ -76,7 +78,7 @@ fn usage() -> String {
     for (heading, drop_in) in [("Commands", false), ("Drop-ins for other tools", true)] {
         let _ = writeln!(text, "\n{heading}:");
         for verb in VERBS.iter().filter(|verb| verb.drop_in == drop_in) {
-            let _ = writeln!(text, "  {:<12} {}", verb.name, verb.about);
+            let _ = writeln!(text, "  {:<17} {}", verb.name, verb.about);
         }
     }
     text + "\n`chiaro COMMAND --help` describes a command, and `chiaro --version` prints the version.\n"

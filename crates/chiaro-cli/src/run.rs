@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use chiaro::command::Command;
 use chiaro::disk::Disk;
-use chiaro::dxc::Command;
 use chiaro::{Language, Options, Source, Target};
 use chiaro_run::{Json, Settings};
 use lexopt::prelude::*;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use chiaro::dxc::{Action, Command};
+use chiaro::command::{Action, Command};
 use chiaro::{Form, Source, SourceFile};
 
 use crate::abi::{Array, Buffer, Com, E_FAIL, E_INVALIDARG, Guid, HResult, In, Out, Status, Wide, WideText, guid};
@@ -62,7 +62,7 @@ fn run(file: SourceFile, name: Option<String>, arguments: &[String], handler: &I
     Outcome::success(outputs, messages)
 }
 
-fn products_as_outputs(command: Command, products: chiaro::dxc::Products) -> Vec<Output> {
+fn products_as_outputs(command: Command, products: chiaro::command::Products) -> Vec<Output> {
     let rows = [
         (Kind::Object, Some(products.object), command.object_file),
         (Kind::Reflection, products.reflection, command.reflection_file),

@@ -7,13 +7,13 @@ use chiaro_source::{Result, SourceFile, Span};
 use crate::lexer::Lexer;
 use crate::preprocessor::Preprocessor;
 use crate::token::{Lexeme, unquote};
-use crate::{TokenKind, WarningLevel};
+use crate::{Dialect, TokenKind, WarningLevel};
 
 impl Preprocessor<'_> {
     /// Obeys the tokens after the word `pragma`.
     pub fn pragma(&mut self, line: &[Lexeme], at: Span) -> Result<()> {
         let word = |index: usize| line.get(index).map_or("", |lexeme| lexeme.spelling(self.names));
-        let mut for_parser = self.options.keep_pragmas;
+        let mut for_parser = self.options.keep_pragmas || self.options.dialect == Dialect::Glsl;
         match (word(0), word(1)) {
             ("once", _) => {
                 self.current_header().once = true;

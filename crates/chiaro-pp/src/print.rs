@@ -17,7 +17,9 @@ pub fn print(tokens: &[Token], names: &Interner, sources: &SourceMap) -> String 
     let mut previous = "";
     // What has been printed of the current file. Tokens of a macro that point back into it stay on the line.
     let mut reached = 0..0;
-    let mut in_directive = false;
+    // Nothing may come before GLSL's `#version`, not even a `#line`.
+    let mut in_directive =
+        matches!(tokens, [hash, name, ..] if hash.kind == TokenKind::Directive && name.spelling(names) == "version");
     for &token in tokens {
         match token.kind {
             TokenKind::End => break,

@@ -57,13 +57,13 @@ impl<'a> Reader<'a> {
             let (whole, member) = ((inst.arg(0), None), (inst.arg(0), Some(inst.arg(1))));
             match inst.opcode {
                 op::Source => reader.is_hlsl = inst.arg(0) == source_language::HLSL,
-                op::Name => drop(reader.names.insert(whole, text(inst.args_from(1)))),
-                op::MemberName => drop(reader.names.insert(member, text(inst.args_from(2)))),
+                op::Name => _ = reader.names.insert(whole, text(inst.args_from(1))),
+                op::MemberName => _ = reader.names.insert(member, text(inst.args_from(2))),
                 op::Decorate | op::DecorateString => {
-                    drop(reader.decorations.insert((whole, inst.arg(1)), inst.args_from(2)))
+                    _ = reader.decorations.insert((whole, inst.arg(1)), inst.args_from(2))
                 }
                 op::MemberDecorate | op::MemberDecorateString => {
-                    drop(reader.decorations.insert((member, inst.arg(2)), inst.args_from(3)))
+                    _ = reader.decorations.insert((member, inst.arg(2)), inst.args_from(3))
                 }
                 op::Function => in_code = true,
                 _ if in_code => reader.record_uses(inst),

@@ -1,6 +1,7 @@
 //! What can be done with a compiled shader.
 
 use chiaro_dxil_module::Container;
+use chiaro_source::Diagnostics;
 
 /// The text of a DXIL container or a SPIR-V module.
 pub fn disassemble(binary: &[u8]) -> Result<String, String> {
@@ -15,6 +16,10 @@ pub fn disassemble(binary: &[u8]) -> Result<String, String> {
 /// Signs a DXIL container, if it is valid.
 pub fn validate_and_sign(container: &mut [u8]) -> Result<(), String> {
     Container::parse(container).map_err(|fault| fault.message)?;
+    let mut faults = Diagnostics::default();
+    if !chiaro_dxil_val::validate_container(container, &mut faults) {
+        return Err(faults.as_slice().iter().map(|fault| &*fault.message).collect::<Vec<_>>().join("\n"));
+    }
     chiaro_dxil_module::sign(container);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Compiles HLSL to signed DXIL and to SPIR-V.
+//! Compiles HLSL and GLSL to signed DXIL and to SPIR-V.
 //!
 //! A compile is a function of its arguments. It keeps no state, so any number can run at once, and it reads files only
 //! through [`Files`], which a closure implements.
@@ -19,9 +19,9 @@
 //! ```
 
 mod binary;
+pub mod command;
 mod compile;
 pub mod disk;
-pub mod dxc;
 mod options;
 mod passes;
 mod predefined;
@@ -39,7 +39,7 @@ pub use chiaro_pp::{Define, WarningLevel};
 pub use chiaro_reflect::{self as reflection, Reflection, reflect};
 pub use chiaro_source::{Diagnostic, Files, Limit, Position, Severity, SourceFile, SourceMap};
 pub use compile::{Compilation, Form, Request, compile, lower};
-pub use options::{Options, Warnings, dxil, hlsl, spirv};
+pub use options::{Options, Warnings, dxil, glsl, hlsl, spirv};
 pub use passes::Passes;
 pub use source::{Language, Source};
 pub use spirv_optimiser::optimise_spirv;

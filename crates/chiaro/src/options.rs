@@ -7,12 +7,17 @@ use chiaro_ir::{Denormals, Stage};
 use chiaro_pp::{Define, WarningLevel};
 use chiaro_source::{Budget, Limit};
 
-use crate::{Passes, Target};
+use crate::{Language, Passes, Target};
 
 /// The options of the HLSL front end.
 pub mod hlsl {
     pub use chiaro_hlsl_decl::{DefaultLinkage, Options, Profile, Version};
     pub use chiaro_ir::Denormals;
+}
+
+/// The options of the GLSL front end.
+pub mod glsl {
+    pub use chiaro_glsl::{Api, Options};
 }
 
 /// The options of the DXIL writer.
@@ -45,6 +50,10 @@ pub struct Options {
     pub warnings: Warnings,
     /// Its `target` follows each request.
     pub hlsl: hlsl::Options,
+    /// Without a stage here, the profile of `hlsl` or the file's name gives it.
+    pub glsl: glsl::Options,
+    /// GLSL's `min`, `max` and `clamp` prefer the operand that is not NaN.
+    pub glsl_nan_clamp: bool,
     /// Its shader model, `library`, `native_16bit` and `ieee_strict` follow the options above.
     pub dxil: dxil::Options,
     /// Its shader model follows `hlsl`.
@@ -77,6 +86,8 @@ impl Default for Options {
             floats_only: false,
             warnings: Warnings::default(),
             hlsl: hlsl::Options::default(),
+            glsl: glsl::Options::default(),
+            glsl_nan_clamp: false,
             dxil: dxil::Options::default(),
             spirv: spirv::Options::default(),
             limits: Vec::new(),
@@ -234,7 +245,23 @@ impl Options {
         }
     }
 
-    pub(crate) fn for_spirv(&self) -> spirv::Options {
-        spirv::Options { shader_model: Some((6, self.hlsl.shader_model as u8)), ..self.spirv.clone() }
+    pub(crate) fn for_glsl(&self, stage_of_name: Option<Stage>) -> glsl::Options {
+        let of_profile = if let hlsl::Profile::Shader(stage) = self.hlsl.profile { Some(stage) } else { None };
+        glsl::Options { stage: self.glsl.stage.or(of_profile).or(stage_of_name), ..self.glsl.clone() }
+    }
+
+    pub(crate) fn for_spirv(&self, language: &Language) -> spirv::Options {
+        let given = self.spirv.clone();
+        if !matches!(language, Language::Glsl(_)) {
+            return spirv::Options { shader_model: Some((6, self.hlsl.shader_model as u8)), ..given };
+        }
+        spirv::Options {
+            layout: spirv::BufferLayout::OpenGl,
+            preserve_interface: true,
+            preserve_bindings: given.preserve_bindings || !self.optimise,
+            unknown_image_format: true,
+            finite_math: !self.glsl_nan_clamp,
+            ..given
+        }
     }
 }

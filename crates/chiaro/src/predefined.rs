@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::glsl::Api;
 use crate::hlsl::{Profile, Version};
 use crate::{Options, Target};
 
@@ -71,4 +72,9 @@ pub fn macros(options: &Options, target: Target) -> String {
         FOR_SPIRV.into_iter().zip([1, version.0, version.1]).for_each(|(name, value)| define(name, value.into()));
     }
     text
+}
+
+/// The `#define` lines that GLSL starts with. The preprocessor adds those of the version and the extensions.
+pub fn for_glsl(options: &Options) -> String {
+    format!("#define {} 100\n", if options.glsl.api == Api::Vulkan { "VULKAN" } else { "GL_SPIRV" })
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use chiaro_dxil_module::Container;
+use chiaro_ir::Stage;
 use chiaro_source::{Files, SourceFile};
 
 /// The main file of a compile.
@@ -17,6 +18,8 @@ pub struct Source {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Language {
     Hlsl,
+    /// With the stage that the file's name gives.
+    Glsl(Option<Stage>),
     /// OpenGL's assembly for vertex and fragment programs.
     Arb,
     /// The text form of chiaro's IR.
@@ -27,9 +30,38 @@ pub enum Language {
     Spirv(Arc<[u8]>),
 }
 
+pub(crate) const GLSL_STAGES: [(&str, Stage); 14] = {
+    use Stage::*;
+    [
+        ("vert", Vertex),
+        ("frag", Pixel),
+        ("tesc", Hull),
+        ("tese", Domain),
+        ("geom", Geometry),
+        ("comp", Compute),
+        ("mesh", Mesh),
+        ("task", Amplification),
+        ("rgen", RayGeneration),
+        ("rint", Intersection),
+        ("rahit", AnyHit),
+        ("rchit", ClosestHit),
+        ("rmiss", Miss),
+        ("rcall", Callable),
+    ]
+};
+
+pub(crate) fn glsl_stage(extension: &str) -> Option<Stage> {
+    GLSL_STAGES.iter().find(|row| row.0 == extension).map(|row| row.1)
+}
+
 impl Language {
     pub(crate) fn is_preprocessed(&self) -> bool {
-        *self == Language::Hlsl
+        matches!(self, Language::Hlsl | Language::Glsl(_))
+    }
+
+    /// The stage in a name such as `a.frag` or `a.frag.glsl`.
+    pub(crate) fn glsl_stage_of(name: &str) -> Option<Stage> {
+        glsl_stage(name.trim_end_matches(".glsl").rsplit_once('.')?.1)
     }
 }
 
@@ -52,6 +84,9 @@ impl Source {
             _ if chiaro_arb::is_program(file.text()) => Language::Arb,
             "cir" => Language::Ir,
             "vp" | "fp" => Language::Arb,
+            extension if extension == "glsl" || glsl_stage(extension).is_some() => {
+                Language::Glsl(Language::glsl_stage_of(&name))
+            }
             _ => Language::Hlsl,
         };
         Source { name, file, language }

@@ -3,7 +3,7 @@
 use chiaro_ir::Module;
 use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc};
 
-use crate::{Options, Target};
+use crate::{Language, Options, Target};
 
 pub use chiaro_hlsl::compile as hlsl;
 
@@ -17,6 +17,10 @@ pub fn read_spirv(
     let error = |fault: String| Diagnostic::error(Loc::default(), fault);
     let words = chiaro_spirv_words::to_words(binary).map_err(|fault| error(fault.to_string()))?;
     let module = chiaro_spirv_words::Module::parse(&words).map_err(|fault| error(fault.to_string()))?;
+    let rules = chiaro_spirv_val::Options { skip_block_layout: true, ..Default::default() };
+    if let Some(fault) = chiaro_spirv_val::validate_module(&module, &rules).first() {
+        return Err(error(format!("the module is not valid: {fault}")));
+    }
     let entries = module.instructions.iter().filter(|inst| inst.opcode == chiaro_spirv_words::op::EntryPoint).count();
     chiaro_spirv::read(&words, Some(entry).filter(|&entry| entry != "main" || entries > 1), budget, diagnostics)
 }
@@ -24,6 +28,7 @@ pub fn read_spirv(
 pub fn write(
     module: Module,
     options: &Options,
+    language: &Language,
     recorded: Option<chiaro_dxil::Options>,
     target: Target,
     budget: &Budget,
@@ -36,7 +41,7 @@ pub fn write(
         Target::Spirv if options.root_signature_only => {
             Err(Diagnostic::error(Loc::default(), "SPIR-V has no root signatures"))
         }
-        Target::Spirv => chiaro_spirv::write(module, &options.for_spirv(), budget, diagnostics)
+        Target::Spirv => chiaro_spirv::write(module, &options.for_spirv(language), budget, diagnostics)
             .map(|words| chiaro_spirv_words::to_bytes(&words)),
     };
     diagnostics.report(result).filter(|_| !diagnostics.has_errors())

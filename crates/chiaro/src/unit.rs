@@ -132,10 +132,15 @@ impl<'a> Unit<'a> {
         if done || !self.has_tokens() || !self.result.succeeded() {
             return self.result.succeeded();
         }
+        let is_glsl = matches!(self.source.language, Language::Glsl(_));
         let options = chiaro_pp::Options {
-            dialect: chiaro_pp::Dialect::Hlsl,
-            is_known_extension: None,
-            predefined: &predefined::macros(self.options, target),
+            dialect: if is_glsl { chiaro_pp::Dialect::Glsl } else { chiaro_pp::Dialect::Hlsl },
+            is_known_extension: is_glsl.then_some(chiaro_glsl::is_known_extension),
+            predefined: &if is_glsl {
+                predefined::for_glsl(self.options)
+            } else {
+                predefined::macros(self.options, target)
+            },
             defines: &self.options.defines,
             include_folders: &self.options.include_folders,
             legacy_macro_expansion: self.options.legacy_macro_expansion,
@@ -221,7 +226,15 @@ impl<'a> Unit<'a> {
             self.optimise(&mut module, &schedule, schedule.pause..schedule.passes.len(), diagnostics)?;
             deliver(
                 Form::Binary,
-                steps::write(module, options, self.recorded_options.take(), target, &self.budget, diagnostics)?,
+                steps::write(
+                    module,
+                    options,
+                    &self.source.language,
+                    self.recorded_options.take(),
+                    target,
+                    &self.budget,
+                    diagnostics,
+                )?,
             );
         }
         Some(())
@@ -249,10 +262,15 @@ impl<'a> Unit<'a> {
         let mut start = || self.result.sources.add(name.as_str().into(), file.clone(), None, budget).map(Loc);
         let module = match language {
             Language::Hlsl if !cfg!(feature = "hlsl") => Err(steps::left_out("hlsl")),
+            Language::Glsl(_) if !cfg!(feature = "glsl") => Err(steps::left_out("glsl")),
             Language::Arb if !cfg!(feature = "arb") => Err(steps::left_out("arb")),
             Language::Dxil(_) if !cfg!(feature = "dxil") => Err(steps::left_out("dxil")),
             Language::Spirv(_) if !cfg!(feature = "spirv") => Err(steps::left_out("spirv")),
             Language::Hlsl => return self.read_hlsl(diagnostics),
+            &Language::Glsl(stage) => {
+                let options = self.options.for_glsl(stage);
+                return chiaro_glsl::compile(&self.preprocessed.tokens, &mut self.names, &options, budget, diagnostics);
+            }
             Language::Ir => start().and_then(|start| chiaro_ir::text::parse(file.text(), start, budget)),
             Language::Dxil(container) => chiaro_dxil_module::Program::read(container).and_then(|program| {
                 self.recorded_options = Some(dxil::Options::like(&program.module, &program.shader));

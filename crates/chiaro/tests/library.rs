@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use chiaro::dxc::{depfile, join_arguments, split_arguments};
+use chiaro::command::{depfile, join_arguments, split_arguments};
 use chiaro::{Compilation, Limit, Options, Request, Source};
 
 fn compile(value: &str, options: &Options) -> Compilation {

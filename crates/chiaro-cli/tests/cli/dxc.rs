@@ -155,5 +155,5 @@ fn a_link_is_the_tool() {
 #[test]
 fn the_manual_has_every_flag() {
     let page = include_str!("../../../../docs/dxc-flags.md").replace('\r', "");
-    assert!(page.ends_with(&chiaro::dxc::flag_table()), "run `cargo xtask flag-docs`");
+    assert!(page.ends_with(&chiaro::command::Tool::Dxc.flag_table()), "run `cargo xtask flag-docs`");
 }

@@ -3,6 +3,7 @@
 mod build;
 mod compile;
 mod dxc;
+mod glsl;
 mod reflect;
 
 use std::path::PathBuf;
@@ -60,7 +61,7 @@ impl Folder {
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(CHIARO);
         command
-            .args(chiaro::dxc::split_arguments(line).unwrap())
+            .args(chiaro::command::split_arguments(line).unwrap())
             .current_dir(self.path(""))
             .env("CHIARO_CACHE_DIR", self.path("cache"));
         command

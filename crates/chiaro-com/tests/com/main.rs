@@ -13,7 +13,7 @@ const KERNEL: &str = "RWStructuredBuffer<uint> data;\n[RootSignature(\"UAV(u0)\"
 
 fn compiled_in_process(source: &str, arguments: &str) -> Vec<u8> {
     let none = |_: &str| None;
-    let command = chiaro::dxc::Command::parse(&arguments.split(' ').collect::<Vec<_>>(), &none).unwrap();
+    let command = chiaro::command::Command::parse(&arguments.split(' ').collect::<Vec<_>>(), &none).unwrap();
     let mut compilation =
         chiaro::compile(&chiaro::Source::new("a.hlsl", source), &[command.request()], &command.options, &none);
     compilation.outputs.pop().unwrap_or_else(|| panic!("{}", compilation.messages()))

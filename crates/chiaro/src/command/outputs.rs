@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use super::{Action, Command, Products};
+use super::{Action, Command, Format, Products};
 use crate::Form;
 
 /// Bytes for a file, or for standard output.
@@ -18,11 +18,14 @@ impl Command {
     pub fn outputs(&self, object: Vec<u8>, included: &[String]) -> Result<Vec<Output>, String> {
         let input = self.input.as_deref().unwrap_or_default();
         let beside_input = |extension| Path::new(input).with_extension(extension);
-        let named = |file: &Option<String>| file.as_ref().map(PathBuf::from);
+        let named = |file: &Option<String>| file.as_ref().filter(|file| *file != "-").map(PathBuf::from);
         let mut outputs = Vec::new();
         let only_dependencies = self.action == Action::ListDependencies;
         if only_dependencies || self.wants_depfile || self.depfile.is_some() {
-            let product = self.object_file.as_deref().or(self.header_file.as_deref()).unwrap_or(input);
+            let product = [&self.depfile_target, &self.object_file, &self.header_file]
+                .into_iter()
+                .find_map(Option::as_deref)
+                .unwrap_or(input);
             let rule = depfile(product, std::iter::once(input).chain(included.iter().map(String::as_str)))?;
             let path = named(&self.depfile).or_else(|| self.wants_depfile.then(|| beside_input("d")));
             outputs.push(Output { path, bytes: rule.into() });
@@ -31,8 +34,11 @@ impl Command {
             return Ok(outputs);
         }
         if self.form == Form::Preprocessed {
-            let path = named(&self.preprocessed_file).or(named(&self.object_file)).unwrap_or_else(|| beside_input("i"));
-            outputs.push(Output { path: Some(path), bytes: object });
+            let file = self.preprocessed_file.clone().or(self.object_file.clone());
+            outputs.push(Output {
+                path: if file.is_some() { named(&file) } else { Some(beside_input("i")) },
+                bytes: object,
+            });
             return Ok(outputs);
         }
         let Products { object, reflection, root_signature, hash } = self.split(object)?;
@@ -58,9 +64,28 @@ impl Command {
             outputs.push(Output { path: named(&self.listing_file), bytes: listing });
         }
         if self.object_file.is_some() {
-            outputs.push(Output { path: named(&self.object_file), bytes: object });
+            outputs.push(Output { path: named(&self.object_file), bytes: self.format.apply(object)? });
         }
         Ok(outputs)
+    }
+}
+
+impl Format {
+    fn apply(&self, binary: Vec<u8>) -> Result<Vec<u8>, String> {
+        let words = || {
+            let row = |words: &[[u8; 4]]| {
+                words.iter().map(|&word| format!("{:#010x}", u32::from_le_bytes(word))).collect::<Vec<_>>().join(",")
+            };
+            binary.as_chunks().0.chunks(4).map(row).collect::<Vec<_>>().join(",\n")
+        };
+        let text = match self {
+            Format::Binary => return Ok(binary),
+            Format::Assembly => crate::disassemble(&binary)?,
+            Format::Words => words() + "\n",
+            Format::BracedWords => format!("{{{}}}\n", words()),
+            Format::WordArray(name) => format!("#pragma once\nconst uint32_t {name}[] = {{\n{}\n}};\n", words()),
+        };
+        Ok(text.into())
     }
 }
 

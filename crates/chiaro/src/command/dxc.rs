@@ -1,49 +1,13 @@
-//! The one table of DXC's flags. Each is honoured, or ignored because it cannot change meaning, or refused by name.
+//! DXC's flags.
 
-use std::fmt::Write;
-
+use super::Action;
+use super::table::{Effect, Flag};
 use super::values::*;
-use super::{Action, Command};
 use crate::hlsl::{DefaultLinkage, Denormals};
 use crate::spirv::BufferLayout;
 use crate::{Define, Form, Target};
 
-pub struct Flag {
-    /// Spellings, apart by spaces. In them `-` also stands for `_`. One that ends in `=` or `*` is joined to its value.
-    pub names: &'static str,
-    /// The name of each value. A single value may be joined to a short name.
-    pub values: &'static str,
-    pub about: &'static str,
-    pub effect: Effect,
-}
-
-#[derive(Clone, Copy)]
-pub enum Effect {
-    Honoured(fn(&mut Command, &[&str]) -> Parsed<()>),
-    Ignored,
-    /// Accepted, with a warning that none is written.
-    DebugInfo,
-    Refused,
-}
-
-/// A row is `"names" "values" "about" => effect;`. An honoured flag's effect is a statement about the command and the
-/// values, whose names the table's head gives.
-macro_rules! flags {
-    (|$command:ident, $values:ident| $($names:literal $value_names:literal $about:literal => $kind:ident $($action:expr)?;)*) => {
-        pub static FLAGS: &[Flag] = &[$(Flag {
-            names: $names,
-            values: $value_names,
-            about: $about,
-            effect: Effect::$kind$((|$command, $values| {
-                let _ = $values;
-                $action;
-                Ok(())
-            }))?,
-        }),*];
-    };
-}
-
-flags! { |c, v|
+pub static FLAGS: &[Flag] = flags! { |c, v|
     "T" "PROFILE" "Stage and shader model: `ps_6_0` to `cs_6_8`, `lib_6_3`, `lib_6_x`, `rootsig_1_1`"
         => Honoured profile(c, v[0])?;
     "E" "NAME" "Entry point; the default is `main`" => Honoured c.options.hlsl.entry = v[0].into();
@@ -180,25 +144,4 @@ flags! { |c, v|
     "ast-dump ast-dump-implicit Odump print-before-all print-after-all fspv-print-all ftime-report ftime-trace verify"
         "" "it shows DXC's internals" => Refused;
     "print-before print-after external external-fn" "VALUE" "it concerns DXC's internals" => Refused;
-}
-
-/// Every flag, as a Markdown table.
-pub fn flag_table() -> String {
-    let mut table = String::from("| Flag | Handling | Meaning |\n|---|---|---|\n");
-    for Flag { names, values, about, effect } in FLAGS {
-        let spell = |name: &str| match name.strip_suffix('*') {
-            Some(prefix) => format!("`-{prefix}{values}`"),
-            None if values.is_empty() || name.ends_with('=') => format!("`-{name}{values}`"),
-            None => format!("`-{name} {values}`"),
-        };
-        let handling = match effect {
-            Effect::Honoured(_) => "honoured",
-            Effect::Ignored => "ignored",
-            Effect::DebugInfo => "ignored, with a warning",
-            Effect::Refused => "refused",
-        };
-        let names: Vec<_> = names.split_whitespace().map(spell).collect();
-        let _ = writeln!(table, "| {} | {handling} | {}{} |", names.join(", "), about[..1].to_uppercase(), &about[1..]);
-    }
-    table
-}
+};

@@ -2,43 +2,73 @@
 
 use chiaro_source::Files;
 
-use super::flags::{Effect, FLAGS, Flag};
-use super::{Action, Command, split_arguments};
+use super::table::{Effect, Flag};
+use super::{Action, Command, Tool, split_arguments};
 use crate::hlsl::Version;
-use crate::{Form, Source};
+use crate::{Form, Source, Target};
 
 const MOST_RESPONSE_FILES: usize = 256;
 
-const OUTPUT_FLAGS: &[&str] = &[
-    "Fo", "Fc", "Fh", "Vn", "Fe", "Fre", "Frs", "Fsh", "P", "Fi", "M", "MD", "MF", "H", "Vi", "fcgl", "dumpbin",
-    "help", "version",
-];
+/// What is left to do when each flag has been obeyed.
+struct Arguments {
+    /// Each with whether it follows `-P`.
+    inputs: Vec<(String, bool)>,
+    /// The name of each flag.
+    seen: Vec<&'static str>,
+}
 
 impl Command {
     /// Reads DXC's arguments. `files` gives `@response` files.
     pub fn parse(arguments: &[impl AsRef<str>], files: &dyn Files) -> Result<Command, String> {
         let mut command = Command::default();
-        command.extend(arguments, files, &[])?;
+        command.extend_as_dxc(arguments, files, true)?;
         if command.action == Action::Compile && command.form != Form::Preprocessed && !command.has_profile {
             return Err("no target profile: give one with -T, such as -T ps_6_0".into());
         }
         Ok(command)
     }
 
-    /// Reads more arguments, for a caller that decides what is written. Flags that choose outputs are refused.
-    pub fn extend_options(&mut self, arguments: &[impl AsRef<str>], files: &dyn Files) -> Result<(), String> {
-        self.extend(arguments, files, OUTPUT_FLAGS)
+    /// Reads any tool's arguments. It gives a command for each input, or one if there is none.
+    pub fn parse_as(tool: Tool, arguments: &[impl AsRef<str>], files: &dyn Files) -> Result<Vec<Command>, String> {
+        if tool == Tool::Dxc {
+            return Command::parse(arguments, files).map(|command| vec![command]);
+        }
+        let mut shared = Command { tool, target: Target::Spirv, ..Command::default() };
+        shared.options.optimise = false;
+        let Arguments { inputs, .. } = shared.obey(arguments, files, true)?;
+        let named_by_input =
+            shared.output_for_each_input || shared.action == Action::ListDependencies || tool == Tool::Glslang;
+        if inputs.len() > 1 && (!named_by_input || shared.object_file.is_some() || shared.depfile.is_some()) {
+            return Err("several inputs cannot share one output".into());
+        }
+        let for_input = |(input, _)| {
+            let mut command = Command { input: Some(input), ..shared.clone() };
+            command.reconcile_glsl(tool == Tool::Glslc)?;
+            command.form = if command.action == Action::ListDependencies { Form::Preprocessed } else { command.form };
+            Ok(command)
+        };
+        if inputs.is_empty() { Ok(vec![shared]) } else { inputs.into_iter().map(for_input).collect() }
     }
 
-    fn extend(&mut self, arguments: &[impl AsRef<str>], files: &dyn Files, refused: &[&str]) -> Result<(), String> {
+    /// Reads more arguments, for a caller that decides what is written. Flags that choose outputs are refused.
+    pub fn extend_options(&mut self, arguments: &[impl AsRef<str>], files: &dyn Files) -> Result<(), String> {
+        self.extend_as_dxc(arguments, files, false)
+    }
+
+    fn obey(
+        &mut self,
+        arguments: &[impl AsRef<str>],
+        files: &dyn Files,
+        may_choose_outputs: bool,
+    ) -> Result<Arguments, String> {
         let arguments = expand_response_files(arguments, files)?;
         let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
         let (mut rest, mut seen, mut inputs) = (&arguments[..], Vec::new(), Vec::new());
         while let [argument, after @ ..] = rest {
             rest = after;
-            let Some((flag, name, joined)) = recognise(argument, files)? else {
+            let Some((flag, name, joined)) = recognise(self.tool, argument, files)? else {
                 if !argument.trim().is_empty() {
-                    inputs.push((*argument, seen.last() == Some(&"P")));
+                    inputs.push((argument.to_string(), seen.last() == Some(&"P")));
                     seen.push("");
                 }
                 continue;
@@ -46,7 +76,7 @@ impl Command {
             let wanted = if joined.is_some() { 0 } else { flag.values.split_whitespace().count() };
             let (values, after) =
                 rest.split_at_checked(wanted).ok_or_else(|| format!("{argument} needs {}", flag.values))?;
-            if !OUTPUT_FLAGS.contains(&name) && !matches!(name, "D" | "I") {
+            if !self.tool.chooses_output(name) && !matches!(name, "D" | "I" | "D*" | "I*" | "-define-macro") {
                 if values.iter().chain([argument]).any(|text| text.contains(['\n', '\r'])) {
                     return Err(format!("the value of -{name} has a line break"));
                 }
@@ -55,7 +85,7 @@ impl Command {
             let values = if joined.is_some() { joined.as_slice() } else { values };
             rest = after;
             seen.push(name);
-            if refused.contains(&name) {
+            if !may_choose_outputs && self.tool.chooses_output(name) {
                 return Err(format!("-{name} chooses an output, which it cannot do here"));
             }
             match flag.effect {
@@ -67,7 +97,17 @@ impl Command {
                 Effect::Refused => return Err(format!("-{name} is refused: {}", flag.about)),
             }
         }
-        match inputs[..] {
+        Ok(Arguments { inputs, seen })
+    }
+
+    fn extend_as_dxc(
+        &mut self,
+        arguments: &[impl AsRef<str>],
+        files: &dyn Files,
+        may_choose_outputs: bool,
+    ) -> Result<(), String> {
+        let Arguments { inputs, seen } = self.obey(arguments, files, may_choose_outputs)?;
+        match &inputs[..] {
             [] => {}
             [(input, _)] if self.input.is_none() => self.input = Some(input.into()),
             // The older spelling is `-P OUTPUT`.
@@ -112,12 +152,12 @@ impl Command {
 type Spelled<'a> = (&'static Flag, &'static str, Option<&'a str>);
 
 /// The flag that an argument spells, unless it is an input.
-fn recognise<'a>(argument: &'a str, files: &dyn Files) -> Result<Option<Spelled<'a>>, String> {
-    let Some(text) = argument.strip_prefix(['-', '/']) else { return Ok(None) };
-    let text = if argument.starts_with("--") { &text[1..] } else { text };
+fn recognise<'a>(tool: Tool, argument: &'a str, files: &dyn Files) -> Result<Option<Spelled<'a>>, String> {
+    let Some(text) = argument.strip_prefix(|c| c == '-' || (c == '/' && tool == Tool::Dxc)) else { return Ok(None) };
+    let text = if argument.starts_with("--") && tool == Tool::Dxc { &text[1..] } else { text };
     let same = |a: u8, b: u8| a == b || (matches!(a, b'-' | b'_') && matches!(b, b'-' | b'_'));
     let mut best: Option<Spelled> = None;
-    for flag in FLAGS {
+    for flag in tool.flags() {
         for name in flag.names.split_ascii_whitespace() {
             let prefix = name.strip_suffix('*').unwrap_or(name);
             if prefix.len() > text.len() || !prefix.bytes().zip(text.bytes()).all(|(a, b)| same(a, b)) {

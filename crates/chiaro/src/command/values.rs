@@ -12,8 +12,8 @@ pub fn number(text: &str) -> Parsed<u32> {
 }
 
 /// The value that `text` names, in any letter case.
-pub fn choice<T: Copy>(text: &str, choices: &[(&str, T)]) -> Parsed<T> {
-    choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(text)).map(|choice| choice.1).ok_or_else(|| {
+pub fn choice<T: Clone>(text: &str, choices: &[(&str, T)]) -> Parsed<T> {
+    choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(text)).map(|choice| choice.1.clone()).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(|choice| choice.0).collect();
         format!("expected one of {}, found '{text}'", names.join(", "))
     })

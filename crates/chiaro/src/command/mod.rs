@@ -1,25 +1,31 @@
-//! DXC's command line, which `chiaro dxc`, `chiaro build` and the COM interfaces share.
+//! The command lines of DXC, glslc and glslangValidator, which the drop-ins, `chiaro build` and COM share.
 
-mod flags;
+#[macro_use]
+mod table;
+
+mod dxc;
+mod glsl;
 mod outputs;
 mod parse;
 mod products;
+mod tool;
 mod values;
 mod words;
 
-pub use flags::flag_table;
 pub use outputs::{Output, depfile};
 pub use products::Products;
+pub use tool::Tool;
 pub use values::identifier;
 pub use words::{join_arguments, split_arguments};
 
 use chiaro_source::{Diagnostic, Loc, Severity, SourceMap};
 
-use crate::{Form, Options, Request, Target, Warnings};
+use crate::{Files, Form, Language, Options, Request, Source, Target, Warnings, spirv};
 
 /// What a command line asks for.
 #[derive(Clone, Debug, Default)]
 pub struct Command {
+    pub tool: Tool,
     pub action: Action,
     /// The file to read. The COM interfaces need none.
     pub input: Option<String>,
@@ -29,6 +35,8 @@ pub struct Command {
     pub options: Options,
     /// `-Fo`
     pub object_file: Option<String>,
+    /// How `object_file` is written.
+    pub format: Format,
     /// `-Fc`
     pub listing_file: Option<String>,
     /// `-Fh`
@@ -47,6 +55,8 @@ pub struct Command {
     pub preprocessed_file: Option<String>,
     /// `-MF`
     pub depfile: Option<String>,
+    /// `-MT`
+    pub depfile_target: Option<String>,
     /// `-MD`
     pub wants_depfile: bool,
     /// `-H`
@@ -57,6 +67,10 @@ pub struct Command {
     stripped: Vec<[u8; 4]>,
     /// Whether `-T` was given.
     has_profile: bool,
+    /// Whether glslangValidator was told which API to compile for.
+    has_client: bool,
+    spirv_version: Option<spirv::Version>,
+    output_for_each_input: bool,
     notices: Vec<Diagnostic>,
 }
 
@@ -72,7 +86,31 @@ pub enum Action {
     Version,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Binary,
+    Assembly,
+    /// Hexadecimal words, apart by commas.
+    Words,
+    BracedWords,
+    /// A C array of words with this name.
+    WordArray(String),
+}
+
 impl Command {
+    /// Reads the input, in the tool's language.
+    pub fn source(&self, files: &dyn Files) -> Result<Source, String> {
+        let source = Source::read(self.input.as_deref().ok_or("no input file")?, files)?;
+        let language = match (self.tool, source.language) {
+            (Tool::Glslc | Tool::Glslang, _) => Language::Glsl(Language::glsl_stage_of(&source.name)),
+            // Some projects give HLSL files GLSL's extensions.
+            (Tool::Dxc, Language::Glsl(_)) => Language::Hlsl,
+            (Tool::Dxc, language) => language,
+        };
+        Ok(Source { language, ..source })
+    }
+
     pub fn request(&self) -> Request {
         Request { target: self.target, form: self.form }
     }

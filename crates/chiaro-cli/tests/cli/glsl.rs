@@ -1,0 +1,60 @@
+use crate::Folder;
+
+const SOURCE: &str =
+    "#version 450\n#include \"value.h\"\nlayout(location = 0) out float colour;\nvoid main() { colour = VALUE; }\n";
+
+fn project() -> Folder {
+    Folder::with(&[
+        ("src/a.frag", SOURCE),
+        ("src/b.glsl", SOURCE),
+        ("inc/value.h", "#define VALUE float(VULKAN + N)\n"),
+    ])
+}
+
+#[test]
+fn every_way_in_gives_the_same_bytes() {
+    let folder = project();
+    folder.ok("glslc -I inc -DN=2 src/a.frag");
+    folder.ok("glslc -Iinc -D N=2 -E src/a.frag -o flat.frag");
+    assert!(folder.text("flat.frag").starts_with("#version 450\n"));
+    folder.write("list.txt", "glslc -Iinc -DN=2 src/a.frag -o listed.spv");
+    for (line, output) in [
+        ("glslc -Iinc -DN=2 -c src/a.frag", "a.frag.spv"),
+        ("glslc -Iinc -DN=2 -fshader-stage=fragment -c src/a.frag src/b.glsl", "b.spv"),
+        ("glslc flat.frag -oflat.spv --target-env=vulkan1.0", "flat.spv"),
+        ("glslangValidator -V -Iinc -DN=2 src/a.frag", "frag.spv"),
+        ("glslangValidator --target-env vulkan1.0 -S frag -Iinc -DN=2 src/b.glsl -o c.spv", "c.spv"),
+        ("compile src/a.frag -I inc -D N=2 -O0 -o d.spv", "d.spv"),
+        ("build --commands list.txt", "listed.spv"),
+    ] {
+        folder.ok(line);
+        assert!(folder.read(output) == folder.read("a.spv"), "{line}");
+    }
+}
+
+#[test]
+fn formats_and_depfiles() {
+    let folder = project();
+    for (line, start) in [
+        ("glslc -mfmt=num", "0x07230203,0x00010000,"),
+        ("glslc -mfmt=c --target-env=vulkan1.1 --target-spv=spv1.4", "{0x07230203,0x00010400,"),
+        ("glslc -S", "; SPIR-V"),
+        ("glslangValidator -V --vn code", "#pragma once\nconst uint32_t code[] = {\n0x07230203,"),
+        ("glslc -M -MT all", "all: src/a.frag \\\n  inc/value.h\n"),
+    ] {
+        let printed = folder.ok(&format!("{line} -Iinc -DN=2 src/a.frag -o -"));
+        assert!(printed.starts_with(start), "{line}: {printed}");
+    }
+    folder.ok("glslc -MD -Iinc -DN=2 src/a.frag -o x.spv");
+    assert!(folder.text("x.spv.d").starts_with("x.spv: src/a.frag"));
+}
+
+#[test]
+fn faults_are_named() {
+    let folder = project();
+    folder.fails("glslc -Iinc src/a.frag", "src/a.frag:4:");
+    folder.fails("glslc src/a.frag src/b.glsl", "several inputs");
+    folder.fails("glslc -fhlsl-iomap src/a.frag", "is refused");
+    folder.fails("glslangValidator src/a.frag", "give -V or -G");
+    assert_eq!(folder.command("glslangValidator -V src/a.frag").output().unwrap().status.code(), Some(2));
+}
