@@ -20,7 +20,7 @@ use chiaro_dxil_module::{
     self as dx, ContainerOptions, Packing, RootSignatureUse, Shader, ShaderFlags, ShaderKind, Version,
 };
 use chiaro_ir::{Context, Entry, Function, Linkage, Module, Space};
-use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc, Result};
+use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc, Result, Severity};
 use rustc_hash::FxHashMap;
 
 use declare::{Role, Symbols};
@@ -33,7 +33,7 @@ use types::{Form, TypeMap};
 pub const INITIALISER_PREFIX: &str = "_GLOBAL__sub_I";
 
 /// The container of a module that is legal IR, signed unless the options say that it is not to be validated.
-pub fn write(module: Module, options: &Options, budget: &Budget, _diagnostics: &mut Diagnostics) -> Result<Vec<u8>> {
+pub fn write(module: Module, options: &Options, budget: &Budget, diagnostics: &mut Diagnostics) -> Result<Vec<u8>> {
     if let (false, [], Some(source)) = (options.library, &module.entries[..], &module.root_signature) {
         return Ok(dx::root_signature_container(&entry::root_signature_bytes(
             source,
@@ -42,6 +42,17 @@ pub fn write(module: Module, options: &Options, budget: &Budget, _diagnostics: &
         )?));
     }
     let (mut llvm, shader) = lower(module, options, budget)?;
+    if !options.skip_validation && shader.validator != Version::UNVALIDATED {
+        let mut faults = Diagnostics::default();
+        chiaro_dxil_val::validate(&llvm, &shader, &mut faults);
+        let last_error = faults.as_slice().iter().rposition(|fault| fault.severity == Severity::Error);
+        for (position, fault) in faults.as_slice().iter().cloned().map(Box::new).enumerate() {
+            if Some(position) == last_error {
+                return Err(fault);
+            }
+            diagnostics.push(fault);
+        }
+    }
     let container = ContainerOptions {
         strip_reflection: options.strip_reflection,
         strip_root_signature: options.strip_root_signature,

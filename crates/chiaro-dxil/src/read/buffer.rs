@@ -80,18 +80,22 @@ impl Reader<'_, '_> {
                 _ if byte >= layout.size => return None,
                 TypeKind::Array(..) => byte.checked_div(layout.stride).inspect(|_| byte %= layout.stride)?,
                 TypeKind::Struct(_) => {
-                    let starts = layouts.offsets(types, ty).iter().zip(0..);
-                    let (first, index) = starts.filter(|entry| *entry.0 <= byte).max()?;
-                    (byte, row_major) = (byte - first, types.as_struct(ty)?.members[index as usize].row_major);
+                    let (starts, members) = (layouts.offsets(types, ty).to_vec(), &types.as_struct(ty)?.members);
+                    let holds = |&(first, index): &(u32, u32)| {
+                        let member = &members[index as usize];
+                        first <= byte && byte - first < layouts.of(types, member.ty, member.row_major).size
+                    };
+                    let (first, index) = starts.into_iter().zip(0..).filter(holds).max()?;
+                    (byte, row_major) = (byte - first, members[index as usize].row_major);
                     index
                 }
-                TypeKind::Matrix(_, rows, columns) => {
-                    let (major, minor) = (byte / layout.stride, byte % layout.stride / 4);
+                TypeKind::Matrix(scalar, rows, columns) => {
+                    let (major, minor) = (byte / layout.stride, byte % layout.stride / scalar.bytes());
                     let (row, column) = if row_major { (major, minor) } else { (minor, major) };
                     return (row < rows && column < columns)
                         .then_some(Part { pointer, scalar: row * columns + column });
                 }
-                _ => return Some(Part { pointer, scalar: byte / 4 }),
+                _ => return Some(Part { pointer, scalar: byte / ty.element()?.bytes() }),
             };
             pointer = b.access_at(pointer, index);
         }
@@ -103,11 +107,11 @@ impl Reader<'_, '_> {
         if ty.is_scalar() { row } else { self.b.access_at(row, part.scalar % ty.lanes()) }
     }
 
-    /// The unsigned scalar that a buffer is cut into.
-    fn unit_of(&self, view: View) -> Scalar {
+    /// The unsigned scalar that a buffer is cut into, for an access of `scalar`s.
+    fn unit_of(&self, view: View, scalar: Scalar) -> Scalar {
         let types = &self.b.cx.types;
         let words = view.is_words.then(|| types.innermost(types.part(view.handle.element, 0)));
-        words.and_then(Type::element).unwrap_or(Scalar::U32)
+        words.and_then(Type::element).unwrap_or(scalar.unsigned())
     }
 
     /// The same bits as lanes of another scalar.
@@ -126,17 +130,21 @@ impl Reader<'_, '_> {
         lanes.chunks_exact(each as usize).flat_map(convert).collect()
     }
 
-    fn load_units(&mut self, start: &Start, bytes: u32) -> Values {
-        let (unit, mut loaded) = (self.unit_of(start.view), None);
+    fn load_units(&mut self, start: &Start, scalar: Scalar, count: u32) -> Values {
+        let (unit, mut loaded) = (self.unit_of(start.view, scalar), None);
         let load = |extra| {
-            let Some(part) = self.part(start, extra) else { return self.b.cx.constants.undef(Type::scalar(unit)) };
+            // The lanes of a register that belong to members of another width are never used.
+            let part = self.part(start, extra);
+            let fits =
+                |part: &Part| self.b.type_of(part.pointer).pointee().element().map(Scalar::bits) == Some(unit.bits());
+            let Some(part) = part.filter(fits) else { return self.b.cx.constants.undef(Type::scalar(unit)) };
             if loaded.as_ref().is_none_or(|(pointer, _)| *pointer != part.pointer) {
                 let whole = self.b.load(part.pointer);
                 loaded = Some((part.pointer, self.b.scalars(whole)));
             }
             loaded.as_ref().map_or(Value::ABSENT, |(_, scalars)| scalars[part.scalar as usize])
         };
-        (0..bytes).step_by(unit.bytes() as usize).map(load).collect()
+        (0..count * scalar.bytes()).step_by(unit.bytes() as usize).map(load).collect()
     }
 
     pub(super) fn load_buffer(&mut self, inst: Inst, op: DxOp, handle: Value, view: View) -> Result<()> {
@@ -158,10 +166,15 @@ impl Reader<'_, '_> {
                 if let Some(first) = wants_status.then(|| self.part(&start, 0)).flatten() {
                     self.load_with_status(first.pointer, &mut status);
                 }
-                self.load_units(&start, count * scalar.bytes())
+                self.load_units(&start, held(scalar), count)
             }
             _ => return refuse("a buffer load from another kind of resource"),
         };
+        let is_missing =
+            |&field: &Inst| units.get(self.field_index(field)).is_some_and(|&it| self.b.cx.constants.is_undef(it));
+        if !view.is_words && self.fields.get(&inst).is_some_and(|fields| fields.iter().any(is_missing)) {
+            return refuse("a load from a buffer that matches none of its members");
+        }
         let lanes = self.repack(&units, held(scalar));
         let mut fields: Values = lanes.into_iter().map(|lane| self.b.convert(lane, scalar)).collect();
         fields.resize(most as usize, self.b.cx.constants.undef(Type::scalar(scalar)));
@@ -219,7 +232,7 @@ impl Reader<'_, '_> {
         if view.handle.shape != Shape::StructuredBuffer {
             return refuse("a buffer store to another kind of resource");
         }
-        let (start, unit) = (self.start(handle, view, &args[1..])?, self.unit_of(view));
+        let (start, unit) = (self.start(handle, view, &args[1..])?, self.unit_of(view, scalar));
         let units = self.repack(&lanes, unit).into_iter().zip((0..).step_by(unit.bytes() as usize));
         let parts: Vec<_> = units.filter_map(|(value, extra)| Some((self.part(&start, extra)?, value))).collect();
         for run in parts.chunk_by(|a, b| a.0.pointer == b.0.pointer) {

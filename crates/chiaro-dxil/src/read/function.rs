@@ -12,7 +12,6 @@ use smallvec::SmallVec;
 use super::interface::Interface;
 use super::{Unit, flow, node, refuse, token};
 use crate::INITIALISER_PREFIX;
-use crate::native::{ATOMICS, LLVM_ATOMICS};
 
 pub struct Reader<'a, 'u> {
     pub(super) unit: &'a mut Unit<'u>,
@@ -260,7 +259,7 @@ impl Reader<'_, '_> {
     }
 
     /// The same scalars as a matrix or a vector.
-    fn reshape(&mut self, value: Value, ty: Type) -> Value {
+    pub(super) fn reshape(&mut self, value: Value, ty: Type) -> Value {
         if self.b.type_of(value) == ty || !ty.is_numeric() {
             return value;
         }
@@ -268,7 +267,7 @@ impl Reader<'_, '_> {
         self.b.assemble(ty, &scalars)
     }
 
-    fn without_rows(&mut self, value: Value) -> Value {
+    pub(super) fn without_rows(&mut self, value: Value) -> Value {
         let ty = self.b.type_of(value);
         ty.element()
             .filter(|_| ty.is_matrix())
@@ -306,57 +305,6 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// A pointer keeps the type of what it points to across a `bitcast`: each access converts.
-    pub(super) fn pointer(&mut self, pointer: dx::Value) -> Result<Value> {
-        let (op, operands) = match (pointer.kind(), self.unit.llvm.constants.of(pointer)) {
-            (ValueKind::Global(id), _) => return self.unit.variable(self.b.cx, id),
-            (ValueKind::Argument(_), _) => return self.value(pointer),
-            (ValueKind::Inst(inst), _) => match self.slots[inst.index()].variable {
-                Some(variable) => return Ok(variable),
-                None => (self.body.inst(inst).op, self.body.operands(inst)),
-            },
-            (_, Some(dx::Constant::Expression(op, operands))) => (*op, &operands[..]),
-            _ => return refuse("a null or undefined pointer"),
-        };
-        self.depth += 1;
-        self.unit.budget.check(chiaro_source::Limit::Nesting, self.depth / 2, self.b.loc)?;
-        let found = match (op, operands) {
-            (dx::Op::Cast(_), &[base]) => self.pointer(base),
-            (dx::Op::GetElementPtr { .. }, &[base, first, ref indices @ ..])
-                if self.unit.llvm.constants.is_zero(first) =>
-            {
-                self.pointer(base).and_then(|base| indices.iter().try_fold(base, |base, &index| self.step(base, index)))
-            }
-            (dx::Op::Dx(DxOp::GetMeshPayload), _) => self.mesh_payload(pointer),
-            (dx::Op::Dx(DxOp::GetNodeRecordPtr), &[_, _, records, index]) => self.record(records, index),
-            _ => refuse("pointer arithmetic, or a choice between pointers"),
-        };
-        self.depth -= 1;
-        found
-    }
-
-    fn step(&mut self, base: Value, index: dx::Value) -> Result<Value> {
-        let (index, whole) = (self.value(index)?, self.b.type_of(base).pointee());
-        let (index, types) = (self.b.convert(index, Scalar::U32), &self.b.cx.types);
-        let has_member = |count| self.b.cx.constants.bits(index).is_some_and(|member| member < u64::from(count));
-        if !types.part_count(whole).is_some_and(|count| types.as_struct(whole).is_none() || has_member(count)) {
-            return refuse("a pointer that is cast to another shape");
-        }
-        Ok(self.b.access(base, index))
-    }
-
-    /// A pointer to a number of the same shape as `ty`, and the scalar that it has.
-    fn numeric_pointer(&mut self, pointer: dx::Value, ty: Type) -> Result<(Value, Scalar)> {
-        let pointer = self.pointer(pointer)?;
-        let contents = self.b.type_of(pointer).pointee();
-        match (contents.element(), ty.element()) {
-            (Some(held), Some(wanted)) if held.bits() == wanted.bits() && contents.with_element(wanted) == ty => {
-                Ok((pointer, held))
-            }
-            _ => refuse("a load or store of an aggregate, or through a pointer of another shape"),
-        }
-    }
-
     pub(super) fn instruction(&mut self, inst: Inst) -> Result<()> {
         let (data, operands) = (self.body.inst(inst), self.body.operands(inst));
         let is_precise = match data.op {
@@ -368,16 +316,15 @@ impl Reader<'_, '_> {
         let value = match data.op {
             dx::Op::Dx(op) => return self.operation(inst, op),
             dx::Op::Call => return self.call(inst),
-            dx::Op::Store { .. } | dx::Op::Atomic(_) | dx::Op::CompareExchange => return self.write(inst),
+            dx::Op::Store { .. } => return self.store(operands[0], operands[1]),
+            dx::Op::Atomic(_) | dx::Op::CompareExchange => return self.atomic_in_memory(inst),
             dx::Op::Phi if !self.is_data(inst) => return refuse("a choice between pointers or resources"),
             dx::Op::Phi | dx::Op::ExtractValue => return Ok(()),
             _ if !self.is_data(inst) => return Ok(()),
             dx::Op::Load { .. } if let Some(token) = self.declared_token(operands[0])? => token,
             dx::Op::Load { .. } => {
                 let ty = self.unit.ty(self.b.cx, data.ty)?;
-                let (pointer, _) = self.numeric_pointer(operands[0], ty)?;
-                let loaded = self.b.load(pointer);
-                ty.element().map_or(loaded, |scalar| self.reinterpret(loaded, scalar))
+                self.load(operands[0], ty)?
             }
             op => {
                 let (ty, args) = (self.unit.ty(self.b.cx, data.ty)?, self.values(operands)?);
@@ -385,78 +332,6 @@ impl Reader<'_, '_> {
             }
         };
         self.define(inst, value);
-        Ok(())
-    }
-
-    fn write(&mut self, inst: Inst) -> Result<()> {
-        let (op, operands) = (self.body.inst(inst).op, self.body.operands(inst));
-        let values = self.values(&operands[1..])?;
-        let ty = self.b.type_of(values[0]);
-        let (pointer, held) = self.numeric_pointer(operands[0], ty)?;
-        let mut args: Values = values.iter().map(|&value| self.reinterpret(value, held)).collect();
-        args.insert(0, pointer);
-        let (op, combine) = match op {
-            dx::Op::Atomic(op) => match LLVM_ATOMICS.iter().position(|&known| known == op) {
-                Some(position) => (Op::Atomic, ATOMICS[position] as u32),
-                None => return refuse("an atomic operation that HLSL lacks"),
-            },
-            dx::Op::CompareExchange => (Op::AtomicCompareExchange, 0),
-            _ => {
-                self.b.store(pointer, args[1]);
-                return Ok(());
-            }
-        };
-        let old = self.b.op_imm(op, Type::scalar(held), &args, combine);
-        let old = self.reinterpret(old, held.unsigned());
-        if op == Op::Atomic {
-            self.define(inst, old);
-            return Ok(());
-        }
-        let was_expected = self.b.apply(Op::IEq, &[old, values[0]]);
-        self.define_fields(inst, &[old, was_expected])
-    }
-
-    fn call(&mut self, inst: Inst) -> Result<()> {
-        let callee = self.body.operands(inst)[0].as_function();
-        if callee.is_some_and(|id| {
-            ["llvm.lifetime.", "llvm.dbg."].iter().any(|it| self.unit.llvm.function(id).name.starts_with(it))
-        }) {
-            return Ok(());
-        }
-        let Some(&id) = callee.and_then(|id| self.unit.functions.get(&id)) else {
-            return refuse("a call of an unknown function");
-        };
-        let (llvm, mut args, mut copies) = (self.unit.llvm, Values::new(), Vec::new());
-        for &arg in self.body.arguments(inst) {
-            let ty = llvm.type_in(self.body, arg);
-            let Some(contents) = llvm.types.pointee(ty) else {
-                let (value, ty) = (self.value(arg)?, self.unit.passed(self.b.cx, ty)?);
-                args.push(self.reshape(value, ty));
-                continue;
-            };
-            if let Some(tokens) = self.declared_tokens(arg, contents)? {
-                args.push(tokens);
-                continue;
-            }
-            // A function's pointers are to local variables, so other memory is copied in and out.
-            let pointer = self.pointer(arg)?;
-            let ty = self.b.type_of(pointer);
-            let local = if ty.space() == Some(Space::Function) { pointer } else { self.b.var(ty.pointee()) };
-            if local != pointer {
-                self.b.copy(local, pointer);
-                copies.extend(
-                    ty.space()
-                        .filter(|space| !space.is_read_only() && *space != Space::HitAttribute)
-                        .map(|_| (pointer, local)),
-                );
-            }
-            args.push(local);
-        }
-        let ty = self.unit.passed(self.b.cx, self.body.inst(inst).ty)?;
-        let result = self.b.op_imm(Op::Call, ty, &args, id.0);
-        copies.into_iter().for_each(|(pointer, local)| self.b.copy(pointer, local));
-        let result = self.without_rows(result);
-        self.define(inst, result);
         Ok(())
     }
 }

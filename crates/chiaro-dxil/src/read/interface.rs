@@ -161,15 +161,16 @@ impl<'a> Unit<'a> {
                 max_primitives: source.mesh.max_primitives,
             }),
             node: (stage == Stage::Node).then(|| super::node::state(&source.node)),
-            root_signature: root_signature(&source.root_signature)?,
+            root_signature: (!source.root_signature.is_empty())
+                .then(|| root_signature(&source.root_signature))
+                .transpose()?,
             ..ir::Entry::default()
         })
     }
 }
 
-fn root_signature(bytes: &[u8]) -> Result<Option<RootSignature>> {
-    let read = || Ok(RootSignature { text: dx::RootSignature::from_bytes(bytes)?.to_string(), loc: Loc::default() });
-    (!bytes.is_empty()).then(read).transpose()
+fn root_signature(bytes: &[u8]) -> Result<RootSignature> {
+    Ok(RootSignature { text: dx::RootSignature::from_bytes(bytes)?.to_string(), loc: Loc::default() })
 }
 
 /// The IR's variant for a number of DXIL's, in which 0 means undefined.
@@ -193,16 +194,13 @@ fn geometry(state: dx::Geometry) -> ir::Geometry {
     }
 }
 
-pub fn subobject(source: &dx::Subobject) -> ir::Subobject {
-    let (name, loc) = (source.name.clone(), Loc::default());
+pub fn subobject(source: &dx::Subobject) -> Result<ir::Subobject> {
     let kind = match source.kind.clone() {
         dx::SubobjectKind::StateObjectConfig { flags } => SubobjectKind::StateObjectConfig { flags },
-        dx::SubobjectKind::RootSignature { local: true, text, .. } => {
-            SubobjectKind::LocalRootSignature(RootSignature { text, loc })
+        dx::SubobjectKind::RootSignature { local: true, bytes, .. } => {
+            SubobjectKind::LocalRootSignature(root_signature(&bytes)?)
         }
-        dx::SubobjectKind::RootSignature { text, .. } => {
-            SubobjectKind::GlobalRootSignature(RootSignature { text, loc })
-        }
+        dx::SubobjectKind::RootSignature { bytes, .. } => SubobjectKind::GlobalRootSignature(root_signature(&bytes)?),
         dx::SubobjectKind::Association { subobject, exports } => SubobjectKind::Association { subobject, exports },
         dx::SubobjectKind::ShaderConfig { max_payload_bytes, max_attribute_bytes } => {
             SubobjectKind::ShaderConfig { max_payload_bytes, max_attribute_bytes }
@@ -214,7 +212,7 @@ pub fn subobject(source: &dx::Subobject) -> ir::Subobject {
             SubobjectKind::HitGroup { procedural, any_hit, closest_hit, intersection }
         }
     };
-    ir::Subobject { name, kind, loc }
+    Ok(ir::Subobject { name: source.name.clone(), kind, loc: Loc::default() })
 }
 
 impl Reader<'_, '_> {

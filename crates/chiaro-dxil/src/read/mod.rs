@@ -7,6 +7,7 @@ mod buffer;
 mod flow;
 mod function;
 mod interface;
+mod memory;
 mod node;
 mod operation;
 mod resource;
@@ -56,7 +57,7 @@ pub fn read(llvm: &dx::Module, shader: &Shader, budget: &Budget) -> Result<Modul
         module.functions.push(unit.function(&mut module.cx, id, interface)?);
     }
     module.entries = interfaces.into_iter().map(|interface| unit.entry(interface)).collect::<Result<_>>()?;
-    module.subobjects = shader.subobjects.iter().map(interface::subobject).collect();
+    module.subobjects = shader.subobjects.iter().map(interface::subobject).collect::<Result<_>>()?;
     chiaro_ir::verify(&module)?;
     Ok(module)
 }

@@ -9,6 +9,7 @@ use chiaro_ir::{
 };
 use chiaro_source::{Loc, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 
 use super::function::Reader;
 use super::token::holds_handle;
@@ -24,9 +25,12 @@ enum Key {
     Heap([u32; 2]),
 }
 
+/// The terms of an index into an array of resources, each with its stride.
+type Index = SmallVec<[(dx::Value, u32); 2]>;
+
 struct Origin {
     key: Key,
-    index: Option<dx::Value>,
+    index: Index,
     /// What the index counts from.
     first: u32,
     is_non_uniform: bool,
@@ -35,9 +39,9 @@ struct Origin {
 /// How the code reaches a buffer's contents.
 #[derive(Clone, Copy, Default)]
 struct Usage {
-    /// Whether some access has a variable offset, or scalars of other than 32 bits.
-    is_irregular: bool,
-    has_16_bits: bool,
+    has_variable_offsets: bool,
+    /// The widths of the scalars that it moves, as a set of bits.
+    widths: u32,
 }
 
 /// A handle's type, and whether its buffer is read as an array of words and not as it was declared.
@@ -54,22 +58,36 @@ pub struct Resources {
     globals: FxHashMap<Key, Value>,
     /// Whether some handle is stored, passed or chosen, so that handles are read as numbers too.
     pub are_tokens: bool,
+    uses_heap: bool,
     /// The properties of those handles. All resources that have the same get one type.
     chosen: FxHashSet<[u32; 2]>,
 }
 
-/// The array that a pointer indexes and the index, or else the pointer alone.
-pub fn element_of(llvm: &dx::Module, body: &Body, pointer: dx::Value) -> (dx::Value, Option<dx::Value>) {
-    match (
-        pointer.as_inst().map(|inst| (body.inst(inst).op, body.operands(inst))),
-        llvm.constants.of(pointer).map(|it| it.operands()),
-    ) {
-        (Some((dx::Op::GetElementPtr { .. }, &[array, _, index])), _) | (_, Some(&[array, _, index])) => {
-            (array, Some(index))
+/// What a pointer starts from, and its index among the innermost elements of the arrays there.
+pub fn element_of(llvm: &dx::Module, body: &Body, mut pointer: dx::Value) -> (dx::Value, Index) {
+    let (types, mut terms) = (&llvm.types, Index::new());
+    for _ in 0..MOST_DIMENSIONS {
+        let (base, indices) =
+            match (pointer.as_inst().map(|inst| (body.inst(inst).op, body.operands(inst))), llvm.constants.of(pointer))
+            {
+                (Some((dx::Op::GetElementPtr { .. }, [base, _, indices @ ..])), _) => (*base, indices),
+                (_, Some(dx::Constant::Expression(dx::Op::GetElementPtr { .. }, operands))) if operands.len() > 2 => {
+                    (operands[0], &operands[2..])
+                }
+                _ => break,
+            };
+        let mut ty = types.pointee(llvm.type_in(body, base)).unwrap_or_default();
+        for &index in indices {
+            ty = types.get(ty).parts().next().unwrap_or(ty);
+            let sizes = [ty, types.without_arrays(ty)].map(|ty| types.size(ty, false));
+            terms.push((index, sizes[0].checked_div(sizes[1]).unwrap_or(1) as u32));
         }
-        _ => (pointer, None),
+        pointer = base;
     }
+    (pointer, terms)
 }
+
+const MOST_DIMENSIONS: u32 = 64;
 
 fn stated_properties(llvm: &dx::Module, constant: dx::Value) -> Option<[u32; 2]> {
     Some([llvm.constants.member_int(constant, 0)? as u32, llvm.constants.member_int(constant, 1)? as u32])
@@ -104,7 +122,12 @@ fn origin(llvm: &dx::Module, shader: &Shader, body: &Body, handle: dx::Value) ->
         }
         (DxOp::CreateHandleFromHeap, &[index, _, non_uniform]) => {
             let is_non_uniform = !constants.is_zero(non_uniform);
-            return Some(Origin { key: Key::Heap(properties?), index: Some(index), first: 0, is_non_uniform });
+            return Some(Origin {
+                key: Key::Heap(properties?),
+                index: smallvec![(index, 1)],
+                first: 0,
+                is_non_uniform,
+            });
         }
         (DxOp::CreateHandleForLib, &[loaded]) => {
             let pointer = *body.operands(loaded.as_inst()?).first()?;
@@ -118,7 +141,7 @@ fn origin(llvm: &dx::Module, shader: &Shader, body: &Body, handle: dx::Value) ->
         _ => return None,
     };
     let (first, is_non_uniform) = (shader.resources(class).get(id)?.register, !constants.is_zero(non_uniform));
-    Some(Origin { key: Key::Declared(class, id), index: Some(index), first, is_non_uniform })
+    Some(Origin { key: Key::Declared(class, id), index: smallvec![(index, 1)], first, is_non_uniform })
 }
 
 impl Resources {
@@ -135,6 +158,7 @@ impl Resources {
                         .any(|&it| it.as_function().is_none() && holds_handle(&llvm.types, llvm.type_in(body, it)));
                 continue;
             };
+            resources.uses_heap |= op == DxOp::CreateHandleFromHeap;
             if op == DxOp::AnnotateHandle && origin(llvm, shader, body, inst.into()).is_none() {
                 resources.are_tokens = true;
                 resources.chosen.extend(stated_properties(llvm, args[1]).map(likeness));
@@ -157,8 +181,8 @@ impl Resources {
             let stated = || Some(Key::Heap(likeness(stated_properties(llvm, *body.as_dx(args[0])?.1.get(1)?)?)));
             for key in origin(llvm, shader, body, args[0]).map(|origin| origin.key).into_iter().chain(stated()) {
                 let usage = resources.usages.entry(key).or_default();
-                usage.is_irregular |= bits != 32 || llvm.constants.as_int(offset).is_none();
-                usage.has_16_bits |= bits == 16;
+                usage.has_variable_offsets |= llvm.constants.as_int(offset).is_none();
+                usage.widths |= bits;
             }
         }
         resources
@@ -253,11 +277,10 @@ impl Unit<'_> {
             let usage = self.resources.usages.get(&key).copied().unwrap_or_default();
             let bytes = resource.map_or(properties.bytes(), |resource| resource.bytes);
             let declared = resource
-                .filter(|_| !usage.is_irregular && kind != ResourceKind::TBuffer)
+                .filter(|_| !usage.has_variable_offsets && kind != ResourceKind::TBuffer)
                 .and_then(|it| self.declared_contents(cx, it));
             is_words = declared.is_none();
-            handle.element =
-                declared.unwrap_or_else(|| words(cx, kind, bytes, usage.has_16_bits || !bytes.is_multiple_of(4)));
+            handle.element = declared.unwrap_or_else(|| words(cx, kind, bytes, usage.widths));
         }
         self.resources.views.insert(key, View { handle, is_words });
         Ok(View { handle, is_words })
@@ -281,10 +304,14 @@ impl Unit<'_> {
     }
 }
 
-/// A struct with an array: of registers, or of a structured element's words or half words. A constant buffer that ends
+/// A struct with an array: of registers, or of the widest units that a structured element is moved in. A constant buffer that ends
 /// part of the way through a register has the rest as a second member, and so keeps its size.
-fn words(cx: &mut Context, kind: ResourceKind, bytes: u32, has_16_bits: bool) -> Type {
-    let small = if has_16_bits { Scalar::U16 } else { Scalar::U32 };
+fn words(cx: &mut Context, kind: ResourceKind, bytes: u32, widths: u32) -> Type {
+    let small = match widths {
+        64 if bytes.is_multiple_of(8) => Scalar::U64,
+        _ if widths & 16 != 0 || !bytes.is_multiple_of(4) => Scalar::U16,
+        _ => Scalar::U32,
+    };
     let unit = if kind == ResourceKind::StructuredBuffer { Type::scalar(small) } else { Type::vector(Scalar::U32, 4) };
     let size = if unit.is_scalar() { small.bytes() } else { 16 };
     // A texture buffer's size is not recorded.
@@ -309,15 +336,26 @@ impl Reader<'_, '_> {
         let Some(origin) = origin(self.unit.llvm, self.unit.shader, self.body, handle) else {
             return self.chosen_handle(handle);
         };
-        let mut index = origin.index.map(|index| self.value(index)).transpose()?.unwrap_or_else(|| self.b.u32(0));
+        let mut index = self.flat_index(&origin.index)?;
         let first = self.b.u32(origin.first);
         self.b.flags = Flags::empty();
-        index = self.b.convert(index, Scalar::U32);
+
         index = self.b.apply(Op::ISub, &[index, first]);
         if origin.is_non_uniform {
             index = self.b.op(Op::NonUniform, Type::U32, &[index]);
         }
         self.handle_at(origin.key, index)
+    }
+
+    pub(super) fn flat_index(&mut self, terms: &[(dx::Value, u32)]) -> Result<Value> {
+        let mut sum = self.b.u32(0);
+        for &(index, stride) in terms {
+            let index = self.value(index)?;
+            let factors = [self.b.convert(index, Scalar::U32), self.b.u32(stride)];
+            let term = self.b.apply(Op::IMul, &factors);
+            sum = self.b.apply(Op::IAdd, &[sum, term]);
+        }
+        Ok(sum)
     }
 
     /// The handle that a token names: one of the resources that are like it, or one from the heap.
@@ -333,10 +371,15 @@ impl Reader<'_, '_> {
         let alike =
             declared.filter(|((_, resource), _)| likeness(resource.properties(&llvm.types)) == likeness(properties));
         let (mut chosen, view) = self.handle_at(Key::Heap(properties), index)?;
+        let mut has_fallback = self.unit.resources.uses_heap;
         for ((id, resource), own) in alike {
             let (candidate, own) = (self.handle_at(Key::Declared(resource.class, id), index)?.0, self.b.u32(own));
             let is_meant = self.b.apply(Op::IEq, &[number, own]);
-            chosen = self.b.select(is_meant, candidate, chosen);
+            chosen = if std::mem::replace(&mut has_fallback, true) {
+                self.b.select(is_meant, candidate, chosen)
+            } else {
+                candidate
+            };
         }
         Ok((chosen, view))
     }

@@ -78,7 +78,7 @@ impl Reader<'_, '_> {
         if op == DxOp::SampleCmpLevelZero {
             level = self.b.number(Type::F32, 0.0);
         }
-        let lanes = if compare == ABSENT { 4 } else { 1 };
+
         match op {
             DxOp::CalculateLOD => {
                 let level =
@@ -106,7 +106,11 @@ impl Reader<'_, '_> {
                 )
             }
             _ => {
-                let texel = Type::lanes_of(texel_scalar(texture)?, lanes);
+                let texel = if compare == ABSENT {
+                    Type::vector(texel_scalar(texture)?, 4)
+                } else {
+                    Type::scalar(self.overload(inst, op)?)
+                };
                 match level == ABSENT && ddx == ABSENT {
                     true => self.read(
                         inst,

@@ -66,7 +66,7 @@ impl Reader<'_, '_> {
     pub(super) fn declared_token(&mut self, pointer: dx::Value) -> Result<Option<Value>> {
         let (variable, index) = super::resource::element_of(self.unit.llvm, self.body, pointer);
         let Some(number) = self.resource_number(variable) else { return Ok(None) };
-        let mut index = index.map(|index| self.value(index)).transpose()?.unwrap_or_else(|| self.b.u32(0));
+        let mut index = self.flat_index(&index)?;
         if pointer.as_inst().is_some_and(|inst| self.attachments.contains_key(&(inst, "dx.nonuniform"))) {
             index = self.b.op(Op::NonUniform, self.b.type_of(index), &[index]);
         }
@@ -78,14 +78,12 @@ impl Reader<'_, '_> {
         let Some(first) = self.declared_token(pointer)? else { return Ok(None) };
         let ty = self.unit.ty(self.b.cx, contents)?;
         let variable = self.b.var(ty);
-        if ty == TOKEN {
-            self.b.store(variable, first);
-            return Ok(Some(variable));
-        }
-        for index in 0..self.b.cx.types.part_count(ty).filter(|_| self.b.cx.types.part(ty, 0) == TOKEN).unwrap_or(0) {
-            let (element, index) = (self.b.access_at(variable, index), self.b.u32(index));
-            let token = self.b.insert(first, 1, index);
-            self.b.store(element, token);
+        let (start, words) = (self.b.extract(first, 1), self.scalar_pointers(variable)?);
+        for (&[number, index], offset) in words.as_chunks().0.iter().zip(0..) {
+            let (resource, offset) = (self.b.extract(first, 0), self.b.u32(offset));
+            let position = self.b.apply(Op::IAdd, &[start, offset]);
+            self.b.store(number, resource);
+            self.b.store(index, position);
         }
         Ok(Some(variable))
     }

@@ -113,7 +113,7 @@ impl Unit<'_> {
         }))
     }
 
-    /// The type that the source gave part of a buffer, if its scalars all have 32 bits and, in a constant buffer, if
+    /// The type that the source gave part of a buffer, if the code moves its scalars whole and, in a constant buffer, if
     /// annotations give its offsets.
     pub(super) fn declared(
         &mut self,
@@ -125,11 +125,15 @@ impl Unit<'_> {
         let types = &self.llvm.types;
         self.budget.check(Limit::Nesting, types.depth(ty).into(), Loc::default())?;
         self.budget.spend(Limit::Memory, 1024, Loc::default())?;
-        let scalar = match types.scalar(types.without_arrays(ty)) {
-            dx::Type::F32 => Some(Scalar::F32),
-            dx::Type::I32 => Some(if field.component == ComponentType::I32 { Scalar::I32 } else { Scalar::U32 }),
-            _ => None,
-        };
+        let is_signed = matches!(field.component, ComponentType::I16 | ComponentType::I32 | ComponentType::I64);
+        let scalar = self
+            .scalar(types.scalar(types.without_arrays(ty)))
+            .map(|it| if is_signed && it.is_int() { it.signed() } else { it });
+        // Before Shader Model 6.3, a 64-bit scalar of a structured buffer is moved as two words.
+        let is_moved_whole =
+            |scalar: &Scalar| scalar.bits() < 64 || in_registers || self.shader.model >= dx::Version(6, 3);
+        let scalar =
+            scalar.filter(|scalar| scalar.bytes() * 8 == scalar.bits() && scalar.bits() > 8).filter(is_moved_whole);
         match (types.get(ty), scalar, field.matrix) {
             (
                 &TypeDef::Array { element, .. },
