@@ -32,6 +32,10 @@ pub fn is_ray_desc(unit: &Unit, ty: Ty) -> bool {
     unit.types.as_struct(ty).is_some_and(|it| it.span == Span::default() && unit.names.text(it.name) == "RayDesc")
 }
 
+pub fn has_attribute(unit: &Unit, record: Ty, name: &str) -> bool {
+    unit.types.as_struct(record).is_some_and(|it| it.attributes.iter().any(|attribute| attribute.name == name))
+}
+
 fn object(unit: &Unit, name: &str) -> Option<ObjectKind> {
     if name == "sampler" {
         return Some(ObjectKind::SamplerState);

@@ -1,6 +1,6 @@
 //! Checks what one declaration's annotations say, each alone and against each other.
 
-use chiaro_hlsl_decl::{Modifiers, Register, Target, Unit, Variable};
+use chiaro_hlsl_decl::{Buffer, Modifiers, Register, Unit, Variable};
 use chiaro_ir::{HandleClass, Shape};
 use chiaro_source::{Diagnostic, Result};
 
@@ -44,39 +44,65 @@ pub fn register_letter(class: HandleClass) -> char {
     ['t', 'u', 'b', 's'][class as usize]
 }
 
+/// The letters that a declaration's register may have, if they are limited. The first is the usual one.
+fn letters_for(unit: &Unit, variable: &Variable) -> Option<&'static str> {
+    let ty = unit.types.innermost(variable.ty);
+    let Some((class, shape, _)) = unit.types.as_object(ty).and_then(|object| object.kind.handle()) else {
+        return ty.is_numeric().then_some("cbi");
+    };
+    Some(match (class, shape) {
+        (_, Shape::AccelerationStructure | Shape::SubpassInput) => return None,
+        (HandleClass::ReadWrite, _) => "u",
+        (HandleClass::Constant, _) => "b",
+        (_, Shape::RawBuffer | Shape::StructuredBuffer | Shape::Block) => "t",
+        // Direct3D 9 gave a texture and its sampler one register.
+        (HandleClass::ReadOnly, _) => "ts",
+        (HandleClass::Sampler, _) => "st",
+    })
+}
+
 fn check_registers(unit: &Unit, site: Site, variable: &Variable) -> Result<()> {
     let registers = &variable.annotations.registers;
-    let Some(first) = registers.first() else { return Ok(()) };
-    if matches!(site, Site::Local | Site::Field | Site::Function) {
-        return Err(Diagnostic::error(first.span, "only global variables and buffers can have a register"));
-    }
     let letter = |register: &Register| register.slot.map(|slot| slot.0);
-    let handle = unit.types.as_object(unit.types.innermost(variable.ty)).and_then(|object| object.kind.handle());
     for (index, register) in registers.iter().enumerate() {
+        let fail = |message: &str| Err(Diagnostic::error(register.span, message));
+        if matches!(site, Site::Local | Site::Field | Site::Function) {
+            return fail("only global variables and buffers can have a register");
+        }
         let conflicts = |other: &Register| {
             (other.profile, letter(other)) == (register.profile, letter(register))
                 && (other.slot, other.space) != (register.slot, register.space)
         };
         if registers[..index].iter().any(conflicts) {
-            return Err(Diagnostic::error(register.span, "this register conflicts with an earlier one"));
+            return fail("this register conflicts with an earlier one");
         }
-        let (Some(letter), Some((class, shape, _))) = (letter(register), handle) else { continue };
-        // Direct3D 9 gave a texture and its sampler one register.
-        let legacy = matches!(letter, 's' | 't')
-            && matches!(class, HandleClass::ReadOnly | HandleClass::Sampler)
-            && !matches!(shape, Shape::RawBuffer | Shape::StructuredBuffer | Shape::Block);
-        if letter != register_letter(class)
-            && !legacy
-            && !matches!(shape, Shape::AccelerationStructure | Shape::SubpassInput)
+        if let (Some(letter), Some(allowed)) = (letter(register), letters_for(unit, variable))
+            && !allowed.contains(letter)
         {
-            let (ty, expected) = (unit.describe(variable.ty), register_letter(class));
-            return Err(Diagnostic::error(
-                register.span,
-                format!("'{ty}' needs a '{expected}' register, not '{letter}'"),
+            return fail(&format!(
+                "'{}' needs a '{}' register, not '{letter}'",
+                unit.describe(variable.ty),
+                &allowed[..1]
             ));
+        }
+        if register.space.is_some() && unit.types.innermost(variable.ty).is_numeric() {
+            return fail("a constant cannot have a register space");
         }
     }
     Ok(())
+}
+
+/// Checks that a `cbuffer` or `tbuffer` with any register has one of its own class.
+pub fn check_buffer_register(buffer: &Buffer) -> Result<()> {
+    let expected = if buffer.is_texture_buffer { 't' } else { 'b' };
+    let mut lettered =
+        buffer.annotations.registers.iter().filter_map(|register| Some((register.slot?.0, register.span)));
+    match lettered.clone().next() {
+        Some((letter, span)) if !lettered.any(|other| other.0 == expected) => {
+            Err(Diagnostic::error(span, format!("this buffer needs a '{expected}' register, not '{letter}'")))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn check_pack_offset(unit: &Unit, site: Site, variable: &Variable) -> Result<()> {
@@ -88,7 +114,7 @@ fn check_pack_offset(unit: &Unit, site: Site, variable: &Variable) -> Result<()>
     let lanes =
         if variable.modifiers.contains(Modifiers::COLUMN_MAJOR) && ty.is_matrix() { ty.rows() } else { ty.columns() };
     let bytes = ty.base().filter(|_| lanes == ty.size()).map(|base| unit.types.scalar(base).bytes() * lanes);
-    if offset % 16 != 0 && bytes.is_none_or(|bytes| offset % 16 + bytes > 16) && unit.options.target == Target::Dxil {
+    if offset % 16 != 0 && bytes.is_none_or(|bytes| offset % 16 + bytes > 16) {
         return Err(Diagnostic::error(span, "this offset makes the variable cross a register's boundary"));
     }
     Ok(())
@@ -96,7 +122,8 @@ fn check_pack_offset(unit: &Unit, site: Site, variable: &Variable) -> Result<()>
 
 fn check_payload_access(unit: &Unit, site: Site, variable: &Variable) -> Result<()> {
     let accesses = &variable.annotations.payload_access;
-    let Some(first) = accesses.first() else { return Ok(()) };
+    let enabled = unit.options.payload_qualifiers.unwrap_or(unit.options.shader_model >= 7);
+    let Some(first) = accesses.first().filter(|_| enabled) else { return Ok(()) };
     if site != Site::Field {
         return Err(Diagnostic::error(first.span, "only the members of a ray payload can have access qualifiers"));
     }
@@ -105,10 +132,31 @@ fn check_payload_access(unit: &Unit, site: Site, variable: &Variable) -> Result<
             return Err(Diagnostic::error(access.span, "this access qualifier is given twice"));
         }
         let mut stages = access.stages.iter().map(|&stage| unit.names.text(stage));
-        if let Some(stage) = stages.find(|stage| !["caller", "closesthit", "miss", "anyhit"].contains(stage)) {
+        if let Some(stage) = stages.find(|stage| time_in_trace(stage, true).is_none()) {
             let message = format!("'{stage}' is not one of caller, closesthit, miss and anyhit");
             return Err(Diagnostic::error(access.span, message));
         }
     }
-    Ok(())
+    let times = |write: bool| {
+        let stages = accesses.iter().filter(move |access| access.write == write).flat_map(|access| &access.stages);
+        stages.filter_map(move |&stage| time_in_trace(unit.names.text(stage), write))
+    };
+    let fault = match (times(true).min().zip(times(false).min()), times(true).max().zip(times(false).max())) {
+        (None, _) if times(true).chain(times(false)).next().is_some() => "is only read or only written",
+        (Some((first_write, first_read)), _) if first_read < first_write => "is read before any stage writes it",
+        (_, Some((last_write, last_read))) if last_read < last_write => "is written after every stage that reads it",
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::error(variable.span, format!("the payload's member '{}' {fault}", unit.names.text(variable.name))))
+}
+
+/// When in the course of a trace a stage reads or writes the payload. One any-hit shader can read what another wrote.
+fn time_in_trace(stage: &str, write: bool) -> Option<u32> {
+    match (stage, write) {
+        ("caller", true) => Some(0),
+        ("anyhit", _) => Some(1),
+        ("closesthit" | "miss", _) => Some(2 + u32::from(write)),
+        ("caller", false) => Some(4),
+        _ => None,
+    }
 }

@@ -86,7 +86,7 @@ impl Arguments for Attribute {
 
     fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
         let text = self.string(0).unwrap_or("");
-        let any_case = !matches!(self.name.as_str(), "shader" | "nodelaunch" | "vk::builtin");
+        let any_case = self.name == "vk::image_format";
         choices
             .iter()
             .find(|choice| choice.0 == text || any_case && choice.0.eq_ignore_ascii_case(text))
@@ -174,7 +174,11 @@ pub fn check(unit: &Unit, site: Site, attribute: &Attribute) -> Result<()> {
     }
     if !sites.contains(&site) {
         let error = fault(attribute, "does not apply to this kind of declaration");
-        return Err(if is_vulkan { error } else { Diagnostic::warning("ignored-attributes", span, error.message) });
+        return Err(if is_vulkan || sites == [Function] {
+            error
+        } else {
+            Diagnostic::warning("ignored-attributes", span, error.message)
+        });
     }
     check_arguments(attribute, arguments)?;
     check_values(unit, attribute)
@@ -192,7 +196,7 @@ fn check_arguments(attribute: &Attribute, pattern: &str) -> Result<()> {
     for (index, arg) in attribute.args.iter().enumerate() {
         let expected = match (kinds[index.min(kinds.len() - 1)], arg) {
             (b'i', AttributeArg::Int(value)) if u32::try_from(*value).is_ok() || *value == -1 => continue,
-            (b'i', AttributeArg::Float(value)) if *value >= 0.0 => continue,
+            (b'i', AttributeArg::Float(value)) if *value >= 0.0 && value.fract() == 0.0 => continue,
             (b'f', AttributeArg::Int(_) | AttributeArg::Float(_)) => continue,
             (b's', AttributeArg::String(_)) | (b'n', AttributeArg::Name(_)) | (b'_', _) => continue,
             (b'i', _) => "a constant unsigned integer",
@@ -216,6 +220,10 @@ fn check_values(unit: &Unit, attribute: &Attribute) -> Result<()> {
         "vk::image_format" => attribute.choice(vulkan::IMAGE_FORMATS).map(drop),
         "wavesize" => wave_size(unit, attribute).map(drop),
         "nodedispatchgrid" | "nodemaxdispatchgrid" => check_grid(attribute),
+        "outputcontrolpoints" if !matches!(attribute.int(0), Some(1..=32)) => {
+            Err(fault(attribute, "needs 1 to 32 control points"))
+        }
+        "nodemaxrecursiondepth" if attribute.int(0) > Some(32) => Err(fault(attribute, "allows at most 32 levels")),
         _ => Ok(()),
     }
 }
@@ -238,15 +246,11 @@ pub fn wave_size(unit: &Unit, attribute: &Attribute) -> Result<WaveSize> {
     }
     let min = min.unwrap_or(4);
     let Some(max) = max else { return Ok(WaveSize { min, max, preferred }) };
-    if max < min || preferred.is_some_and(|size| !(min..=max).contains(&size)) {
-        return Err(fault(attribute, "needs a minimum, a maximum no lower, and a preferred size between them"));
+    if max <= min || preferred.is_some_and(|size| !(min..=max).contains(&size)) {
+        return Err(fault(attribute, "needs a minimum, a higher maximum, and a preferred size between them"));
     }
-    if unit.options.shader_model < 8 && unit.options.target == Target::Dxil {
+    if unit.options.shader_model < 8 {
         return Err(fault(attribute, "needs Shader Model 6.8 to give a range"));
     }
-    Ok(if min == max {
-        WaveSize { min, max: None, preferred: None }
-    } else {
-        WaveSize { min, max: Some(max), preferred }
-    })
+    Ok(WaveSize { min, max: Some(max), preferred })
 }

@@ -3,6 +3,7 @@
 use chiaro_hlsl_decl::{DefaultLinkage, FunctionDecl, Modifiers, Target};
 use chiaro_ir::Stage;
 use chiaro_source::{Diagnostic, Result, Span};
+use rustc_hash::FxHashSet;
 
 use crate::entry::{declared_stage, is_ray_stage, patch_function};
 use crate::{Linker, mangle_function, subobjects};
@@ -36,7 +37,7 @@ impl Linker<'_, '_> {
         let patch_functions: Vec<usize> =
             hulls.filter_map(|(_, hull)| patch_function(self.unit, program, hull).ok()).collect();
         for (index, decl) in program.definitions() {
-            let stage = declared_stage(decl);
+            let stage = declared_stage(decl).filter(|_| !decl.head.modifiers.contains(Modifiers::STATIC));
             if stage.is_none() && (options.export_shaders_only || !self.is_exported(decl, by_request)) {
                 continue;
             }
@@ -58,6 +59,12 @@ impl Linker<'_, '_> {
                     self.unit.diagnostics.report(built);
                 }
             }
+        }
+        let mut names = FxHashSet::default();
+        if let Some(twin) =
+            self.module.entries.iter().find(|entry| !names.insert(entry.link_name.as_ref().unwrap_or(&entry.name)))
+        {
+            return Err(Diagnostic::error(twin.loc, format!("there is already a shader named '{}'", twin.name)));
         }
         for (variable, values) in program.subobjects {
             let subobject = subobjects::read(self.unit, variable, values);

@@ -21,6 +21,7 @@ pub struct Signature {
     pub globals: Vec<GlobalId>,
     /// Each row's point, stream, semantic in capitals and index.
     taken: FxHashSet<(u8, u32, String, u32)>,
+    reads_coverage: bool,
 }
 
 /// One parameter or result, as one side of the stage sees it.
@@ -43,7 +44,7 @@ impl Port<'_> {
 
 impl Signature {
     pub fn new(stage: Stage, function: Span) -> Signature {
-        Signature { stage, function, globals: Vec::new(), taken: FxHashSet::default() }
+        Signature { stage, function, globals: Vec::new(), taken: FxHashSet::default(), reads_coverage: false }
     }
 
     /// Declares a port's global, unless its type is empty.
@@ -199,6 +200,9 @@ impl<'a> Walk<'a, '_> {
         let first = std::mem::replace(index, index.saturating_add(taken));
         *written = true;
         leaf.semantic_indices.extend(first..first.saturating_add(rows));
+        if matches!(self.port.point, Point::ComputeIn | Point::MeshIn) {
+            return Ok(());
+        }
         for index in first..*index {
             if !self.signature.taken.insert((
                 self.port.point as u8,
@@ -241,6 +245,16 @@ impl<'a> Walk<'a, '_> {
         if let Some(expected) = unmet_type(unit, builtin, ty) {
             return Err(self.fault(variable, format!("'{name}' must be {expected}, not '{}'", unit.describe(ty))));
         }
+        if builtin == Some(Builtin::Barycentrics) && inherited.flags.contains(VaryingFlags::FLAT) {
+            return Err(self.fault(variable, format!("'{name}' cannot be 'nointerpolation'")));
+        }
+        if matches!(builtin, Some(Builtin::Coverage | Builtin::InnerCoverage))
+            && point == Point::PixelIn
+            && unit.options.target == Target::Dxil
+            && std::mem::replace(&mut self.signature.reads_coverage, true)
+        {
+            return Err(self.fault(variable, "a shader can read only one 'SV_Coverage' or 'SV_InnerCoverage'".into()));
+        }
         if let Some(reason) = self.why_not_interpolated(ty).filter(|_| inherited.flags.intersects(INTERPOLATED)) {
             return Err(self.fault(variable, format!("'{name}' can only be 'nointerpolation': {reason}")));
         }
@@ -275,7 +289,7 @@ impl<'a> Walk<'a, '_> {
         let is_float = self.unit.types.innermost(ty).base().is_some_and(Base::is_float);
         match (self.unit.options.target, self.port.point) {
             (Target::Dxil, Point::MeshPrimitiveOut) => Some("it belongs to a primitive"),
-            (Target::Spirv, Point::PixelIn | Point::VertexOut) if !is_float => Some("it is not a float"),
+            (_, Point::PixelIn) if !is_float => Some("it is not a float"),
             _ => None,
         }
     }
@@ -310,26 +324,26 @@ impl<'a> Walk<'a, '_> {
 
 /// What the type of an input or output ought to be, if it is not that.
 fn unmet_type(unit: &Unit, builtin: Option<Builtin>, ty: Ty) -> Option<&'static str> {
+    let on_vulkan = unit.options.target == chiaro_hlsl_decl::Target::Spirv;
+    use Builtin::*;
     let numeric = unit.types.arithmetic(unit.types.innermost(ty));
-    let (base, count) = (numeric.base()?, unit.types.leaves(ty));
-    let bits = unit.types.scalar(base).bits();
-    let on_vulkan = unit.options.target == Target::Spirv;
+    let (scalar, count) = (unit.types.scalar(numeric.base()?), unit.types.leaves(ty));
+    let (is_float, is_32bit) = (scalar.is_float(), scalar.bytes() == 4);
     let (fits, expected) = match builtin {
         _ if count == 0 => (false, "of a fixed size"),
-        _ if bits == 64 && !on_vulkan => (false, "at most 32 bits wide"),
-        Some(Builtin::Position) if on_vulkan => (
-            base.is_float() && count == 4 && (bits == 32 || unit.types.scalar(base).is_min_precision()),
-            "a vector of four floats",
-        ),
-        Some(Builtin::ClipDistance | Builtin::CullDistance) => (base.is_float(), "made of floats"),
-        Some(Builtin::InnerCoverage) => (base.is_int() && count == 1, "a 'uint'"),
-        Some(Builtin::BaseVertex | Builtin::BaseInstance | Builtin::DrawIndex | Builtin::DeviceIndex) if on_vulkan => {
-            (base.is_int() && bits == 32 && count == 1, "a 32-bit integer")
+        _ if scalar.bits() == 64 && !on_vulkan => (false, "at most 32 bits wide"),
+        Some(Position) => (is_float && count == 4 && (is_32bit || !on_vulkan), "a vector of four floats"),
+        Some(Barycentrics) => (is_float && count == 3, "a vector of three floats"),
+        Some(DomainLocation) => (is_float && count <= 3, "at most three floats"),
+        Some(ClipDistance | CullDistance | TessFactor | InsideTessFactor) => (is_float, "made of floats"),
+        Some(Depth | DepthLessEqual | DepthGreaterEqual | PointSize) => (is_float && count == 1, "one float"),
+        Some(DispatchThreadId | GroupId | GroupThreadId) => (!is_float && count <= 3, "at most three integers"),
+        Some(BaseVertex | BaseInstance | DrawIndex | DeviceIndex) => {
+            (scalar.is_int() && is_32bit && count == 1, "a 32-bit integer")
         }
-        Some(Builtin::DispatchThreadId | Builtin::GroupId | Builtin::GroupThreadId | Builtin::DomainLocation) => {
-            (count <= 3, "at most three scalars")
-        }
-        _ => return None,
+        Some(InnerCoverage) => (scalar.is_int() && count == 1, "a 'uint'"),
+        Some(Target | ViewportMask) | None => return None,
+        Some(_) => (!is_float && count == 1, "one integer"),
     };
     (!fits).then_some(expected)
 }

@@ -17,7 +17,9 @@ pub fn read(unit: &Unit, variable: &Variable, values: &[AttributeArg]) -> Result
     };
     let kind = match (ty.as_str(), values) {
         ("StateObjectConfig", &[Int(flags)]) => SubobjectKind::StateObjectConfig { flags: flags as u32 },
-        ("GlobalRootSignature", [Text(text)]) => SubobjectKind::GlobalRootSignature(signature(text)),
+        ("GlobalRootSignature", [Text(text)]) if !text.is_empty() => {
+            SubobjectKind::GlobalRootSignature(signature(text))
+        }
         ("LocalRootSignature", [Text(text)]) => SubobjectKind::LocalRootSignature(signature(text)),
         ("SubobjectToExportsAssociation", [Text(subobject), Text(exports)]) if !subobject.is_empty() => {
             SubobjectKind::Association {
@@ -39,7 +41,10 @@ pub fn read(unit: &Unit, variable: &Variable, values: &[AttributeArg]) -> Result
             hit_group(true, any_hit, closest_hit, intersection)
         }
         _ => {
-            return Err(Diagnostic::error(variable.span, format!("a '{ty}' needs a constant for each of its members")));
+            return Err(Diagnostic::error(
+                variable.span,
+                format!("a '{ty}' needs a constant, or a string that is not empty, for each of its members"),
+            ));
         }
     };
     Ok(Subobject { name: unit.names.text(variable.name).into(), kind, loc })

@@ -2,13 +2,13 @@
 
 use chiaro_hlsl_decl::Base;
 use chiaro_ir::{Builtin, Op, Scalar, Type, Value};
-use chiaro_source::{Diagnostic, Result};
+use chiaro_source::Result;
 use smallvec::SmallVec;
 
 use super::stages::system_value;
 use crate::Passing;
+use crate::declarations::has_attribute;
 use crate::emit::Emit;
-use crate::resolve::Request;
 use crate::signature::Lowering::With;
 use crate::signature::*;
 
@@ -36,8 +36,7 @@ intrinsics! {
         RayTCurrent: system_value(FLOAT, Builtin::RayCurrent);
         RayTMin: system_value(FLOAT, Builtin::RayMin);
         ReportHit: plain(BOOL, &[FLOAT, UINT, RECORD], With(report_hit));
-        TraceRay: plain(VOID, &[SCENE, UINT, UINT, UINT, UINT, UINT, RAY, PAYLOAD], With(|e| trace(e, Op::TraceRay, 6)))
-            .typed(qualified_payload);
+        TraceRay: plain(VOID, &[SCENE, UINT, UINT, UINT, UINT, UINT, RAY, PAYLOAD], Lowering::Checked(trace_ray));
         WorldRayDirection: system_value(FLOAT3, Builtin::WorldRayDirection);
         WorldRayOrigin: system_value(FLOAT3, Builtin::WorldRayOrigin);
         WorldToObject: system_value(FLOAT3X4, Builtin::WorldToObject);
@@ -46,17 +45,16 @@ intrinsics! {
     }
 }
 
-fn qualified_payload(request: &mut Request, types: &mut Types) -> Result<()> {
-    let (options, payload) = (request.unit.options, types[types.len() - 1]);
-    let attributes = request.unit.types.as_struct(payload).map_or(&[][..], |definition| &definition.attributes);
-    if options.payload_qualifiers == Some(true) && !attributes.iter().any(|attribute| attribute.name == "raypayload") {
-        let message = format!(
+fn trace_ray(e: &mut Emit) -> Result<Value> {
+    let (options, payload) = (e.unit.options, e.call.params[7].0);
+    let is_qualified = options.payload_qualifiers.unwrap_or(options.shader_model >= 7) && !e.targets_spirv();
+    if is_qualified && !has_attribute(e.unit, payload, "raypayload") {
+        return Err(e.error(format!(
             "'{}' is used as a payload, so it needs the [raypayload] attribute",
-            request.unit.describe(payload)
-        );
-        return Err(Diagnostic::error(request.at, message));
+            e.unit.describe(payload)
+        )));
     }
-    Ok(())
+    Ok(trace(e, Op::TraceRay, 6))
 }
 
 fn leave(e: &mut Emit, terminator: Op) -> Value {

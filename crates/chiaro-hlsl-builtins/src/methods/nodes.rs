@@ -4,6 +4,7 @@ use chiaro_hlsl_decl::{Object, ObjectKind};
 use chiaro_ir::{Op, Space, Value};
 use chiaro_source::Result;
 
+use crate::declarations::has_attribute;
 use crate::emit::Emit;
 use crate::resolve::Request;
 use crate::signature::Lowering::With;
@@ -31,7 +32,7 @@ intrinsics! {
 
 intrinsics! {
     pub fn sharing {
-        FinishedCrossGroupSharing: plain(BOOL, &[], op(Op::NodeFinishedSharing));
+        FinishedCrossGroupSharing: plain(BOOL, &[], op(Op::NodeFinishedSharing)).typed(tracked);
     }
 }
 
@@ -59,6 +60,11 @@ intrinsics! {
         GroupIncrementOutputCount: plain(VOID, &[UINT], op(Op::NodeIncrement));
         ThreadIncrementOutputCount: plain(VOID, &[UINT], Lowering::Op(Op::NodeIncrement, 1));
     }
+}
+
+fn tracked(request: &mut Request, _: &mut Types) -> Result<()> {
+    let is_tracked = has_attribute(request.unit, request.object().element, "nodetrackrwinputsharing");
+    if is_tracked { Ok(()) } else { Err(request.mismatch("the record needs the attribute [NodeTrackRWInputSharing]")) }
 }
 
 fn gives(request: &mut Request, types: &mut Types, kind: ObjectKind) -> Result<()> {

@@ -43,11 +43,12 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
                 return Err(Diagnostic::error(param.span, "this primitive differs from that of an earlier parameter"));
             }
             vertices(w, param, count)?;
-        } else if let (TyKind::Array(_, Some(count)), true) = (w.unit.types.kind(param.ty), input.is_some()) {
-            vertices(w, param, count)?;
         } else {
             w.param(param, Point::GeometryIn, None)?;
         }
+    }
+    if state.streams == 0 {
+        return Err(Diagnostic::error(decl.head.span, "a geometry shader needs an output stream"));
     }
     state.input = input.unwrap_or(Topology::Point);
     entry.geometry = Some(state);

@@ -1,6 +1,6 @@
 //! The parameters of mesh shaders.
 
-use chiaro_hlsl_decl::{Modifiers, Target, Ty, TyKind, Variable};
+use chiaro_hlsl_decl::{Base, Modifiers, Target, Ty, TyKind, Variable};
 use chiaro_ir::entry::{Mesh, TessellatorOutput, Topology};
 use chiaro_ir::varying::VaryingFlags;
 use chiaro_ir::{Builtin, Entry, GlobalKind, Space, Stage, Varying};
@@ -20,9 +20,9 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
     let (output, corners) = match attribute.choice(TOPOLOGIES)? {
         None => (Topology::Triangle, 3),
         Some(TessellatorOutput::Line) => (Topology::Line, 2),
+        // Direct3D leaves any other topology undefined.
+        Some(_) if w.unit.options.target == Target::Dxil => (Topology::Point, 3),
         Some(TessellatorOutput::Point) => (Topology::Point, 1),
-        // Direct3D leaves the topology undefined, which does no harm where there are no indices.
-        Some(_) if w.unit.options.target == Target::Dxil => (Topology::Point, 1),
         Some(_) => return Err(fault(attribute, "must be 'line' or 'triangle' in a mesh shader")),
     };
     let mut state = Mesh { output, max_vertices: 0, max_primitives: 0 };
@@ -31,7 +31,7 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
         let kind = param.modifiers & Modifiers::MESH;
         let direction = if kind == Modifiers::PAYLOAD { Modifiers::IN } else { Modifiers::OUT };
         let fail = |demand: &str| {
-            Err(Diagnostic::error(param.span, format!("a '{}' parameter must {demand}", kind.keyword())))
+            Err(Diagnostic::error(param.span, format!("the '{}' parameter must {demand}", kind.keyword())))
         };
         if kind.is_empty() {
             w.param(param, Point::MeshIn, None)?;
@@ -51,13 +51,9 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
                 let message = "'indices' and 'primitives' must have the same length";
                 return Err(Diagnostic::error(w.decl.head.span, message).note(param.span, "this length differs"));
             }
-            if kind == Modifiers::INDICES && corners == 1 && w.unit.options.target == Target::Dxil {
-                return fail("be for the topology 'line' or 'triangle'");
-            }
-            if kind == Modifiers::INDICES
-                && (ty.is_matrix() || ty.size() != corners || !ty.base().is_some_and(|base| base.is_int()))
-            {
-                return fail(&format!("have {corners} integers for each primitive"));
+
+            if kind == Modifiers::INDICES && ty != Ty::lanes_of(Base::Uint, corners) {
+                return fail(&format!("have {corners} of 'uint' for each primitive"));
             }
             outputs(w, param, ty, count)?;
         } else {

@@ -1,10 +1,12 @@
 //! The attributes and parameters of work-graph nodes.
 
-use chiaro_hlsl_decl::{Annotations, AttributeArg, FunctionDecl, Modifiers, Object, ObjectKind, Ty, Unit, Variable};
+use chiaro_hlsl_decl::{
+    Annotations, Attribute, AttributeArg, Base, FunctionDecl, Modifiers, Object, ObjectKind, Ty, Unit, Variable,
+};
 use chiaro_ir::entry::{Node, NodeId, NodeLaunch, NodePort};
 use chiaro_ir::resource::HandleFlags;
 use chiaro_ir::{Builtin, Entry, GlobalKind, Shape, Stage, Value};
-use chiaro_source::{Diagnostic, Result};
+use chiaro_source::{Diagnostic, Result, Span};
 
 use super::state::required;
 use super::wrapper::Wrapper;
@@ -59,7 +61,7 @@ pub fn read(unit: &Unit, decl: &FunctionDecl, entry: &mut Entry) -> Result<()> {
 
 pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
     let Some(node) = &entry.node else { return Ok(()) };
-    let mut input = None;
+    let (mut has_input, mut has_grid) = (false, false);
     for param in &w.decl.params {
         let types = &w.unit.types;
         let Some(object) = types.as_object(types.innermost(param.ty)).filter(|object| object.kind.is_node()) else {
@@ -70,6 +72,11 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
         if types.is_aggregate(param.ty) {
             return Err(Diagnostic::error(param.span, "a node's input or output cannot be an array"));
         }
+        if object.element != Ty::VOID && types.leaves(object.element) == 0 {
+            return Err(Diagnostic::error(param.span, "a node's record cannot be empty"));
+        }
+        let mut grid = None;
+        find_grid(w.unit, object.element, &mut grid)?;
         let mut port = NodePort {
             max_records: number(&param.annotations, "maxrecords"),
             coherent: param.modifiers.contains(Modifiers::GLOBALLY_COHERENT),
@@ -77,7 +84,8 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
         };
         if object.kind.shape() == Some(Shape::NodeRecords) {
             check_input(w.unit, param, object, node.launch)?;
-            if input.replace(object.element).is_some() {
+            has_grid = grid.is_some();
+            if std::mem::replace(&mut has_input, true) {
                 return Err(Diagnostic::error(param.span, "a node has at most one input"));
             }
         } else {
@@ -86,7 +94,7 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
         let global = w.declare_special(param, None, GlobalKind::NodePort(port));
         w.pass_value(Value::global(global));
     }
-    if node.max_dispatch_grid.is_some() && !input.is_some_and(|record| has_grid(w.unit, record)) {
+    if node.max_dispatch_grid.is_some() && !has_grid {
         return Err(Diagnostic::error(
             w.decl.head.span,
             "'NodeMaxDispatchGrid' needs an input record with an SV_DispatchGrid member",
@@ -95,17 +103,28 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
     Ok(())
 }
 
-fn has_grid(unit: &Unit, record: Ty) -> bool {
-    let names_grid = |variable: &Variable| {
-        variable
-            .annotations
-            .semantic
-            .is_some_and(|semantic| unit.names.text(semantic.text).eq_ignore_ascii_case("SV_DispatchGrid"))
-    };
-    unit.types.as_struct(record).is_some_and(|it| {
-        it.base.is_some_and(|base| has_grid(unit, base))
-            || it.fields.iter().any(|field| names_grid(&field.variable) || has_grid(unit, field.variable.ty))
-    })
+/// Finds and checks the one member of a record that is its `SV_DispatchGrid`.
+fn find_grid(unit: &Unit, record: Ty, found: &mut Option<Span>) -> Result<()> {
+    let types = &unit.types;
+    let Some(definition) = types.as_struct(record) else { return Ok(()) };
+    find_grid(unit, definition.base.unwrap_or(Ty::VOID), found)?;
+    for member in definition.fields.iter().map(|field| &field.variable) {
+        let semantic = member.annotations.semantic.map(|semantic| unit.names.text(semantic.text));
+        if !semantic.is_some_and(|name| name.eq_ignore_ascii_case("SV_DispatchGrid")) {
+            find_grid(unit, member.ty, found)?;
+        } else if let Some(first) = found.replace(member.span) {
+            return Err(Diagnostic::error(member.span, "a record has at most one SV_DispatchGrid")
+                .note(first, "the other is here"));
+        } else if types.leaves(member.ty) > 3
+            || !matches!(types.innermost(member.ty).base(), Some(Base::Uint | Base::Uint16 | Base::Min16Uint))
+        {
+            return Err(Diagnostic::error(
+                member.span,
+                "SV_DispatchGrid must be one to three unsigned integers of 16 or 32 bits",
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn check_system_value(unit: &Unit, param: &Variable, launch: NodeLaunch) -> Result<()> {
@@ -132,6 +151,13 @@ fn check_input(unit: &Unit, param: &Variable, object: Object, launch: NodeLaunch
             format!("'{}' cannot be a parameter of a {} node", object.kind.name(), LAUNCHES[launch as usize].0);
         return Err(Diagnostic::error(param.span, message));
     }
+    let is_for_outputs = |attribute: &&Attribute| match attribute.name.as_str() {
+        "maxrecords" => launch != NodeLaunch::Coalescing,
+        name => matches!(name, "allowsparsenodes" | "unboundedsparsenodes" | "nodearraysize" | "maxrecordssharedwith"),
+    };
+    if let Some(attribute) = param.annotations.attributes.iter().find(is_for_outputs) {
+        return Err(fault(attribute, "does not apply to this input"));
+    }
     let attributes = unit.types.as_struct(object.element).map_or(&[][..], |record| &record.attributes);
     if attributes.iter().any(|attribute| attribute.name == "nodetrackrwinputsharing")
         && object.kind != ObjectKind::RWDispatchNodeInputRecord
@@ -149,6 +175,9 @@ fn read_output(unit: &Unit, decl: &FunctionDecl, param: &Variable, object: Objec
     let [size, unbounded] = ["nodearraysize", "unboundedsparsenodes"].map(|name| annotations.attribute(name));
     if let Some(attribute) = size.or(unbounded).filter(|_| object.kind.shape() != Some(Shape::NodeOutputArray)) {
         return Err(fault(attribute, "is only for arrays of outputs"));
+    }
+    if let Some(size) = size.filter(|size| unbounded.is_some() && size.int(0) != Some(u32::MAX)) {
+        return Err(fault(size, "cannot be used together with 'unboundedsparsenodes'"));
     }
     port.id = node_id(annotations, "nodeid").unwrap_or(NodeId { name: unit.names.text(param.name).into(), index: 0 });
     port.array_size = unbounded.map(|_| u32::MAX).or(number(annotations, "nodearraysize"));

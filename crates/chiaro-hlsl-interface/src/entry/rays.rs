@@ -53,11 +53,13 @@ fn check_qualifiers(unit: &Unit, payload: Ty, at: Span) -> Result<()> {
             format!("'{}' is used as a payload, so it needs the [raypayload] attribute", unit.describe(payload)),
         );
     }
-    let mut fields = definition.fields.iter().map(|field| &field.variable);
-    match fields.find(|field| field.annotations.payload_access.is_empty() && !is_marked(field.ty)) {
-        Some(field) => {
-            fail(field.span, format!("the payload's member '{}' needs access qualifiers", unit.names.text(field.name)))
-        }
-        None => Ok(()),
+    for field in definition.fields.iter().map(|field| &field.variable) {
+        let fault = match (is_marked(field.ty), field.annotations.payload_access.is_empty()) {
+            (false, true) => "needs access qualifiers",
+            (true, false) => "is a payload itself, so it cannot have access qualifiers",
+            _ => continue,
+        };
+        return fail(field.span, format!("the payload's member '{}' {fault}", unit.names.text(field.name)));
     }
+    Ok(())
 }

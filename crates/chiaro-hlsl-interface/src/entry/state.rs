@@ -9,6 +9,8 @@ use super::{node, rays};
 use crate::attributes::{Arguments, DOMAINS, PARTITIONINGS, TOPOLOGIES, fault, stage_name, wave_size};
 use crate::vulkan;
 
+const MOST_THREADS: u32 = 1024;
+
 /// An attribute that the stage cannot do without.
 pub fn required<'a>(decl: &'a FunctionDecl, stage: Stage, name: &str) -> Result<&'a Attribute> {
     let missing =
@@ -24,7 +26,8 @@ fn stages_of(attribute: &str) -> Option<&'static [Stage]> {
         "earlydepthstencil" => &[Stage::Pixel],
         "maxvertexcount" | "instance" => &[Stage::Geometry],
         "domain" => &[Stage::Hull, Stage::Domain],
-        "patchconstantfunc" => &[Stage::Hull],
+        "patchconstantfunc" | "outputcontrolpoints" | "partitioning" | "maxtessfactor" => &[Stage::Hull],
+        "outputtopology" => &[Stage::Hull, Stage::Mesh],
         "clipplanes" => &[Stage::Vertex],
         _ if attribute.starts_with("node") => &[Stage::Node],
         _ => return None,
@@ -75,21 +78,33 @@ pub fn read(unit: &Unit, decl: &FunctionDecl, stage: Stage, name: String) -> Res
             _ => {}
         }
     }
-    if entry.workgroup_size.is_some_and(|size| size.contains(&0)) {
-        return Err(Diagnostic::error(decl.head.span, "'numthreads' needs at least one thread in each dimension"));
+    if entry
+        .workgroup_size
+        .is_some_and(|size| !(1..=MOST_THREADS).contains(&size.into_iter().fold(1, u32::saturating_mul)))
+    {
+        return Err(Diagnostic::error(
+            decl.head.span,
+            format!("'numthreads' must give 1 to {MOST_THREADS} threads in all"),
+        ));
     }
     match stage {
         Stage::Compute | Stage::Mesh | Stage::Amplification => drop(required(decl, stage, "numthreads")?),
-        Stage::Hull | Stage::Domain => entry.tessellation = Some(tessellation(decl, stage)?),
+        Stage::Hull | Stage::Domain => entry.tessellation = Some(tessellation(unit, decl, stage)?),
         Stage::Node => node::read(unit, decl, &mut entry)?,
         _ => {}
     }
     Ok(entry)
 }
 
-fn tessellation(decl: &FunctionDecl, stage: Stage) -> Result<Tessellation> {
+fn tessellation(unit: &Unit, decl: &FunctionDecl, stage: Stage) -> Result<Tessellation> {
     let annotations = &decl.head.annotations;
     let domain = annotations.attribute("domain").map(|attribute| attribute.choice(DOMAINS)).transpose()?;
+    if unit.options.target == Target::Dxil {
+        required(decl, stage, "domain")?;
+        if stage == Stage::Hull {
+            required(decl, stage, "partitioning")?;
+        }
+    }
     let mut state = Tessellation { domain, ..Tessellation::default() };
     if stage == Stage::Domain {
         return Ok(state);

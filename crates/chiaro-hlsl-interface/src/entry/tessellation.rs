@@ -47,7 +47,7 @@ fn input_patch(
 
 pub fn hull(w: &mut Wrapper, entry: &mut Entry, patches: &mut Patches) -> Result<()> {
     w.unit.partitioning = w.unit.partitioning.or(state(entry).partitioning);
-    w.control_points = Some(state(entry).output_control_points.max(1));
+    w.control_points = Some(state(entry).output_control_points);
     patches.output = w.result(Point::ControlPointOut)?;
     for param in &w.decl.params {
         match as_patch(w, param) {

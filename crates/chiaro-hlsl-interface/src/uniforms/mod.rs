@@ -11,6 +11,7 @@ use chiaro_ir::{
 };
 use chiaro_source::{Diagnostic, Result, Span};
 
+use crate::annotations::check_buffer_register;
 use crate::attributes::fault;
 use crate::{Program, Uniform, qualified, vulkan};
 use mixed::Mixed;
@@ -106,7 +107,8 @@ pub fn declare_uniforms(unit: &mut Unit, cx: &mut Context, program: &Program) ->
         }
         uniforms.storage.push(if data.is_some() { Storage::Member(slot) } else { Storage::Value(Type::U32, None) });
     }
-    for (block, &(_, start)) in program.buffers.iter().enumerate() {
+    for (block, &(ref buffer, start)) in program.buffers.iter().enumerate() {
+        unit.diagnostics.report(check_buffer_register(buffer));
         let inside =
             program.uniforms[start..].iter().take_while(|uniform| uniform.buffer == Some(block as u32)).count();
         items.push((order(unit, program, Item::Block(block), start + inside), Item::Block(block)));
@@ -180,7 +182,8 @@ fn block_member(unit: &mut Unit, cx: &mut Context, uniform: &Uniform, ty: Type) 
     if uniform.buffer.is_none() {
         member.name = qualified(unit, &uniform.namespaces, variable.name);
         let register = resource::register_for(unit, &variable.annotations, 'c').and_then(|register| register.slot);
-        member.packed_offset = register.filter(|slot| slot.0 == 'c').map(|slot| slot.1.saturating_mul(16));
+        member.packed_offset =
+            register.filter(|slot| matches!(slot.0, 'c' | 'b' | 'i')).map(|slot| slot.1.saturating_mul(16));
     }
     member
 }

@@ -59,7 +59,7 @@ fn faulty_library_entries() {
         ("node", "[numthreads(1, 1, 1)] void f() {} // needs 'NodeDispatchGrid'"),
         ("node", "[NodeLaunch(\"thread\")] void f(GroupNodeInputRecords<S> r) {} // of a thread node"),
         ("geometry", "[maxvertexcount(1)] void f(triangle S s[2]) {} // array of 3 vertices"),
-        ("mesh", "[numthreads(1, 1, 1)] [outputtopology(\"line\")] void f(out indices uint3 i[1]) {} // 2 integers"),
+        ("mesh", "[numthreads(1, 1, 1)] [outputtopology(\"line\")] void f(out indices uint3 i[1]) {} // 2 of 'uint'"),
     ] {
         refuses(&format!("struct S {{ float x : X; }};\n[shader(\"{stage}\")] {rest}"), &library(8));
     }
