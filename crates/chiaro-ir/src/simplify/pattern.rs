@@ -193,6 +193,9 @@ impl Cursor<'_> {
             }
             Term::Number(number) => b.cx.constants.uniform_bits(value).is_some_and(|bits| {
                 let Some(scalar) = b.type_of(value).element() else { return false };
+                if number < 0 && scalar == Scalar::MinU16 {
+                    return false;
+                }
                 let is_negative_zero = is_inexact && scalar.is_float() && bits == 1 << (scalar.bits() - 1);
                 bits == number_to_bits(scalar, number.into()) || number == 0 && is_negative_zero
             }),
@@ -230,6 +233,8 @@ impl Cursor<'_> {
         }
         Some(match (ty, op) {
             (Some(ty), _) => b.op(op, ty, &args),
+            // A device may compute these with more bits than their constants hold.
+            (None, _) if beside.element()?.is_min_precision() => return None,
             (None, Op::CountBits | Op::LowestBit) => {
                 let count = b.op(op, beside.with_element(Scalar::U32), &args);
                 b.convert(count, beside.element()?)

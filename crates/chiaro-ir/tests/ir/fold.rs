@@ -137,3 +137,17 @@ fn precise_instructions_keep_their_form_and_constant_globals_are_read() {
     }
     ");
 }
+
+#[test]
+fn minimum_precision_gets_no_constant_that_depends_on_its_width() {
+    let mut module = parse(
+        "fn @f(%x: minu16) -> minu16 {
+            %a = isub %x, minu16(1)
+            %b = xor %a, minu16(65535)
+            return %b
+        }",
+    )
+    .unwrap();
+    let function = rebuild(&mut module.cx, &module.functions[0], None, true);
+    assert_eq!(text::print_function(&module.cx, &function), text::print_function(&module.cx, &module.functions[0]));
+}
