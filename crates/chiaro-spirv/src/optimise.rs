@@ -8,12 +8,14 @@ use crate::sweep::sweep;
 use crate::write::write_carried;
 use crate::{Options, Target, Version};
 
-/// Optimises a valid module. `passes` says how; what concerns the target is set here.
+/// Optimises a valid module. `passes` says how; what concerns the target is set here. With `preserve`, unused
+/// resources and specialisation constants stay.
 ///
 /// A module that holds something that the IR cannot carry comes back as it is, with a warning that names it.
 pub fn optimise(
     words: &[u32],
     passes: &chiaro_opt::Options,
+    preserve: bool,
     budget: &Budget,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<u32>> {
@@ -39,9 +41,10 @@ pub fn optimise(
         target: Target { spirv: Version(1, original.version.0), vulkan: None },
         finite_math: !orders_nan(&original),
         max_id: Some(u32::MAX),
+        preserve_interface: preserve,
         ..Options::default()
     };
-    let mut words = sweep(&parse(&write_carried(module, &carried, &options, budget)?)?);
+    let mut words = sweep(&parse(&write_carried(module, &carried, &options, budget)?)?, preserve);
     words[2] = original.words[2];
     Ok(words)
 }

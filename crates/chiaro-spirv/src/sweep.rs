@@ -18,7 +18,7 @@ fn subject(inst: &Instruction) -> Option<u32> {
     describes.then(|| inst.arg(0))
 }
 
-pub(crate) fn sweep(module: &Module) -> Vec<u32> {
+pub(crate) fn sweep(module: &Module, preserve: bool) -> Vec<u32> {
     let first_function = module.instructions.iter().position(|inst| inst.opcode == op::Function);
     let (declarations, code) = module.instructions.split_at(first_function.unwrap_or(module.instructions.len()));
     let mut live: IdMap<bool> = module.id_map();
@@ -27,6 +27,7 @@ pub(crate) fn sweep(module: &Module) -> Vec<u32> {
     let acts_unused = |inst: &&Instruction| {
         inst.opcode == op::Decorate
             && (inst.arg(1) == decoration::LinkageAttributes
+                || preserve && matches!(inst.arg(1), decoration::Binding | decoration::SpecId)
                 || inst.args[1..] == [decoration::BuiltIn, built_in::WorkgroupSize])
             && module.index_of(inst.arg(0)).is_some()
     };

@@ -5,11 +5,12 @@ use chiaro_source::{Budget, Severity};
 use crate::stack::with_large_stack;
 
 /// Optimises a valid module, and gives the result with any warnings. Without `improve`, it only makes it legal.
-pub fn optimise_spirv(words: &[u32], improve: bool) -> Result<(Vec<u32>, Vec<String>), String> {
+/// With `preserve`, unused resources and specialisation constants stay.
+pub fn optimise_spirv(words: &[u32], improve: bool, preserve: bool) -> Result<(Vec<u32>, Vec<String>), String> {
     let passes = chiaro_opt::Options { optimise: improve, ..Default::default() };
     let mut optimised = None;
     let diagnostics = with_large_stack(|diagnostics| {
-        let result = chiaro_spirv::optimise(words, &passes, &Budget::default(), diagnostics);
+        let result = chiaro_spirv::optimise(words, &passes, preserve, &Budget::default(), diagnostics);
         optimised = diagnostics.report(result);
     });
     let messages = |errors: bool| -> Vec<String> {

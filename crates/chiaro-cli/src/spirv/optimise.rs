@@ -54,8 +54,8 @@ struct Plan {
     rules: chiaro_spirv_val::Options,
     skip_validation: bool,
     validate_each: bool,
-    /// A flag that asks for unused declarations to stay.
-    preserve: Option<String>,
+    /// Whether unused resources and specialisation constants stay.
+    preserve: bool,
 }
 
 pub fn run(arguments: &[OsString]) -> ExitCode {
@@ -109,9 +109,7 @@ impl Plan {
         match name {
             "--skip-validation" => self.skip_validation = true,
             "--validate-after-all" => self.validate_each = true,
-            "--preserve-bindings" | "--preserve-interface" | "--preserve-spec-constants" => {
-                self.preserve = Some(name.into())
-            }
+            "--preserve-bindings" | "--preserve-interface" | "--preserve-spec-constants" => self.preserve = true,
             _ => return validate::flag(&mut self.rules, name, parser),
         }
         Ok(true)
@@ -129,10 +127,6 @@ impl Plan {
     }
 
     fn apply(mut self, input: &Input) -> Result<Vec<u32>, Failure> {
-        let lifts = self.steps.iter().any(|step| !matches!(step, Step::Edit(_)));
-        if let Some(flag) = self.preserve.as_ref().filter(|_| lifts) {
-            return Err(format!("the flag '{flag}' is not supported with the optimiser").into());
-        }
         self.rules.before_hlsl_legalization |= self.steps.contains(&Step::Legalise);
         self.rules.skip_block_layout |= self.skip_validation;
         let (mut words, mut validates) = (words(input)?, lifts || !self.skip_validation);
@@ -146,8 +140,8 @@ impl Plan {
                 None => break,
                 Some(Step::Edit(edit)) => edit.apply(&module).map_err(|error| input.fault(error))?,
                 Some(step) => {
-                    let (words, warnings) =
-                        chiaro::optimise_spirv(&words, *step == Step::Optimise).map_err(|error| input.fault(error))?;
+                    let (words, warnings) = chiaro::optimise_spirv(&words, *step == Step::Optimise, self.preserve)
+                        .map_err(|error| input.fault(error))?;
                     input.report("warning", warnings);
                     words
                 }

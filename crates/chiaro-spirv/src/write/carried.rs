@@ -50,7 +50,8 @@ pub(crate) fn write_carried(
         let named = carried.original.operands(inst).nth(3).map_or(inst.args.len(), |operand| operand.at);
         let is_port =
             |id: &Id| matches!(carried.original.def(*id).arg(0), storage_class::Input | storage_class::Output);
-        let mut listed: Vec<Id> = inst.args[named..].iter().copied().filter(is_port).collect();
+        let mut listed: Vec<Id> =
+            inst.args[named..].iter().copied().filter(|id| options.preserve_interface || is_port(id)).collect();
         if w.has_version(4) {
             listed.extend(w.reached(entry.function).variables);
         }
