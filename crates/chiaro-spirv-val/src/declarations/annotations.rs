@@ -44,7 +44,9 @@ fn target(kind: u32) -> Target {
         ArrayStride | ArrayStrideIdEXT => Target::ArrayOrPointerType,
         RowMajor | ColMajor | MatrixStride | OffsetIdEXT => Target::Member,
         NoPerspective | Flat | Patch | Centroid | Sample | Restrict | Volatile | Coherent | NonWritable
-        | NonReadable | XfbBuffer | XfbStride | Component | Stream | PerPrimitiveEXT => Target::ObjectOrMember,
+        | NonReadable | XfbBuffer | XfbStride | Component | Stream | PerPrimitiveEXT | PerVertexKHR => {
+            Target::ObjectOrMember
+        }
         Aliased | RestrictPointer | AliasedPointer => Target::Object,
         Invariant | Location => Target::VariableOrMember,
         Constant | Index | Binding | DescriptorSet | InputAttachmentIndex => Target::Variable,
@@ -119,7 +121,10 @@ pub fn check_instruction(at: Site) {
         FPFastMathMode => check_fast_math(at, found.value()),
         GLSLShared | GLSLPacked => vulkan!(at, "GLSLShared-04669", false, "Vulkan has no GLSLShared or GLSLPacked"),
         UniformId => check_execution_scope(at, found.value()),
-        ArrayStrideIdEXT | OffsetIdEXT => check_id(at, found.value(), &I32.constant()),
+        ArrayStrideIdEXT | OffsetIdEXT => {
+            check_id(at, found.value(), &I32.constant());
+            check!(at, found.kind == OffsetIdEXT || at.integer(found.value()) != Some(0), "a stride cannot be 0");
+        }
         FPRoundingMode => {
             let nearest_or_zero = matches!(found.value(), fp_rounding_mode::RTE | fp_rounding_mode::RTZ);
             vulkan!(at, "FPRoundingMode-04675", nearest_or_zero, "the rounding mode must be RTE or RTZ");
@@ -201,13 +206,22 @@ fn check_meaning(at: Site, found: &Decoration, def: &Instruction) {
     let (whole, ty) = (found.member == WHOLE, at.ty(def.result_type));
     match found.kind {
         BuiltIn if whole => {
-            let sized = found.value() == built_in::WorkgroupSize && at.has(capability::Shader);
+            let tiled = at.has(capability::TileShadingQCOM) && declares_variable(def.opcode);
+            let sized = found.value() == built_in::WorkgroupSize && at.has(capability::Shader) && !tiled;
             let fits = if sized { declares_constant(def.opcode) } else { declares_variable(def.opcode) };
             check!(
                 at,
                 vuid = if sized { "WorkgroupSize-WorkgroupSize-04426" } else { "" },
                 fits,
                 "a built-in is a variable, a member or, for a shader's WorkgroupSize, a constant"
+            );
+        }
+        UTFEncodedKHR if whole => {
+            let (text, letter) = (at.ty(found.target), at.element(at.ty(found.target)));
+            check!(
+                at,
+                text.is_array() && letter.op == op::TypeInt && letter.width == 8,
+                "only an array of 8-bit integers can be text"
             );
         }
         RelaxedPrecision if whole => {
@@ -266,7 +280,7 @@ fn check_rounding(at: Site, def: &Instruction) {
         op::FConvert => true,
         _ if at.has(capability::Shader) => false,
         opcode if opcode == op::FDiv || root => at.has(capability::RoundedDivideSqrtINTEL),
-        _ => true,
+        opcode => matches!(opcode, op::ConvertFToU..=op::ConvertUToF),
     };
     check!(at, allowed, "this instruction cannot have a rounding mode");
 }
@@ -337,7 +351,11 @@ fn check_storage(at: Site, found: &Decoration, storage: u32) {
                 | storage_class::HitObjectAttributeEXT
     );
     let (vuid, allowed) = match found.kind {
+        Component if storage == TileAttachmentQCOM => ("TileAttachmentQCOM-10696", false),
         Location | Component => ("Location-06672", interface || rays || storage == TileImageEXT),
+        BuiltIn if matches!(found.value(), built_in::ResourceHeapEXT | built_in::SamplerHeapEXT) => {
+            ("", storage == UniformConstant)
+        }
         Index => ("", storage == Output),
         Binding | DescriptorSet => (
             "DescriptorSet-06491",

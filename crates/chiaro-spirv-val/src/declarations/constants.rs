@@ -2,8 +2,8 @@
 
 use crate::facts::{Class, Holds, Site, declares_constant, declares_spec_constant};
 use crate::operations::check_constituents;
-use chiaro_spirv_words::capability;
 use chiaro_spirv_words::op::*;
+use chiaro_spirv_words::{capability, decoration};
 
 pub fn check(at: Site) {
     let result = at.result();
@@ -31,6 +31,14 @@ pub fn check(at: Site) {
             check_constituents(at, false);
         }
         ConstantNull => check!(at, !result.holds.contains(Holds::NO_NULL), "this type has no null value"),
+        ConstantFunctionPointerINTEL => {
+            let function = at.def(at.arg(0));
+            check!(
+                at,
+                function.opcode == Function && at.pointee(result).id == function.arg(1),
+                "the result must point to the function's type"
+            );
+        }
         SpecConstantOp => operation(at),
         ConstantSizeOfEXT => {
             let ty = at.ty(at.arg(0));
@@ -44,6 +52,11 @@ pub fn check(at: Site) {
             let words = at
                 .length(result)
                 .map(|length| (u128::from(length) * u128::from(at.element(result).width)).div_ceil(32));
+            check!(
+                at,
+                !at.decorations.has(result.id, decoration::ArrayStride),
+                "constant data is packed, so its type has no ArrayStride"
+            );
             let given = at.args.len() as u128;
             check!(
                 at,

@@ -35,8 +35,12 @@ const CHOICES: &[(Stages, bool, [u32; 6])] = &[
     (Stages::MESH_EXT, true, among([OutputPrimitivesEXT])),
     (Stages::MODELS, false, among([FPFastMathDefault, SignedZeroInfNanPreserve])),
     (Stages::MODELS, false, among([FPFastMathDefault, ContractionOff])),
-    (Stages::MODELS, false, among([TileShadingRateQCOM, LocalSize])),
-    (Stages::MODELS, false, among([TileShadingRateQCOM, LocalSizeId])),
+];
+
+/// Capabilities that Vulkan allows only in a module whose entry points are all of some stages.
+const CONFINED: [(u32, Stages, &str); 2] = [
+    (capability::SplitBarrierEXT, Stages::COMPUTE, "SplitBarrierEXT-13552"),
+    (capability::TileShadingQCOM, Stages::COMPUTE.union(Stages::FRAGMENT), "TileShadingQCOM-10686"),
 ];
 
 const NO_MODE: u32 = u32::MAX;
@@ -141,7 +145,12 @@ pub fn check_entry_points(facts: &Facts) {
     {
         let (mode, found) = (at.arg(1), by_function.get(&at.arg(0)).copied().unwrap_or_default());
         check!(at, !found.is_empty(), "%{} is not an entry point", at.arg(0));
-        Site { stages: found, ..at }.only_in(stages(mode), "", name(Kind::ExecutionMode, mode));
+        let vuid = match mode {
+            NonCoherentTileAttachmentReadQCOM => "Execution-10687",
+            TileShadingRateQCOM => "Execution-10688",
+            _ => "",
+        };
+        Site { stages: found, ..at }.only_in(stages(mode), vuid, name(Kind::ExecutionMode, mode));
         if found.contains(Stages::MESH_EXT) && matches!(mode, OutputVertices | OutputPrimitivesEXT) {
             vulkan!(
                 at,
@@ -170,6 +179,9 @@ fn check_entry_point(at: Site, entry: &EntryPoint) {
         "a shader's entry point has no parameters"
     );
     check!(at, vuid = "None-04633", at.ty(function.result_type).op == op::TypeVoid, "an entry point returns void");
+    for (needed, stages, vuid) in CONFINED.into_iter().filter(|&(capability, ..)| at.vulkan && at.has(capability)) {
+        Site { stages: entry.stage, ..at }.only_in(stages, vuid, name(Kind::Capability, needed));
+    }
     for (_, needed, modes) in CHOICES.iter().filter(|(stages, ..)| stages.contains(entry.stage)) {
         let modes = &modes[..modes.partition_point(|&mode| mode != NO_MODE)];
         let count = at.count_modes(entry.function, modes.iter().copied());
@@ -194,12 +206,19 @@ fn check_workgroup_size(at: Site, entry: &EntryPoint, built_in: Option<u32>) {
     for sizes in sizes.iter().flatten() {
         check!(at, !sizes.contains(&Some(0)), "a workgroup's size cannot be 0");
     }
+    let rated = has(TileShadingRateQCOM).is_none() || (has(LocalSize).is_none() && has(LocalSizeId).is_none());
+    check!(
+        at,
+        vuid = "TileShadingRateQCOM-10692",
+        rated,
+        "TileShadingRateQCOM takes the place of LocalSize and LocalSizeId"
+    );
     let sized = built_in.is_some() || has(TileShadingRateQCOM).is_some() || sizes.iter().any(Option::is_some);
     vulkan!(
         at,
         "None-10685",
-        sized || entry.stage != Stages::COMPUTE,
-        "a compute shader needs LocalSize, LocalSizeId or WorkgroupSize"
+        sized || !Stages::WORKGROUP.contains(entry.stage),
+        "this stage needs LocalSize, LocalSizeId or WorkgroupSize"
     );
     if let Some(&[Some(x), Some(y), Some(z)]) = sizes.iter().flatten().next().map(Vec::as_slice) {
         let quads = has(DerivativeGroupQuadsKHR).is_none() || (x | y) % 2 == 0;

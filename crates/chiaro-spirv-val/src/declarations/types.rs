@@ -252,8 +252,8 @@ fn tensor_layout(at: Site) {
         return check!(at, known, "%{} is not a clamp mode", at.arg(1));
     }
     check_id(at, at.arg(1), &BOOL);
-    let order: Option<Vec<u64>> =
-        at.args_from(2).iter().map(|&id| at.integer(id).filter(|_| verify_id(at, id, &I32))).collect();
+    let order: Option<Vec<u64>> = at.args_from(2).iter().map(|&id| at.integer(id)).collect();
+    at.args_from(2).iter().for_each(|&id| check_id(at, id, &I32));
     if let Some((mut order, rank)) = order.zip(rank) {
         order.sort_unstable();
         check!(at, order.into_iter().eq(0..rank), "the last operands must be a permutation of the dimensions");

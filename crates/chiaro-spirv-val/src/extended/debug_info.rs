@@ -6,7 +6,8 @@ use crate::signature::U32;
 use crate::uses::Position;
 use chiaro_spirv_words::shader_debug_info::*;
 use chiaro_spirv_words::{
-    Instruction, Set, op, read_string, shader_debug_info_base_type_attribute_encoding as encoding,
+    Instruction, Set, op, opencl_debug_info_composite_type as composite, read_string,
+    shader_debug_info_base_type_attribute_encoding as encoding,
 };
 use rustc_hash::FxHashMap;
 
@@ -150,6 +151,10 @@ pub fn check(at: Site, position: &Position, version: u32, sources: &mut Sources)
             check!(at, version > 100, "this needs version 101 of the set")
         }
         DebugTypeEnum => check!(at, at.integer(at.arg(6)) != Some(0), "the size must be positive"),
+        DebugTypeInheritance if !shader => {
+            let classes = [0, 1].iter().all(|&index| at.def(at.arg(index)).arg(3) != composite::Union);
+            check!(at, classes, "only classes and structs can inherit");
+        }
         DebugFunctionDefinition => {
             let placed = position.inside.is_some_and(|(flow, block)| flow.function.id == at.arg(1) && block == 0);
             check!(at, placed, "this must be in the first block of the function that it names");

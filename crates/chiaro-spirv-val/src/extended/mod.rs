@@ -60,6 +60,9 @@ impl Sets {
             Set::OpenClDebugInfo | Set::ShaderDebugInfo => {
                 debug_info::check(operation, position, version, &mut self.sources)
             }
+            Set::DebugPrintf => {
+                check!(at, at.def(operation.arg(0)).opcode == op::String, "the format must be an OpString")
+            }
             Set::ClspvReflection => reflection::check(operation, version),
             Set::GraphDebugInfo => graph_debug_info::check(operation),
             _ => {}
@@ -73,6 +76,7 @@ fn check_glsl(at: Site) {
         glsl::Determinant | glsl::MatrixInverse => {
             check!(at, x.count == at.element(x).count, "the matrix must be square")
         }
+        glsl::IMix => at.fail("", format_args!("IMix is reserved")),
         glsl::ModfStruct => {
             check!(at, result.args == [x.id; 2], "the result must be a struct of two of the operand's type")
         }

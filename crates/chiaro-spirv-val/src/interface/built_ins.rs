@@ -176,9 +176,8 @@ fn check_mesh_output(at: Site, entry: &EntryPoint, variable: &Instruction, found
         );
         wrong_length
     } else if let Some(rules) = per_primitive(built_in) {
-        let marked = [(found.target, found.member), (variable.result, WHOLE)];
         let marked =
-            marked.iter().any(|&(id, member)| at.decorations.member(id, member, decoration::PerPrimitiveEXT).is_some());
+            [found.target, variable.result].iter().any(|&id| at.decorations.anywhere(id, decoration::PerPrimitiveEXT));
         vulkan!(at, &vuid(built_in, rules.undecorated), marked, "a mesh's {label} must be decorated PerPrimitiveEXT");
         let gathered = if whole { data.is_array() } else { at.decorations.has(found.target, decoration::Block) };
         vulkan!(

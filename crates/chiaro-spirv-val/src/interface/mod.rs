@@ -29,9 +29,7 @@ pub fn check(facts: &Facts, uses: &Uses) {
             !has_recursion(facts),
             "the functions of an entry point cannot be recursive"
         );
-        for variable in facts.variables().filter(|variable| !uses.stages_using(variable.result).is_empty()) {
-            check_binding(facts.at(variable));
-        }
+        facts.variables().for_each(|variable| check_binding(facts.at(variable)));
     }
     let mut counts = locations::Counts::default();
     for entry in &facts.entry_points {
@@ -52,6 +50,12 @@ fn check_binding(at: Site) {
     let resource = matches!(at.arg(0), UniformConstant | Uniform | StorageBuffer) && !has(decoration::BuiltIn);
     let bound = has(decoration::DescriptorSet) && has(decoration::Binding);
     vulkan!(at, "UniformConstant-06677", !resource || bound, "a resource needs a DescriptorSet and a Binding");
+    vulkan!(
+        at,
+        "TileAttachmentQCOM-10695",
+        at.arg(0) != TileAttachmentQCOM || bound,
+        "a tile attachment needs a DescriptorSet and a Binding"
+    );
 }
 
 fn listed_variables<'a>(at: Site<'a>, entry: &EntryPoint) -> Vec<&'a Instruction<'a>> {
@@ -134,6 +138,10 @@ fn check_together(at: Site, listed: &[&Instruction]) {
             name(Kind::StorageClass, storage)
         );
     }
+    let mut tiles = FxHashSet::default();
+    let apart =
+        among(TileImageEXT).all(|variable| tiles.insert(at.decorations.get(variable.result, decoration::Location)));
+    vulkan!(at, "TileImageEXT-08723", apart, "tile images cannot share a Location");
     if at.allows_layout(Workgroup) && !at.has(capability::UntypedPointersKHR) {
         let blocks = among(Workgroup).filter(|variable| at.is_block(at.data_type(variable))).count();
         check!(
@@ -163,6 +171,24 @@ fn check_variable(at: Site, entry: &EntryPoint, variable: &Instruction) {
             vulkan!(at, "Flat-04744", !exact || has(Flat), "%{id} is of integers or doubles, so it must be Flat");
         }
         (Stages::MESH_EXT, Output) => check!(at, data.is_array(), "the mesh output %{id} must be an array"),
+        _ => {}
+    }
+    // Between NVIDIA's task and mesh stages, an interface block is memory.
+    let offset = at.decorations.anywhere(data.id, Offset) && !(Stages::TASK_NV | Stages::MESH_NV).contains(entry.stage);
+    match storage {
+        Input => check!(at, vuid = "Offset-12509", !offset, "the members of the input %{id} cannot have offsets"),
+        Output if offset => {
+            let captured = at.has(capability::TransformFeedback);
+            check!(
+                at,
+                vuid = "Offset-04716",
+                captured,
+                "without TransformFeedback, the members of the output %{id} cannot have offsets"
+            );
+        }
+        Workgroup if at.decorations.has(data.id, Block) => {
+            check!(at, at.allows_layout(Workgroup), "%{id} can be a Block only with WorkgroupMemoryExplicitLayoutKHR");
+        }
         _ => {}
     }
     if has(PerPrimitiveEXT) {

@@ -21,11 +21,7 @@ pub fn check<'a>(at: Site<'a>, mut ty: &'a Type<'a>, base_at: usize) {
     let known = if source.opcode == UntypedVariableKHR { at.data_type(source) } else { at.pointee(base) };
     if untyped && known.id != 0 {
         let blocks = |ty: &Type| ty.is_array() && at.is_block(at.element(ty));
-        check!(
-            at,
-            blocks(ty) == blocks(known),
-            "the base type must be an array of blocks exactly if the base points to one"
-        );
+        check!(at, ty.is(known) || !(blocks(ty) || blocks(known)), "an array of blocks can only be indexed as itself");
     }
     let mut indexes = at.args_from(base_at + 1);
     if matches!(

@@ -1,4 +1,4 @@
-//! Explicit layout: that offsets and strides are present where memory needs them, and follow Vulkan's rules.
+//! Vulkan's explicit layout: where memory needs offsets and strides, and what they can be.
 
 use crate::DescriptorLayout;
 use crate::facts::{Facts, Form, Holds, Site, Type, WHOLE};
@@ -10,8 +10,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Rules {
-    /// Only that the decorations are there.
-    Present,
     Scalar,
     /// Vulkan's base alignment, as in std430.
     Base,
@@ -91,17 +89,13 @@ impl Layouts {
         let scalar =
             if storage == Workgroup { options.workgroup_scalar_block_layout } else { options.scalar_block_layout };
         let rules = match storage {
-            _ if !at.vulkan || options.skip_block_layout => Rules::Present,
+            _ if !at.vulkan || options.skip_block_layout => return,
             _ if scalar => Rules::Scalar,
             Uniform if !options.uniform_buffer_standard_layout && !at.decorations.has(ty.id, BufferBlock) => {
                 Rules::Extended
             }
             _ => Rules::Base,
         };
-        let buffer = at.decorations.has(ty.id, Block) || (storage == Uniform && at.is_block(ty));
-        if !(buffer || at.vulkan) {
-            return;
-        }
         let mut checker = Checker { at, layouts: self, rules };
         checker.check(ty, Matrices::default(), 0);
         if let Some(stride) = at
@@ -228,18 +222,16 @@ impl Checker<'_, '_> {
     fn check_stride(&mut self, ty: &Type, element: &Type, stride: u64, matrices: Matrices) {
         let (at, rules, id) = (self.at, self.rules, ty.id);
         require!(at, stride != 0, "the stride of %{id} cannot be 0");
-        if rules != Rules::Present {
-            let Extent { size, alignment } = self.extent(element, matrices);
-            let alignment = self.aggregate_alignment(alignment);
-            let vuid = descriptor_vuid(&at, element);
-            check!(
-                at,
-                vuid = vuid,
-                stride.is_multiple_of(alignment),
-                "under {rules:?} layout, the stride of %{id} must be a multiple of {alignment}"
-            );
-            check!(at, stride >= size, "the stride of %{id} is less than the {size} bytes of its element");
-        }
+        let Extent { size, alignment } = self.extent(element, matrices);
+        let alignment = self.aggregate_alignment(alignment);
+        let vuid = descriptor_vuid(&at, element);
+        check!(
+            at,
+            vuid = vuid,
+            stride.is_multiple_of(alignment),
+            "under {rules:?} layout, the stride of %{id} must be a multiple of {alignment}"
+        );
+        check!(at, stride >= size, "the stride of %{id} is less than the {size} bytes of its element");
     }
 
     fn check_members(&mut self, ty: &Type, base: u64) {
@@ -257,7 +249,7 @@ impl Checker<'_, '_> {
                 );
             }
             self.check(member, self.matrices(ty, index), base + offset.flatten().unwrap_or(0) % 16);
-            placed.extend(offset.flatten().filter(|_| rules != Rules::Present).map(|offset| (offset, index, member)));
+            placed.extend(offset.flatten().map(|offset| (offset, index, member)));
         }
         placed.sort_by_key(|&(offset, ..)| offset);
         let relaxed = rules != Rules::Scalar && (at.options.relax_block_layout || at.options.env.release >= (1, 1));
@@ -293,6 +285,11 @@ impl Checker<'_, '_> {
                 strided,
                 "under {rules:?} layout, the MatrixStride of member {index} of %{id} must be a multiple of {alignment}"
             );
+            let matrix = at.innermost(member);
+            let each = if matrices.row_major { matrix.count } else { at.element(matrix).count };
+            let apart = matrix.form != Form::MATRIX
+                || u64::from(matrices.stride) >= u64::from(each) * u64::from(matrix.width / 8);
+            check!(at, apart, "the MatrixStride of member {index} of %{id} makes its vectors overlap");
             let last = member.op != TypeRuntimeArray || place + 1 == placed.len();
             vulkan!(at, "OpTypeRuntimeArray-04680", last, "the runtime array of %{id} must have the highest offset");
             let padded = rules != Rules::Scalar && (member.is_array() || member.op == TypeStruct);

@@ -3,7 +3,7 @@
 use crate::facts::{Facts, Holds, Site, Stages, Type, declares_constant, declares_variable};
 use crate::report::name;
 use chiaro_spirv_words::storage_class::*;
-use chiaro_spirv_words::{Kind, capability, decoration, linkage_type, op};
+use chiaro_spirv_words::{Kind, capability, decoration, dim, linkage_type, op};
 
 #[inline]
 pub fn check_storage_stages(at: Site, storage: u32) {
@@ -84,7 +84,10 @@ fn check_initialiser(at: Site, id: u32, data: &Type) {
     check!(at, at.value(id).is(data), "the initialiser must be a %{}", data.id);
     check!(
         at,
-        !matches!(storage, Input | PushConstant | TaskPayloadWorkgroupEXT),
+        !matches!(
+            storage,
+            Input | PushConstant | TaskPayloadWorkgroupEXT | HitObjectAttributeNV | HitObjectAttributeEXT
+        ),
         "this storage class cannot be initialised"
     );
     check!(at, at.linkage(at.inst.result) != Some(linkage_type::Import), "an imported variable cannot be initialised");
@@ -218,7 +221,12 @@ fn check_vulkan(at: Site, storage: u32, data: &Type) {
                 "inputs and outputs cannot hold physical pointers"
             );
         }
+        TileAttachmentQCOM if element.op == op::TypeImage => {
+            vulkan!(at, "OpTypeImage-10693", element.arg(1) == dim::Dim2D, "a tile attachment must be 2D");
+        }
         TileImageEXT => {
+            let tile = element.op == op::TypeImage && element.arg(1) == dim::TileImageDataEXT;
+            vulkan!(at, "None-08724", tile, "TileImageEXT storage holds only tile images");
             vulkan!(
                 at,
                 "TileImageEXT-08723",

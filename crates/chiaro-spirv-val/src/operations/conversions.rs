@@ -37,14 +37,9 @@ pub fn check(at: Site) {
         }
         CooperativeMatrixConvertUseEXT | CooperativeMatrixTransposeNV => {
             let (from, to) = (at.operand(0), at.result());
-            check_matrix_conversion(at, true);
-            let accumulator = |ty: &Type| {
-                at.integer(ty.arg(4)).map(|found| found == cooperative_matrix_use::MatrixAccumulatorKHR.into())
-            };
-            let changes = accumulator(from).zip(accumulator(to)).is_none_or(|(from, to)| from != to);
+            check_matrix_conversion(at);
             let integers = Class::INT.contains(from.class | to.class);
             check!(at, integers || from.scalar == to.scalar, "the component types can differ only in signedness");
-            check!(at, changes && from.arg(4) != to.arg(4), "exactly one of the two matrices must be an accumulator");
         }
         _ => {}
     }
@@ -57,10 +52,7 @@ fn is_64_bits(ty: &Type) -> bool {
 fn numeric(at: Site) {
     let (from, to) = (at.operand(0), at.result());
     if from.form == Form::COOPERATIVE_KHR && to.form == from.form {
-        check_matrix_conversion(
-            at,
-            at.has(capability::CooperativeMatrixConversionsNV) || at.has(capability::CooperativeMatrixConversionsEXT),
-        );
+        check_matrix_conversion(at);
     } else {
         check!(at, same_shape(&at, from, to), "the operand must have the dimensions of the result");
     }
@@ -92,14 +84,29 @@ fn numeric(at: Site) {
     }
 }
 
-fn check_matrix_conversion(at: Site, may_change_use: bool) {
+fn check_matrix_conversion(at: Site) {
     let (from, to) = (at.operand(0), at.result());
     let transposes = at.op == CooperativeMatrixTransposeNV
         || at.decorations.has(at.inst.result, decoration::CooperativeMatrixTransposeEXT);
     let (rows, columns) = if transposes { (3, 2) } else { (2, 3) };
     let fits = [(1, 1), (2, rows), (3, columns)].iter().all(|&(a, b)| may_equal(&at, from.arg(a), to.arg(b)));
     check!(at, fits, "the matrices must have one scope, and the same rows and columns, swapped if this transposes");
-    check!(at, may_change_use || may_equal(&at, from.arg(4), to.arg(4)), "the matrices must have the same use");
+    let is_accumulator =
+        |ty: &Type| at.integer(ty.arg(4)).map(|role| role == cooperative_matrix_use::MatrixAccumulatorKHR.into());
+    let (from_accumulator, to_accumulator) = (is_accumulator(from), is_accumulator(to));
+    let leaves = from_accumulator != Some(false) && to_accumulator != Some(true);
+    let changes = from.arg(4) != to.arg(4) && from_accumulator.zip(to_accumulator).is_none_or(|(from, to)| from != to);
+    match at.op {
+        _ if transposes => {
+            check!(at, leaves, "only a conversion from an accumulator to an A or B matrix can transpose")
+        }
+        CooperativeMatrixConvertUseEXT => check!(at, changes, "exactly one of the two matrices must be an accumulator"),
+        _ => {
+            let may_change = (leaves && at.has(capability::CooperativeMatrixConversionsNV))
+                || (changes && at.has(capability::CooperativeMatrixConversionsEXT));
+            check!(at, may_change || may_equal(&at, from.arg(4), to.arg(4)), "the matrices must have the same use");
+        }
+    }
 }
 
 fn address(at: Site, pointer: &Type, integer: &Type) {

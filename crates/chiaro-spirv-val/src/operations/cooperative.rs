@@ -5,8 +5,8 @@ use crate::memory::{Access, check_access};
 use crate::signature::{I32, check_id, may_equal, opaque};
 use chiaro_spirv_words::op::*;
 use chiaro_spirv_words::{
-    Kind, component_type, cooperative_matrix_layout as layout, cooperative_matrix_reduce as reduce,
-    cooperative_matrix_use as usage, storage_class, tensor_addressing_operands as addressing,
+    Kind, capability, component_type, cooperative_matrix_layout as layout, cooperative_matrix_reduce as reduce,
+    cooperative_matrix_use as usage, scope, storage_class, tensor_addressing_operands as addressing,
 };
 
 // The operands of a cooperative matrix type.
@@ -33,6 +33,7 @@ pub fn check(at: Site) {
         CooperativeMatrixStoreTensorNV => tensor_transfer(at, Access::Write),
         CooperativeVectorLoadNV => vector_transfer(at, Access::Read),
         CooperativeVectorStoreNV => vector_transfer(at, Access::Write),
+        CooperativeVectorOuterProductAccumulateNV | CooperativeVectorReduceSumAccumulateNV => check_buffer(at),
         CooperativeMatrixMulAddKHR | CooperativeMatrixMulAddNV => multiply_add(at),
         CooperativeMatrixReduceEXT => reduction(at),
         CooperativeMatrixPerElementOpEXT => per_element(at),
@@ -81,17 +82,12 @@ fn memory_operand<'a>(at: Site<'a>) -> &'a [u32] {
 
 fn matrix_transfer(at: Site, access: Access) {
     let (pointer, first) = (at.operand(0), 1 + usize::from(access == Access::Write));
+    let matrix = if access == Access::Read { at.result() } else { at.operand(1) };
     check_buffer(at);
     let numeric = pointer.op != TypePointer || at.pointee(pointer).is_scalar_or_vector(Class::NUMBER);
     check!(at, numeric, "the pointer must point to a scalar or vector of numbers");
     if !memory_operand(at).is_empty() {
-        check_access(
-            at,
-            memory_operand(at),
-            pointer,
-            at.ty(if access == Access::Read { at.result() } else { at.operand(1) }.scalar),
-            access,
-        );
+        check_access(at, memory_operand(at), pointer, at.ty(matrix.scalar), access);
     }
     if matches!(at.op, CooperativeMatrixLoadNV | CooperativeMatrixStoreNV) {
         return;
@@ -99,9 +95,22 @@ fn matrix_transfer(at: Site, access: Access) {
     let stride = at.arg(first + 1);
     match at.integer(at.arg(first)).map(|layout| layout as u32) {
         Some(layout::RowMajorKHR | layout::ColumnMajorKHR) => check!(at, stride != 0, "this layout needs a stride"),
-        Some(layout::RowBlockedInterleavedARM | layout::ColumnBlockedInterleavedARM) => {
+        Some(blocked @ (layout::RowBlockedInterleavedARM | layout::ColumnBlockedInterleavedARM)) => {
             let fits = at.is_constant(stride) && at.integer(stride).is_none_or(|stride| matches!(stride, 1 | 2 | 4));
             check!(at, fits, "this layout needs a constant stride of 1, 2 or 4");
+            check!(
+                at,
+                at.has(capability::CooperativeMatrixLayoutsARM),
+                "this layout needs CooperativeMatrixLayoutsARM"
+            );
+            let (blocks, width) = (at.integer(stride).unwrap_or(1).min(4), u64::from(128 / matrix.width.max(1)));
+            let units =
+                if blocked == layout::RowBlockedInterleavedARM { [4, width * blocks] } else { [4 * blocks, width] };
+            let whole = [ROWS, COLUMNS]
+                .iter()
+                .zip(units)
+                .all(|(&index, unit)| at.integer(matrix.arg(index)).is_none_or(|size| size.is_multiple_of(unit)));
+            check!(at, whole, "with this layout and stride, the rows and columns must be multiples of {units:?}");
         }
         _ => {}
     }
@@ -186,8 +195,16 @@ fn reduction(at: Site) {
         reduce::CooperativeMatrixReduce2x2 => size(ROWS, 2) && size(COLUMNS, 2),
         reduce::Row => size(ROWS, 1),
         reduce::Column => size(COLUMNS, 1),
-        _ => mask & reduce::CooperativeMatrixReduce2x2 == 0,
+        _ => mask == reduce::Row | reduce::Column,
     };
+    let accumulators = [result, matrix]
+        .iter()
+        .all(|ty| at.integer(ty.arg(USE)).is_none_or(|role| role == usage::MatrixAccumulatorKHR.into()));
+    check!(
+        at,
+        accumulators && result.scalar == matrix.scalar,
+        "both matrices must be accumulators of one component type"
+    );
     check!(
         at,
         fits && may_equal(&at, result.arg(SCOPE), matrix.arg(SCOPE)),
@@ -251,6 +268,11 @@ fn matrix_as_array(at: Site, matrix: &Type, array: &Type) {
         Class::FLOAT => matches!(matrix.width, 16 | 32),
         _ => matrix.class.intersects(Class::INT) && matrix.width == if accumulator { 32 } else { 8 },
     };
+    check!(
+        at,
+        at.integer(matrix.arg(SCOPE)).is_none_or(|found| found == scope::Subgroup.into()),
+        "the matrix's scope must be Subgroup"
+    );
     require!(at, supported, "a matrix of this use cannot be of this component type");
     let packed = element.class == Class::UNSIGNED && element.width == 32;
     check!(

@@ -50,6 +50,13 @@ pub fn check(at: Site) {
         HitObjectRecordFromQueryEXT..=HitObjectIsMissEXT if at.name().starts_with("HitObject") => Stages::TRACING,
         _ => return,
     };
+    let repacks = matches!(at.op, TraceRayKHR | ExecuteCallableKHR | ReportIntersectionKHR);
+    vulkan!(
+        at,
+        "MaximallyReconvergesKHR-09565",
+        !repacks || !at.stages.contains(Stages::MAXIMALLY_RECONVERGES),
+        "this can repack invocations, so they cannot reconverge maximally"
+    );
     at.only_in(allowed, "", format_args!("Op{}", at.name()));
 }
 

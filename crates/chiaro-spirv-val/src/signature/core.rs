@@ -200,6 +200,13 @@ pub fn of_opcode(opcode: u32) -> &'static [Want] {
         DepthAttachmentReadEXT => row![F32, I32],
         StencilAttachmentReadEXT => row![I32, I32],
 
+        ConvertUToImageNV => row![IMAGE, UINTS],
+        ConvertUToSamplerNV => row![opaque(TypeSampler), UINTS],
+        ConvertUToSampledImageNV => row![SAMPLED, UINTS],
+        ConvertImageToUNV => row![UINTS, IMAGE],
+        ConvertSamplerToUNV => row![UINTS, opaque(TypeSampler)],
+        ConvertSampledImageToUNV => row![UINTS, SAMPLED],
+
         // Stages
         EmitStreamVertex | EndStreamPrimitive => row![SKIP, INT.constant()],
         EmitMeshTasksEXT => row![SKIP, U32, U32, U32, ANY.pointer(Space::TaskPayload).variable()],
@@ -207,8 +214,10 @@ pub fn of_opcode(opcode: u32) -> &'static [Want] {
         IsHelperInvocationEXT => row![BOOL],
 
         // Pipes and queues
-        ReadPipe | WritePipe => row![I32, PIPE, POINTER, I32, I32],
-        ReservedReadPipe | ReservedWritePipe => row![I32, PIPE, RESERVATION, I32, POINTER, I32, I32],
+        ReadPipe | WritePipe => row![I32, PIPE, ANY.pointer(Space::Generic), I32, I32],
+        ReservedReadPipe | ReservedWritePipe => {
+            row![I32, PIPE, RESERVATION, I32, ANY.pointer(Space::Generic), I32, I32]
+        }
         ReserveReadPipePackets | ReserveWritePipePackets => row![RESERVATION, PIPE, I32, I32, I32],
         CommitReadPipe | CommitWritePipe => row![SKIP, PIPE, RESERVATION, I32, I32],
         IsValidReserveId => row![BOOL, RESERVATION],

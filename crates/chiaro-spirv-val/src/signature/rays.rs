@@ -101,14 +101,12 @@ pub fn of_opcode(opcode: u32) -> &'static [Want] {
         | HitObjectGetWorldRayOriginNV => row![F3, HIT_NV],
         HitObjectGetWorldToObjectNV | HitObjectGetObjectToWorldNV => row![F3.columns(4), HIT_NV],
         HitObjectGetShaderRecordBufferHandleNV => row![I32.vector(2), HIT_NV],
-
-        // These take either sort of hit object.
-        HitObjectIsSphereHitNV | HitObjectIsLSSHitNV => row![BOOL, POINTER],
-        HitObjectGetClusterIdNV => row![I32, POINTER],
-        HitObjectGetSphereRadiusNV => row![F32, POINTER],
-        HitObjectGetSpherePositionNV => row![F3, POINTER],
-        HitObjectGetLSSPositionsNV => row![F3.array(2), POINTER],
-        HitObjectGetLSSRadiiNV => row![F32.array(2), POINTER],
+        HitObjectIsSphereHitNV | HitObjectIsLSSHitNV => row![BOOL, HIT_NV],
+        HitObjectGetClusterIdNV => row![I32, HIT_NV],
+        HitObjectGetSphereRadiusNV => row![F32, HIT_NV],
+        HitObjectGetSpherePositionNV => row![F3, HIT_NV],
+        HitObjectGetLSSPositionsNV => row![F3.array(2), HIT_NV],
+        HitObjectGetLSSRadiiNV => row![F32.array(2), HIT_NV],
         _ => &[],
     }
 }

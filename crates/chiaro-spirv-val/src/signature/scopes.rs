@@ -118,8 +118,8 @@ pub fn check_semantics(at: Site, index: usize, unequal: bool) {
     if unequal {
         check_unequal(at, value, earlier);
     }
+    rule(10869, !vulkan_model || at.op != op::MemoryBarrier || order != 0, "a memory barrier needs a memory order");
     if at.vulkan {
-        rule(10869, at.op != op::MemoryBarrier || order != 0, "a memory barrier needs a memory order");
         rule(10870, order == 0 || has(VULKAN_STORAGE), "a memory order needs a storage class that Vulkan has");
         rule(10871, order != 0 || !has(VULKAN_STORAGE), "storage classes in memory semantics need a memory order");
         rule(13556, at.op != op::ControlBarrierArriveEXT || order & !Release == 0, "arriving can only release");

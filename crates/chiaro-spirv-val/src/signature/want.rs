@@ -47,6 +47,7 @@ pub enum Space {
     Any,
     Input,
     Global,
+    Generic,
     KernelWritable,
     KernelReadable,
     RayPayload,
@@ -61,6 +62,7 @@ impl Space {
         match self {
             Space::Any => &[],
             Space::Input => &[Input],
+            Space::Generic => &[Generic],
             Space::Global => &[CrossWorkgroup],
             Space::KernelWritable => &[Generic, CrossWorkgroup, Workgroup, Function],
             Space::KernelReadable => &[UniformConstant, Generic, CrossWorkgroup, Workgroup, Function],
