@@ -84,7 +84,11 @@ pub fn root_signature_bytes(source: &RootSignature, usage: RootSignatureUse, opt
 
 fn geometry(state: &ir::Geometry, patch_points: Option<u32>) -> dx::Geometry {
     dx::Geometry {
-        input: patch_points.map_or(INPUT_PRIMITIVES[state.input as usize], InputPrimitive::patch),
+        input: match patch_points {
+            Some(0) => InputPrimitive::default(),
+            Some(points) => InputPrimitive::patch(points),
+            None => INPUT_PRIMITIVES[state.input as usize],
+        },
         max_vertices: state.max_vertices,
         streams: state.streams.into(),
         output: match state.output {

@@ -80,13 +80,9 @@ impl Reader<'_, '_> {
                 _ if byte >= layout.size => return None,
                 TypeKind::Array(..) => byte.checked_div(layout.stride).inspect(|_| byte %= layout.stride)?,
                 TypeKind::Struct(_) => {
-                    let (starts, members) = (layouts.offsets(types, ty).to_vec(), &types.as_struct(ty)?.members);
-                    let holds = |&(first, index): &(u32, u32)| {
-                        let member = &members[index as usize];
-                        first <= byte && byte - first < layouts.of(types, member.ty, member.row_major).size
-                    };
-                    let (first, index) = starts.into_iter().zip(0..).filter(holds).max()?;
-                    (byte, row_major) = (byte - first, members[index as usize].row_major);
+                    let starts = layouts.offsets(types, ty).iter().copied().zip(0..);
+                    let (first, index) = starts.filter(|entry| entry.0 <= byte).max()?;
+                    (byte, row_major) = (byte - first, types.as_struct(ty)?.members[index as usize].row_major);
                     index
                 }
                 TypeKind::Matrix(scalar, rows, columns) => {

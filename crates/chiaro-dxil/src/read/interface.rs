@@ -150,11 +150,8 @@ impl<'a> Unit<'a> {
                 patch_function: state.patch_function.and_then(|id| self.functions.get(&id).copied()),
             }),
             geometry: (stage == Stage::Geometry).then(|| geometry(source.geometry)),
-            patch_points: source
-                .geometry
-                .input
-                .vertices()
-                .filter(|_| !INPUT_PRIMITIVES.contains(&source.geometry.input)),
+            patch_points: (stage == Stage::Geometry && !INPUT_PRIMITIVES.contains(&source.geometry.input))
+                .then(|| source.geometry.input.vertices().unwrap_or(0)),
             mesh: (stage == Stage::Mesh).then(|| ir::Mesh {
                 output: Topology::ALL[source.mesh.output as usize],
                 max_vertices: source.mesh.max_vertices,

@@ -1,7 +1,8 @@
 //! Types, constants and variables. Integers are unsigned unless an annotation says otherwise.
 
 use chiaro_dxil_module::{self as dx, AddressSpace, ComponentType, FieldAnnotation, Orientation, TypeDef};
-use chiaro_ir::{Context, Global, GlobalKind, Member, Norm, Scalar, Space, StructType, Type, Value};
+use chiaro_ir::layout::{Layouts, Rules};
+use chiaro_ir::{Context, Global, GlobalKind, Member, Norm, Scalar, Space, StructType, Type, Types, Value};
 use chiaro_source::{Limit, Loc, Result};
 
 use super::token::{HANDLE, TOKEN};
@@ -157,7 +158,11 @@ impl Unit<'_> {
                         return refuse("a buffer with no reflection");
                     }
                 }
-                Ok(converted)
+                if in_registers && interleaves(&cx.types, converted) {
+                    refuse("members in the gaps of others")
+                } else {
+                    Ok(converted)
+                }
             }
             _ => refuse("a buffer of other scalars"),
         }
@@ -198,4 +203,14 @@ impl Unit<'_> {
         self.variables.insert(id, variable);
         Ok(variable)
     }
+}
+
+/// Whether a member of a constant buffer starts before an earlier one has ended.
+fn interleaves(types: &Types, ty: Type) -> bool {
+    let mut layouts = Layouts::new(Rules::ConstantBuffer);
+    let extent =
+        |member: &Member| (member.packed_offset.unwrap_or(0), layouts.of(types, member.ty, member.row_major).size);
+    let mut extents: Vec<_> = types.as_struct(ty).into_iter().flat_map(|it| &it.members).map(extent).collect();
+    extents.sort_unstable();
+    extents.array_windows().any(|[first, next]| next.0 - first.0 < first.1)
 }
