@@ -127,6 +127,7 @@ impl Plan {
     }
 
     fn apply(mut self, input: &Input) -> Result<Vec<u32>, Failure> {
+        let lifts = self.steps.iter().any(|step| !matches!(step, Step::Edit(_)));
         self.rules.before_hlsl_legalization |= self.steps.contains(&Step::Legalise);
         self.rules.skip_block_layout |= self.skip_validation;
         let (mut words, mut validates) = (words(input)?, lifts || !self.skip_validation);
