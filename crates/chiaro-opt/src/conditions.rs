@@ -5,6 +5,10 @@ use rustc_hash::FxHashMap;
 
 use crate::tree::after;
 
+/// How many enclosing switches, and how many cases of each, are searched for what they say of a selector.
+const MAX_SWITCHES: usize = 4;
+const MAX_CASES: usize = 32;
+
 /// Changes operands in place, and leaves the folding to the next copy.
 pub(crate) fn settle_conditions(cx: &mut Context, func: &mut Function) {
     // For each condition, the last `if` to test it and the marker that ends the region that the `if` is in.
@@ -12,8 +16,23 @@ pub(crate) fn settle_conditions(cx: &mut Context, func: &mut Function) {
     // For each open construct, the marker that ends its current arm; and the exit from each `if` that has only one.
     let mut stops: Vec<u32> = Vec::new();
     let mut sole_exits: FxHashMap<Value, Option<Value>> = FxHashMap::default();
+    // The head and the current arm of each open switch.
+    let mut switches: Vec<(Value, Value)> = Vec::new();
     for value in func.values() {
         let inst = *func.inst(value);
+        switches.pop_if(|&mut (head, _)| func.end_of(head) == value);
+        if let Some((_, arm)) = switches.last_mut().filter(|(_, arm)| func.inst(*arm).imm as usize == value.index()) {
+            *arm = value;
+        }
+        if matches!(inst.op, Op::Switch | Op::IEq | Op::INe) {
+            let selector = func.args(value)[0];
+            let outer = switches.iter().rev().take(MAX_SWITCHES).find(|&&(head, _)| func.args(head)[0] == selector);
+            if let Some(known) = outer.and_then(|&(head, arm)| stand_in(cx, func, head, arm, value)) {
+                func.args_mut(value)[0] = known;
+            } else if inst.op == Op::Switch {
+                switches.push((value, after(value, 1)));
+            }
+        }
         match inst.op {
             Op::Arm if let Some(stop) = stops.last_mut() => *stop = inst.imm,
             Op::End => stops.truncate(stops.len() - 1),
@@ -40,5 +59,20 @@ pub(crate) fn settle_conditions(cx: &mut Context, func: &mut Function) {
         if inst.op.is_construct() {
             stops.push(inst.imm);
         }
+    }
+}
+
+/// A constant that `user`, in an arm of a switch, can take in place of that switch's selector.
+fn stand_in(cx: &mut Context, func: &Function, head: Value, arm: Value, user: Value) -> Option<Value> {
+    let cases = |head| func.arms(head).flat_map(|arm| func.args(arm).iter().copied()).take(MAX_CASES + 1);
+    match *func.args(arm) {
+        [only] => Some(only),
+        // In the default arm, any value that is not a case will do for a switch that has no other cases.
+        [] if func.inst(user).op == Op::Switch && cases(user).count() <= MAX_CASES => {
+            let is_ruled_out = cases(user).all(|case| cases(head).any(|outer| outer == case));
+            let scalar = cx.type_of(func, func.args(head)[0]).element().filter(|it| is_ruled_out && it.is_int())?;
+            (0..).map(|bits| cx.constants.scalar(scalar, bits)).find(|&other| cases(user).all(|case| case != other))
+        }
+        _ => None,
     }
 }

@@ -4,7 +4,11 @@ use chiaro_ir::{Context, Effects, Function, Op, Signature, Space, Value};
 
 use crate::is_structure;
 
-/// About how many scalar instructions one becomes.
+/// Each lane of a built-in function, and one access to a buffer or a texture, counted in simple operations.
+const FUNCTION_COST: u32 = 3;
+const RESOURCE_COST: u32 = 12;
+
+/// About how many simple scalar operations an instruction is worth.
 pub(crate) fn cost(cx: &Context, func: &Function, value: Value) -> u32 {
     use Op::*;
     let inst = func.inst(value);
@@ -17,11 +21,20 @@ pub(crate) fn cost(cx: &Context, func: &Function, value: Value) -> u32 {
         If | Switch | Result => scalars(value),
         op if is_structure(op) => 0,
         Load if !inst.ty.is_numeric() => 0,
-        Store => scalars(func.args(value)[1]),
-        MatMul => scalars(value) * cx.type_of(func, func.args(value)[0]).lanes(),
-        op if op.effects().contains(Effects::COMPOUND) => 3 * scalars(value).max(scalars(func.args(value)[0])),
-        op if op.signature() == Signature::Special && op != Select => 1 + scalars(value),
-        _ => scalars(value),
+        Load | Store => {
+            let (pointer, moved) = (func.args(value)[0], func.args(value).get(1).map_or(value, |&stored| stored));
+            let is_buffer = matches!(cx.type_of(func, pointer).space(), Some(Space::Storage | Space::ReadOnlyStorage));
+            if is_buffer { RESOURCE_COST + scalars(moved) } else { 2 * scalars(moved) }
+        }
+        MatMul => 2 * scalars(value) * cx.type_of(func, func.args(value)[0]).lanes(),
+        IAdd | ISub | IMul | INeg | And | Or | Xor | Not | Shl | UShr | SShr | FAdd | FSub | FMul | FNeg | Select => {
+            scalars(value)
+        }
+        op => match op.signature() {
+            Signature::IntTest | Signature::FloatTest | Signature::Convert => scalars(value),
+            Signature::Special if func.args(value).len() > 2 => RESOURCE_COST + scalars(value),
+            _ => FUNCTION_COST * func.args(value).first().map_or(1, |&arg| scalars(arg)),
+        },
     }
 }
 

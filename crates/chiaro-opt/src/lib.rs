@@ -9,6 +9,7 @@ mod handles;
 mod hoist;
 mod inline;
 mod interpolants;
+mod lanes;
 mod localise;
 mod memory;
 mod nest;
@@ -42,8 +43,9 @@ pub struct Options {
     pub unroll_small_loops: bool,
     /// Whether `[unroll]` on a loop whose count is unknown is an error. Otherwise the loop stays, with its hint.
     pub must_unroll: bool,
-    /// Whether `[unroll(n)]` ends a loop after `n` turns whatever its condition, as on Direct3D.
-    pub obey_unroll_counts: bool,
+    /// Whether `[unroll]` has Direct3D's meaning: any loop with a count unrolls, and `[unroll(n)]` ends one after `n`
+    /// turns whatever its condition. Otherwise only simple counted loops unroll, and the rest keep the hint.
+    pub direct3d_unroll: bool,
     /// Whether handles from different resources may meet, as in a library that is only for linking. They then stay in
     /// selects, results, loop parameters and variables.
     pub mixed_handles: bool,
@@ -57,7 +59,7 @@ impl Default for Options {
             whole_aggregates: false,
             unroll_small_loops: false,
             must_unroll: false,
-            obey_unroll_counts: false,
+            direct3d_unroll: false,
             mixed_handles: false,
         }
     }

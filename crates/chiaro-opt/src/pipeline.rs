@@ -9,6 +9,7 @@ use crate::handles::legalise_handles;
 use crate::hoist::hoist_common;
 use crate::inline::inline;
 use crate::interpolants::trace_interpolants;
+use crate::lanes::drop_unread_lanes;
 use crate::localise::localise;
 use crate::memory::reuse_memory;
 use crate::nest::nest_guards;
@@ -69,6 +70,7 @@ pub static PASSES: &[Pass] = {
         required("tables", Each(hoist_tables), "move arrays of constants to globals"),
         optional("nest", Each(nest_guards), "turn early exits into nested branches"),
         optional("hoist", Each(hoist_common), "compute once what several paths compute"),
+        optional("lanes", Each(drop_unread_lanes), "cut off what goes into unread lanes of vectors"),
         optional("branches", Each(branches), "turn small branches into selects"),
         required("sweep", Each(dead_code), "remove what the passes above left dead"),
         required("handles", Each(legalise_handles), "trace each handle to one declaration"),

@@ -213,7 +213,7 @@ impl Options {
             all_precise: self.ieee_strict,
             whole_aggregates: !dxil,
             unroll_small_loops: dxil,
-            obey_unroll_counts: dxil,
+            direct3d_unroll: dxil,
             mixed_handles: dxil && self.hlsl.shader_model == dxil::Options::OFFLINE_LIBRARY,
             must_unroll: dxil && self.hlsl.version > hlsl::Version::V2016,
         }

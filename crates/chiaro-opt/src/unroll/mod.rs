@@ -43,6 +43,26 @@ pub(crate) fn unroll(cx: &mut Context, func: &mut Function, job: &mut Job<'_>) -
     Ok(())
 }
 
+/// What a scan has found in a loop.
+struct Survey {
+    head: Value,
+    /// Of one turn, if no loop is inside it.
+    cost: Option<u64>,
+    continues: bool,
+    /// Whether a parameter counts up or down.
+    steps: bool,
+    /// Whether it holds a loop that is not asked to unroll.
+    holds_kept: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    head: Value,
+    /// The most turns that it may have.
+    most: u64,
+    is_asked: bool,
+}
+
 /// A loop that is being unrolled.
 struct Unrolling {
     head: Value,
@@ -61,21 +81,19 @@ fn unroll_once(cx: &mut Context, func: &mut Function, job: &Job<'_>) -> Result<b
     if !func.insts.iter().any(|inst| inst.op == Op::Loop) {
         return Ok(false);
     }
-    let most_turns = candidates(cx, func, job);
+    let candidates = candidates(cx, func, job);
+    if candidates.is_empty() {
+        return Ok(false);
+    }
     let mut unroller = Unroller { r: Rewriter::new(cx, func, job.inexact), job, open: Vec::new() };
     // Trying the loops first, with nothing copied, saves a copy when none of them unrolls.
-    let mut any = false;
-    for &(head, most) in &most_turns {
-        any = any || func.inst(head).flags.contains(Flags::EXPAND) || unroller.has_count(head, most);
-    }
-    if !any {
+    if !candidates.iter().any(|it| it.is_asked || unroller.has_count(it.head, it.most)) {
         return Ok(false);
     }
     let mut changed = false;
     while let Some(value) = unroller.r.advance() {
-        let candidate = (func.inst(value).op == Op::Loop).then(|| most_turns.binary_search_by_key(&value, |it| it.0));
-        match candidate {
-            Some(Ok(index)) => changed |= unroller.begin(value, most_turns[index].1)?,
+        match (func.inst(value).op == Op::Loop).then(|| candidates.binary_search_by_key(&value, |it| it.head)) {
+            Some(Ok(index)) => changed |= unroller.begin(candidates[index])?,
             _ => unroller.instruction(value)?,
         }
     }
@@ -86,38 +104,46 @@ fn unroll_once(cx: &mut Context, func: &mut Function, job: &Job<'_>) -> Result<b
     Ok(changed)
 }
 
-/// The loops that may unroll, in order, each with the most turns that it may have.
-fn candidates(cx: &Context, func: &Function, job: &Job<'_>) -> Vec<(Value, u64)> {
+/// The loops that may unroll, in order.
+fn candidates(cx: &Context, func: &Function, job: &Job<'_>) -> Vec<Candidate> {
     let forced = forced_loops(cx, func);
     let unasked = job.options.optimise && job.options.unroll_small_loops;
-    let mut loops = Vec::new();
-    // The cost so far of the innermost loop, while it has no loop inside it, and whether each open loop continues.
-    let (mut innermost_cost, mut open) = (None, Vec::<(Value, bool)>::new());
+    let (mut loops, mut open) = (Vec::new(), Vec::<Survey>::new());
     for (value, inst) in func.values().zip(&func.insts) {
+        let is_target = |survey: &Survey| survey.head.index() == inst.imm as usize;
         match inst.op {
             Op::Loop => {
-                open.push((value, false));
-                innermost_cost = Some(0);
+                open.push(Survey { head: value, cost: Some(0), continues: false, steps: false, holds_kept: false });
             }
-            Op::Continue => {
-                open.iter_mut().rfind(|it| it.0.index() == inst.imm as usize).into_iter().for_each(|it| it.1 = true)
+            Op::Continue if let Some(survey) = open.iter_mut().rfind(|it| is_target(it)) => {
+                let steps = |(param, &next): (Value, &Value)| {
+                    [Op::IAdd, Op::ISub].iter().any(|&op| func.args_of(op, next).is_some_and(|it| it.contains(&param)))
+                };
+                survey.continues = true;
+                survey.steps |= func.loop_params(survey.head).zip(func.args(value)).any(steps);
             }
-            Op::End if let Some((head, continues)) = open.pop_if(|it| it.0.index() == inst.imm as usize) => {
-                let (flags, body_cost) = (func.inst(head).flags, innermost_cost.take());
-                let most = match body_cost {
-                    _ if flags.contains(Flags::EXPAND) => job.budget.most(Limit::UnrolledIterations) + 1,
+            Op::End if let Some(survey) = open.pop_if(|it| is_target(it)) => {
+                let (head, flags) = (survey.head, func.inst(survey.head).flags);
+                let is_simple = survey.steps && !survey.holds_kept;
+                let is_asked = flags.contains(Flags::EXPAND) && (job.options.direct3d_unroll || is_simple);
+                let most = match survey.cost {
+                    _ if is_asked => job.budget.most(Limit::UnrolledIterations) + 1,
                     _ if forced.binary_search(&head).is_ok() => MAX_FORCED_TURNS,
-                    Some(cost) if unasked && !flags.contains(Flags::KEEP) => SMALL_LOOP_COST / u64::max(cost, 1) + 1,
+                    Some(cost) if unasked && !flags.contains(Flags::KEEP) => SMALL_LOOP_COST / cost.max(1) + 1,
                     _ => 1,
                 };
-                if most > 1 || !continues {
-                    loops.push((head, most));
+                if most > 1 || !survey.continues {
+                    loops.push(Candidate { head, most, is_asked });
+                }
+                if let Some(outer) = open.last_mut() {
+                    (outer.cost, outer.holds_kept) = (None, outer.holds_kept || !is_asked);
                 }
             }
-            _ => innermost_cost = innermost_cost.map(|sum| sum + u64::from(cost(cx, func, value))),
+            _ if let Some(Survey { cost: Some(sum), .. }) = open.last_mut() => *sum += u64::from(cost(cx, func, value)),
+            _ => {}
         }
     }
-    loops.sort_unstable();
+    loops.sort_unstable_by_key(|candidate| candidate.head);
     loops
 }
 
@@ -163,9 +189,8 @@ impl Unroller<'_> {
     }
 
     /// Starts to unroll a loop, or else to copy it. Gives whether it unrolls.
-    fn begin(&mut self, head: Value, most: u64) -> Result<bool> {
-        let is_asked = self.r.old.inst(head).flags.contains(Flags::EXPAND);
-        let cut_off = self.cut_off(head).filter(|_| is_asked && self.job.options.obey_unroll_counts);
+    fn begin(&mut self, Candidate { head, most, is_asked }: Candidate) -> Result<bool> {
+        let cut_off = self.cut_off(head).filter(|_| is_asked && self.job.options.direct3d_unroll);
         let mut trips = match cut_off {
             Some((turn, ..)) => Trips::AtMost(turn),
             None => Trial::run(&mut self.r, head, most, false),

@@ -9,7 +9,7 @@ fn outcome(source: &str) -> String {
     for word in source.lines().next().and_then(|line| line.strip_prefix("; run:")).unwrap().split_whitespace() {
         match word {
             "+direct3d" => {
-                options = Options { unroll_small_loops: true, must_unroll: true, obey_unroll_counts: true, ..options }
+                options = Options { unroll_small_loops: true, must_unroll: true, direct3d_unroll: true, ..options }
             }
             "+whole-aggregates" => options.whole_aggregates = true,
             "all" => passes = pipeline(&options),
