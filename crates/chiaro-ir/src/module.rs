@@ -56,6 +56,9 @@ pub struct Foreign {
     pub layout: Option<(u32, u32)>,
 }
 
+/// The number of a [`ForeignDecoration`] whose one literal replaces a global's SPIR-V storage class.
+pub const STORAGE_CLASS: u32 = u32::MAX;
+
 /// A SPIR-V decoration or execution mode that the IR carries without understanding it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ForeignDecoration {

@@ -12,6 +12,10 @@ pub(super) fn conversion(b: &mut Builder<'_>, op: Op, ty: Type, value: Value) ->
     if inner == op && matches!(op, Op::Bitcast | Op::Repack) && source_ty == ty {
         return Some(source);
     }
+    let is_address = |ty: Type| ty == Type::U64 || !ty.is_numeric();
+    if (op, inner) == (Op::Bitcast, Op::Bitcast) && is_address(source_ty) && is_address(ty) {
+        return Some(b.op(op, ty, &[source]));
+    }
     let (from, via, to) = (source_ty.element()?, middle.element()?, ty.element()?);
     // A minimum precision may be 16 bits or 32, so only a trip through 32 bits or more is sure to lose nothing.
     let widens = from.bits() < via.bits() && !via.is_min_precision();

@@ -151,3 +151,17 @@ fn minimum_precision_gets_no_constant_that_depends_on_its_width() {
     let function = rebuild(&mut module.cx, &module.functions[0], None, true);
     assert_eq!(text::print_function(&module.cx, &function), text::print_function(&module.cx, &module.functions[0]));
 }
+
+#[test]
+fn casts_between_addresses_merge() {
+    let mut module = parse(
+        "fn @f(%x: address f32) -> address u32 {
+            %a: u64 = bitcast %x
+            %b: address u32 = bitcast %a
+            return %b
+        }",
+    )
+    .unwrap();
+    let function = rebuild(&mut module.cx, &module.functions[0], None, false);
+    assert_eq!(function.args(returned(&function)), [chiaro_ir::Value::inst(0)]);
+}
