@@ -51,14 +51,18 @@ fn obey(command: &Command) -> Outcome {
         Action::Disassemble => {
             command.outputs(disk::read_file(command.input.as_deref().ok_or("no input file")?)?, &[])?
         }
-        Action::Compile | Action::ListDependencies => compile(command)?,
+        Action::Compile | Action::Link | Action::ListDependencies => compile(command)?,
     };
     disk::write_files(outputs.iter().filter_map(|output| Some((output.path.as_deref()?, &output.bytes[..]))))?;
     outputs.iter().filter(|output| output.path.is_none()).try_for_each(|output| console::print(&output.bytes))
 }
 
 fn compile(command: &Command) -> Result<Vec<Output>, Failure> {
-    let mut compilation = chiaro::compile(&command.source(&Disk)?, &[command.request()], &command.options, &Disk);
+    let source = match (command.action, &command.input) {
+        (Action::Link, Some(list)) => crate::link::read(list.split_terminator(';'), &command.options)?,
+        _ => command.source(&Disk)?,
+    };
+    let mut compilation = chiaro::compile(&source, &[command.request()], &command.options, &Disk);
     if command.show_includes {
         compilation.included.iter().for_each(|path| console::report(&format!("; Opening file [{path}]\n")));
     }

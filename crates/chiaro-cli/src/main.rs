@@ -7,6 +7,7 @@ mod console;
 mod drop_in;
 mod dxv;
 mod install;
+mod link;
 mod reflect;
 mod run;
 mod spirv;
@@ -41,6 +42,7 @@ static VERBS: &[Verb] = &[
     own("validate", "Validates SPIR-V or DXIL", binaries::validate),
     own("as", "Assembles SPIR-V", binaries::assemble),
     own("dis", "Disassembles SPIR-V or DXIL", binaries::disassemble),
+    own("link", "Links DXIL libraries into a shader or a library", link::run),
     own("reflect", "Prints a binary's bindings, layouts and signatures as JSON", reflect::run),
     own("links", "Makes a link for each drop-in in a folder", install::links),
     own("completions", "Prints completions for bash, zsh or fish", install::completions),

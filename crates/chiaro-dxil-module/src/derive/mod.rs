@@ -40,8 +40,7 @@ pub fn refresh(module: &mut Module, shader: &mut Shader) {
     }
     let entries = shader.entries.iter().flat_map(Entry::functions).map(Value::from);
     let resources = shader.resources.iter().flatten().filter_map(|resource| resource.global.map(Value::from));
-    let constructors = module.live_globals().filter(|(_, global)| global.name == "llvm.global_ctors");
-    let roots: Vec<Value> = entries.chain(resources).chain(constructors.map(|(id, _)| id.into())).collect();
+    let roots: Vec<Value> = entries.chain(resources).chain(module.constructor_table().map(Value::from)).collect();
     module.erase_unused(roots);
 
     usage::mark_elements(module, shader);

@@ -2,7 +2,7 @@
 
 use chiaro_source::{Diagnostic, Result};
 
-use crate::shader::{Element, Interpolation, Interpretation, Semantic, SigPoint};
+use crate::shader::{Element, Entry, Interpolation, Interpretation, Semantic, Shader, Side, SigPoint};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Packing {
@@ -11,6 +11,23 @@ pub enum Packing {
     PrefixStable,
     /// The fewest rows, for stages whose signatures are identical.
     Optimized,
+}
+
+impl Packing {
+    /// The packing that gave a shader's elements their places.
+    pub fn of(shader: &Shader, native_16bit: bool) -> Packing {
+        let is_prefix_stable = |entry: &Entry, side| {
+            let mut repacked = entry.signature(side).to_vec();
+            SigPoint::of(entry.kind, side).is_none_or(|point| {
+                pack(&mut repacked, point, Packing::PrefixStable, native_16bit).is_ok()
+                    && repacked == entry.signature(side)
+            })
+        };
+        match shader.entries.iter().all(|entry| Side::ALL.iter().all(|&side| is_prefix_stable(entry, side))) {
+            true => Packing::PrefixStable,
+            false => Packing::Optimized,
+        }
+    }
 }
 
 const ROWS: u32 = 32;

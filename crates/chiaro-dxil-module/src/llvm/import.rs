@@ -59,6 +59,21 @@ impl<'a> Importer<'a> {
         target.attributes.intern(self.source.attributes.get(list).to_vec())
     }
 
+    pub fn body(&mut self, target: &mut Module, source: &Body) -> Body {
+        let mut body = source.clone();
+        body.parameters.iter_mut().for_each(|ty| *ty = self.ty(target, *ty));
+        for inst in source.insts() {
+            body.inst_mut(inst).ty = self.ty(target, source.inst(inst).ty);
+        }
+        body.map_operands(|value| match value.as_metadata() {
+            Some(md) => self.md(target, md).into(),
+            None => self.value(target, value),
+        });
+        body.attachments.iter_mut().for_each(|attachment| attachment.node = self.md(target, attachment.node));
+        body.call_attributes.iter_mut().for_each(|(_, list)| *list = self.attributes(target, *list));
+        body
+    }
+
     pub fn md(&mut self, target: &mut Module, root: Md) -> Md {
         let mut pending = Vec::new();
         let copy = self.reserve(target, root, &mut pending);

@@ -8,6 +8,7 @@ mod body;
 mod builder;
 mod cfg;
 mod constants;
+mod constructors;
 mod import;
 mod interned;
 mod metadata;
@@ -52,6 +53,13 @@ numbered! {
     }
 }
 
+impl Linkage {
+    /// Whether other modules cannot see the symbol.
+    pub fn is_local(self) -> bool {
+        matches!(self, Linkage::Internal | Linkage::Private)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Global {
     pub name: String,
@@ -89,6 +97,11 @@ pub struct Function {
 impl Function {
     pub fn is_dx_op(&self) -> bool {
         self.body.is_none() && self.name.starts_with("dx.op.")
+    }
+
+    /// Whether it is a DXIL operation or one of LLVM's own.
+    pub fn is_intrinsic(&self) -> bool {
+        self.is_dx_op() || self.name.starts_with("llvm.")
     }
 }
 

@@ -75,6 +75,7 @@ impl Options {
             all_resources_bound: shader.flags.contains(ShaderFlags::ALL_RESOURCES_BOUND),
             resources_may_alias: shader.resources_may_alias,
             auto_binding_space: shader.auto_binding_space,
+            pack_optimized: dx::Packing::of(shader, llvm.native_16bit) == dx::Packing::Optimized,
             ..Options::default()
         }
     }

@@ -33,6 +33,7 @@ pub static FLAGS: &[Flag] = flags! { |c, v|
     "MF" "FILE" "Also writes that rule, to a file" => Honoured c.depfile = Some(v[0].into());
     "H Vi" "" "Lists the included files" => Honoured c.show_includes = true;
     "fcgl" "" "Prints chiaro's IR before any pass" => Honoured c.form = Form::UnoptimisedIr;
+    "link" "" "Links the input, which is libraries separated by `;`" => Honoured c.action = Action::Link;
     "dumpbin" "" "Disassembles the input" => Honoured c.action = Action::Disassemble;
 
     "Od" "" "Only the passes that the target needs" => Honoured optimisation(c, false, true);
@@ -136,7 +137,6 @@ pub static FLAGS: &[Flag] = flags! { |c, v|
 
     "fno-finite-math-only fhonor-nans fhonor-infinities fsigned-zeros fno-associative-math fno-reciprocal-math
      fno-unsafe-math-optimizations" "" "use `-Gis` or `precise` for strict arithmetic" => Refused;
-    "link" "" "linking is not supported" => Refused;
     "extractrootsignature recompile Qkeep_reflect_in_dxil" "" "containers are not edited" => Refused;
     "setrootsignature verifyrootsignature setprivate getprivate" "FILE" "containers are not edited" => Refused;
     "precise-output import-binding-table binding-table-define ignore-semdef override-semdef" "VALUE" "DXC's vendor extensions are not supported" => Refused;

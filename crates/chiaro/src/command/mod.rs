@@ -80,6 +80,8 @@ pub enum Action {
     Compile,
     /// `-M`
     ListDependencies,
+    /// `-link`
+    Link,
     /// `-dumpbin`
     Disassemble,
     Help,

@@ -22,7 +22,10 @@ impl Command {
     pub fn parse(arguments: &[impl AsRef<str>], files: &dyn Files) -> Result<Command, String> {
         let mut command = Command::default();
         command.extend_as_dxc(arguments, files, true)?;
-        if command.action == Action::Compile && command.form != Form::Preprocessed && !command.has_profile {
+        if matches!(command.action, Action::Compile | Action::Link)
+            && command.form != Form::Preprocessed
+            && !command.has_profile
+        {
             return Err("no target profile: give one with -T, such as -T ps_6_0".into());
         }
         Ok(command)
