@@ -13,7 +13,7 @@ impl Plan {
     pub fn from_commands(path: &Path) -> Result<Plan, String> {
         let source = Source::read(&path.to_string_lossy(), &Disk).map_err(|fault| format!("error: {fault}\n"))?;
         let mut groups = Vec::new();
-        for (text, line) in source.file.text().lines().zip(1..) {
+        for (text, line) in source.file.lines().zip(1..) {
             let fault = |message: &str| format!("{}:{line}:1: error: {message}\n", source.name);
             if text.contains('\0') {
                 return Err(fault("the line has a NUL character"));

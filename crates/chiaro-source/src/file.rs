@@ -53,6 +53,11 @@ impl SourceFile {
         &self.text
     }
 
+    /// Its lines, whichever way they end.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.text.lines().flat_map(|line| line.split('\r'))
+    }
+
     /// The line that holds a byte, from 0, and the offset at which that line starts.
     pub(crate) fn line_of(&self, offset: u32) -> (u32, u32) {
         let starts = self.line_starts.get_or_init(|| {

@@ -202,7 +202,7 @@ fn expand_response_files(arguments: &[impl AsRef<str>], files: &dyn Files) -> Re
             return Err(format!("more than {MOST_RESPONSE_FILES} response files, at '{path}'"));
         }
         let source = Source::read(path, files)?;
-        for (number, line) in source.file.text().lines().enumerate().collect::<Vec<_>>().into_iter().rev() {
+        for (number, line) in source.file.lines().enumerate().collect::<Vec<_>>().into_iter().rev() {
             let more = split_arguments(line).map_err(|fault| format!("{path}:{}: {fault}", number + 1))?;
             pending.extend(more.into_iter().rev());
         }
