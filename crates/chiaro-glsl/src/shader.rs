@@ -163,7 +163,7 @@ impl<'p, 'a, 'b> Parser<'p, 'a, 'b> {
     }
 
     pub fn declare(&mut self, name: Token, entity: Entity) -> Result<()> {
-        if self.text(name.text).starts_with("gl_") {
+        if self.text(name.text).starts_with("gl_") && !self.s.profile.enables("EXT_spirv_intrinsics") {
             bail!(name.span, "names that start with 'gl_' are reserved");
         }
         if self.s.bindings.of(name.text, self.s.block).next().is_some() {

@@ -32,6 +32,8 @@ pub enum Keyword {
     Precision,
     Reserved,
     Return,
+    Spirv,
+    SpirvType,
     Struct,
     Switch,
     TerminateInvocation,
@@ -43,6 +45,7 @@ pub enum Keyword {
 const RAYS: Needs = Needs::extension("EXT_ray_tracing");
 const MESH: Needs = Needs::extension("EXT_mesh_shader");
 const IMAGES: Needs = Needs::version(420, 310).or("ARB_shader_image_load_store");
+const INLINE_SPIRV: Needs = Needs::extension("EXT_spirv_intrinsics");
 const SCOPES: Needs = Needs::extension("KHR_memory_scope_semantics");
 
 fn keyword(text: &str) -> Option<(Keyword, Needs)> {
@@ -68,6 +71,14 @@ fn keyword(text: &str) -> Option<(Keyword, Needs)> {
         "demote" => Some((Keyword::Demote, Needs::extension("EXT_demote_to_helper_invocation"))),
         "terminateInvocation" => Some((Keyword::TerminateInvocation, Needs::extension("EXT_terminate_invocation"))),
         "ignoreIntersectionEXT" => Some((Keyword::IgnoreIntersection, RAYS)),
+        "spirv_type" => Some((Keyword::SpirvType, INLINE_SPIRV)),
+        "spirv_instruction"
+        | "spirv_execution_mode"
+        | "spirv_execution_mode_id"
+        | "spirv_decorate"
+        | "spirv_decorate_id"
+        | "spirv_decorate_string"
+        | "spirv_storage_class" => Some((Keyword::Spirv, INLINE_SPIRV)),
         "terminateRayEXT" => Some((Keyword::TerminateRay, RAYS)),
         "active" | "asm" | "attribute" | "cast" | "class" | "common" | "enum" | "extern" | "external" | "filter"
         | "fixed" | "fvec2" | "fvec3" | "fvec4" | "goto" | "half" | "hvec2" | "hvec3" | "hvec4" | "inline"
@@ -134,6 +145,9 @@ qualifiers! {
     PRECISE = 28 "precise" => Needs::version(400, 320).or("ARB_gpu_shader5 EXT_gpu_shader5 OES_gpu_shader5");
     PRECISION = 29 "highp" | "mediump" | "lowp" => Needs::NOTHING;
     NON_UNIFORM = 30 "nonuniformEXT" => Needs::extension("EXT_nonuniform_qualifier");
+    NON_TEMPORAL = 31 "nontemporal" => Needs::extension("EXT_nontemporal_keyword");
+    BY_REFERENCE = 32 "spirv_by_reference" => INLINE_SPIRV;
+    LITERAL = 33 "spirv_literal" => INLINE_SPIRV;
 }
 
 impl Qualifier {
@@ -145,10 +159,17 @@ impl Qualifier {
     /// Memory that others see at once.
     pub const VISIBLE: Qualifier = Qualifier::COHERENT.union(Qualifier::SCOPED).union(Qualifier::VOLATILE);
     /// What any declaration can have.
-    pub const HINTS: Qualifier = Qualifier::PRECISE.union(Qualifier::PRECISION).union(Qualifier::NON_UNIFORM);
+    pub const HINTS: Qualifier =
+        Qualifier::PRECISE.union(Qualifier::PRECISION).union(Qualifier::NON_UNIFORM).union(Qualifier::NON_TEMPORAL);
 }
 
 pub fn classify(text: &str, profile: &Profile) -> Word {
+    match (text, profile.stage) {
+        _ if profile.is_es || profile.version >= 420 => {}
+        ("attribute", Stage::Vertex) | ("varying", Stage::Pixel) => return Word::Qualifier(Qualifier::IN),
+        ("varying", Stage::Vertex) => return Word::Qualifier(Qualifier::OUT),
+        _ => {}
+    }
     let found = (keyword(text).map(|(keyword, needs)| (Word::Keyword(keyword), needs)))
         .or_else(|| qualifier(text).map(|(qualifier, needs)| (Word::Qualifier(qualifier), needs)))
         .or_else(|| numeric(text).or_else(|| opaque(text, profile.api)).map(|(kind, needs)| (Word::Type(kind), needs)));
@@ -159,10 +180,14 @@ const DOUBLES: Needs = Needs::version(400, NEVER).or("ARB_gpu_shader_fp64 ARB_ve
 const fn sized(extensions: &'static str) -> Needs {
     Needs::extension(extensions)
 }
-const BITS_8: Needs = sized("EXT_shader_explicit_arithmetic_types* EXT_shader_8bit_storage");
-const BITS_16: Needs = sized("EXT_shader_explicit_arithmetic_types* EXT_shader_16bit_storage AMD_gpu_shader_*");
+const BITS_8: Needs =
+    sized("EXT_shader_explicit_arithmetic_types* EXT_shader_8bit_storage EXT_shader_subgroup_extended_types_int8");
+const BITS_16: Needs = sized(
+    "EXT_shader_explicit_arithmetic_types* EXT_shader_16bit_storage AMD_gpu_shader_* EXT_shader_subgroup_extended_types_*",
+);
 const EXPLICIT: Needs = sized("EXT_shader_explicit_arithmetic_types*");
-pub const INT_64: Needs = sized("ARB_gpu_shader_int64 EXT_shader_explicit_arithmetic_types*");
+pub const INT_64: Needs =
+    sized("ARB_gpu_shader_int64 EXT_shader_explicit_arithmetic_types* EXT_shader_subgroup_extended_types_int64");
 
 /// Each scalar's name, and the prefix of its vectors and matrices.
 const SCALARS: &[(&str, &str, Scalar, Needs)] = &[
@@ -215,7 +240,10 @@ pub fn numeric_name(ty: Type) -> Option<String> {
     })
 }
 
-/// A sampler, a texture, an image, or one of ray tracing's types.
+/// A counter is a `uint` in SPIR-V. One lane tells it from that, and from everything else in OpenGL's GLSL.
+pub const ATOMIC_COUNTER: Type = Type::vector(Scalar::U32, 1);
+
+/// A sampler, a texture, an image, a counter, or one of ray tracing's types.
 pub fn opaque(text: &str, api: Api) -> Option<(TypeKind, Needs)> {
     let vulkan = if api == Api::Vulkan { Needs::NOTHING } else { Needs::version(NEVER, NEVER) };
     let plain =
@@ -223,6 +251,14 @@ pub fn opaque(text: &str, api: Api) -> Option<(TypeKind, Needs)> {
     match text {
         "sampler" => return Some((plain(HandleClass::Sampler, Shape::Sampler, HandleFlags::empty()), vulkan)),
         "samplerShadow" => return Some((plain(HandleClass::Sampler, Shape::Sampler, HandleFlags::COMPARISON), vulkan)),
+        "atomic_uint" => {
+            let needs = if api == Api::OpenGl {
+                Needs::version(420, 310).or("ARB_shader_atomic_counters")
+            } else {
+                Needs::version(NEVER, NEVER)
+            };
+            return Some((TypeKind::Vector(Scalar::U32, 1), needs));
+        }
         "rayQueryEXT" => return Some((TypeKind::RayQuery(0), Needs::extension("EXT_ray_query"))),
         "accelerationStructureEXT" => {
             let scene = plain(HandleClass::ReadOnly, Shape::AccelerationStructure, HandleFlags::empty());

@@ -95,10 +95,10 @@ functions! {
     GPU_SHADER_5 => {
         "frexp": "f: T T >I" => With(split_exponent);
         "ldexp": "f: T T I" => Extended(STANDARD, [glsl::Ldexp; 3]);
-        "uaddCarry": "U U U >U" => With(|p, call| with_overflow(p, call, Op::IAdd));
-        "usubBorrow": "U U U >U" => With(|p, call| with_overflow(p, call, Op::ISub));
-        "umulExtended": "void U U >U >U" => With(|p, call| wide_product(p, call, Op::UMulHigh));
-        "imulExtended": "void I I >I >I" => With(|p, call| wide_product(p, call, Op::SMulHigh));
+        "uaddCarry": "u: T T T >T" => With(|p, call| with_overflow(p, call, Op::IAdd));
+        "usubBorrow": "u: T T T >T" => With(|p, call| with_overflow(p, call, Op::ISub));
+        "umulExtended": "u: void T T >T >T" => With(|p, call| wide_product(p, call, Op::UMulHigh));
+        "imulExtended": "i: void T T >T >T" => With(|p, call| wide_product(p, call, Op::SMulHigh));
         "bitfieldExtract": "n: T T int int" => ByKind([Op::SBitExtract, Op::SBitExtract, Op::UBitExtract]);
         "bitfieldInsert": "n: T T T int int" => op(Op::BitInsert);
         "bitfieldReverse": "n: T T" => op(Op::ReverseBits);
@@ -299,7 +299,7 @@ fn with_overflow(p: &mut Parser<'_, '_, '_>, call: &Call<'_>, op: Op) -> Result<
     let result = p.b.apply(op, &call.args[..2]);
     let wrapped =
         p.b.apply(Op::ULt, &if op == Op::IAdd { [result, call.args[0]] } else { [call.args[0], call.args[1]] });
-    let wrapped = p.b.convert(wrapped, Scalar::U32);
+    let wrapped = p.b.convert(wrapped, call.ty.element().unwrap_or(Scalar::U32));
     p.b.store(call.args[2], wrapped);
     Ok(result)
 }

@@ -8,7 +8,7 @@ use chiaro_spirv_words::{capability, memory_semantics, op as opcode, scope};
 use super::Call;
 use super::signature::Lowering::{self, With};
 use super::signature::spirv;
-use crate::profile::Needs;
+use crate::profile::{NEVER, Needs};
 use crate::shader::Parser;
 
 const GROUPED: &[Stage] = &[Stage::Compute, Stage::Mesh, Stage::Amplification];
@@ -16,6 +16,10 @@ const SCOPED: Needs = Needs::extension("KHR_memory_scope_semantics");
 
 const fn barrier(kind: Barrier) -> Lowering {
     Lowering::Op(Op::Barrier, kind.bits())
+}
+
+const fn counter(instruction: u32) -> Lowering {
+    Lowering::Spirv([instruction; 4], "$0 1 0 $1", Some(capability::AtomicStorageOps))
 }
 
 functions! {
@@ -28,6 +32,32 @@ functions! {
         "atomicXor": "n: t &t t ..." => With(|p, call| p.atomic("Xor", call));
         "atomicExchange": "x: t &t t ..." => With(|p, call| p.atomic("Exchange", call));
         "atomicCompSwap": "n: t &t t t ..." => With(|p, call| p.atomic("CompSwap", call));
+    }
+    Needs::NOTHING => {
+        "atomicCounter": "uint &atomic_uint" => spirv(opcode::AtomicLoad, "$0 1 0");
+        "atomicCounterIncrement": "uint &atomic_uint" => spirv(opcode::AtomicIIncrement, "$0 1 0");
+        "atomicCounterDecrement": "uint &atomic_uint" => With(|p, call| {
+            let (old, one) = (p.lower(spirv(opcode::AtomicIDecrement, "$0 1 0"), call)?, p.b.u32(1));
+            Ok(p.b.apply(Op::ISub, &[old, one]))
+        });
+    }
+    Needs::version(460, NEVER).or("ARB_shader_atomic_counter_ops") => {
+        "atomicCounterAdd" | "atomicCounterAddARB": "uint &atomic_uint uint" => counter(opcode::AtomicIAdd);
+        "atomicCounterSubtract" | "atomicCounterSubtractARB": "uint &atomic_uint uint" => counter(opcode::AtomicISub);
+        "atomicCounterMin" | "atomicCounterMinARB": "uint &atomic_uint uint" => counter(opcode::AtomicUMin);
+        "atomicCounterMax" | "atomicCounterMaxARB": "uint &atomic_uint uint" => counter(opcode::AtomicUMax);
+        "atomicCounterAnd" | "atomicCounterAndARB": "uint &atomic_uint uint" => counter(opcode::AtomicAnd);
+        "atomicCounterOr" | "atomicCounterOrARB": "uint &atomic_uint uint" => counter(opcode::AtomicOr);
+        "atomicCounterXor" | "atomicCounterXorARB": "uint &atomic_uint uint" => counter(opcode::AtomicXor);
+        "atomicCounterExchange" | "atomicCounterExchangeARB": "uint &atomic_uint uint" => counter(opcode::AtomicExchange);
+        "atomicCounterCompSwap" | "atomicCounterCompSwapARB": "uint &atomic_uint uint uint" =>
+            Lowering::Spirv([opcode::AtomicCompareExchange; 4], "$0 1 0 0 $2 $1", Some(capability::AtomicStorageOps));
+    }
+    Needs::extension("EXT_split_barrier").only(GROUPED) => {
+        "controlBarrierArrive": "void" => spirv(opcode::ControlBarrierArriveEXT, "2 2 260"),
+            "void #int #int #int #int" => With(|p, call| p.scoped_barrier(opcode::ControlBarrierArriveEXT, call));
+        "controlBarrierWait": "void" => spirv(opcode::ControlBarrierWaitEXT, "2 2 258"),
+            "void #int #int #int #int" => With(|p, call| p.scoped_barrier(opcode::ControlBarrierWaitEXT, call));
     }
     SCOPED => {
         "atomicLoad": "x: t &t int int int" => With(|p, call| p.atomic("Load", call));

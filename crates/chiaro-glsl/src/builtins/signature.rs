@@ -163,8 +163,11 @@ impl Parser<'_, '_, '_> {
             "M" => shape.is_matrix().then(|| shape.with_element(scalar)),
             "S" => (shape.is_matrix() && shape.rows() == shape.lanes()).then(|| shape.with_element(scalar)),
             "W" => shape.is_matrix().then(|| Type::matrix(scalar, shape.lanes(), shape.rows())),
+            _ if let Some(element) = name.strip_suffix("[3]") => {
+                self.pattern(element, shape, scalar).map(|it| self.b.cx.types.array(it, 3))
+            }
             _ => {
-                let kind: TypeKind = word::numeric(name).or_else(|| word::opaque(name, crate::Api::Vulkan))?.0;
+                let kind: TypeKind = word::numeric(name).or_else(|| word::opaque(name, self.s.profile.api))?.0;
                 Some(self.b.cx.types.intern(kind))
             }
         }

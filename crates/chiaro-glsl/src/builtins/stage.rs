@@ -29,22 +29,22 @@ macro_rules! query {
 
 functions! {
     Needs::NOTHING.only(DIFFERENTIABLE) => {
-        "dFdx": "r: T T" => derivative(Derivative::X);
-        "dFdy": "r: T T" => derivative(Derivative::Y);
-        "fwidth": "r: T T" => With(|p, call| width(p, call, [Derivative::X, Derivative::Y]));
+        "dFdx": "f: T T" => derivative(Derivative::X);
+        "dFdy": "f: T T" => derivative(Derivative::Y);
+        "fwidth": "f: T T" => With(|p, call| width(p, call, [Derivative::X, Derivative::Y]));
     }
     Needs::version(450, NEVER).or("ARB_derivative_control").only(DIFFERENTIABLE) => {
-        "dFdxFine": "r: T T" => derivative(Derivative::FineX);
-        "dFdyFine": "r: T T" => derivative(Derivative::FineY);
-        "dFdxCoarse": "r: T T" => derivative(Derivative::CoarseX);
-        "dFdyCoarse": "r: T T" => derivative(Derivative::CoarseY);
-        "fwidthFine": "r: T T" => With(|p, call| width(p, call, [Derivative::FineX, Derivative::FineY]));
-        "fwidthCoarse": "r: T T" => With(|p, call| width(p, call, [Derivative::CoarseX, Derivative::CoarseY]));
+        "dFdxFine": "f: T T" => derivative(Derivative::FineX);
+        "dFdyFine": "f: T T" => derivative(Derivative::FineY);
+        "dFdxCoarse": "f: T T" => derivative(Derivative::CoarseX);
+        "dFdyCoarse": "f: T T" => derivative(Derivative::CoarseY);
+        "fwidthFine": "f: T T" => With(|p, call| width(p, call, [Derivative::FineX, Derivative::FineY]));
+        "fwidthCoarse": "f: T T" => With(|p, call| width(p, call, [Derivative::CoarseX, Derivative::CoarseY]));
     }
     Needs::version(400, 320).or("ARB_gpu_shader5 OES_shader_multisample_interpolation").only(PIXEL) => {
-        "interpolateAtCentroid": "r: T T" => op(Op::EvaluateAtCentroid);
-        "interpolateAtSample": "r: T T int" => op(Op::EvaluateAtSample);
-        "interpolateAtOffset": "r: T T vec2" => op(Op::EvaluateAtOffset);
+        "interpolateAtCentroid": "f: T T" => op(Op::EvaluateAtCentroid);
+        "interpolateAtSample": "f: T T int" => op(Op::EvaluateAtSample);
+        "interpolateAtOffset": "f: T T vec2" => op(Op::EvaluateAtOffset);
     }
     Needs::extension("EXT_demote_to_helper_invocation").only(PIXEL) => {
         "helperInvocationEXT": "bool" => Lowering::Op(Op::SystemState, Builtin::HelperLane as u32);
@@ -102,6 +102,14 @@ functions! {
         "rayQueryGetIntersectionObjectRayOriginEXT": "vec3 &rayQueryEXT #bool" => query!(ObjectRayOrigin);
         "rayQueryGetIntersectionObjectToWorldEXT": "mat3x4 &rayQueryEXT #bool" => query!(ObjectToWorld);
         "rayQueryGetIntersectionWorldToObjectEXT": "mat3x4 &rayQueryEXT #bool" => query!(WorldToObject);
+    }
+    Needs::extension("EXT_ray_tracing_position_fetch") => {
+        "rayQueryGetIntersectionTriangleVertexPositionsEXT": "void &rayQueryEXT #bool >vec3[3]" => With(|p, call| {
+            let (ty, committed) = (p.b.type_of(call.args[2]).pointee(), p.b.convert(call.args[1], Scalar::U32));
+            let corners = p.spirv(opcode::RayQueryGetIntersectionTriangleVertexPositionsKHR, ty, &[call.args[0], committed], 0);
+            p.store(call.args[2], corners);
+            Ok(Value::ABSENT)
+        });
     }
     Needs::extension("ARB_shader_clock") => {
         "clockARB": "uint64_t" => op(Op::ReadClock);

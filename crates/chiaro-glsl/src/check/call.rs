@@ -7,13 +7,15 @@ use chiaro_pp::Token;
 use chiaro_source::{Result, Span};
 
 use super::Expr;
+use crate::Api;
 use crate::shader::{Entity, Parser};
-use crate::word::Qualifier as Q;
+use crate::word::{ATOMIC_COUNTER, Qualifier as Q};
 
 pub struct Prototype {
     pub result: Type,
     pub params: Vec<(Type, Q)>,
     pub is_defined: bool,
+    pub instruction: Option<Foreign>,
 }
 
 impl Parser<'_, '_, '_> {
@@ -58,6 +60,9 @@ impl Parser<'_, '_, '_> {
     fn call_function(&mut self, index: usize, args: &[(Expr, Expr)], at: Span) -> Result<Expr> {
         self.s.runtime_uses += 1;
         let (ty, params) = (self.s.prototypes[index].result, self.s.prototypes[index].params.clone());
+        if let Some(instruction) = self.s.prototypes[index].instruction.clone() {
+            return self.call_instruction(instruction, ty, &params, args).map(|value| Expr::value(ty, value, at));
+        }
         let result = self.in_memory(ty).then(|| self.b.var(ty));
         let mut operands: Vec<Value> = result.into_iter().collect();
         for (&(ty, qualifiers), (written, evaluated)) in params.iter().zip(args) {
@@ -72,6 +77,7 @@ impl Parser<'_, '_, '_> {
                     }
                     query
                 }
+                (_, Some(counter)) if ty == ATOMIC_COUNTER && self.s.profile.api == Api::OpenGl => counter,
                 (Q::IN, _) if !self.in_memory(ty) => self.converted(evaluated, ty)?,
                 (Q::OUT, _) => self.b.var(ty),
                 _ => self.converted(evaluated, ty).map(|operand| self.copied(ty, operand))?,
@@ -81,6 +87,25 @@ impl Parser<'_, '_, '_> {
         let value = self.b.op_imm(Op::Call, if result.is_some() { Type::VOID } else { ty }, &operands, index as u32);
         self.copy_out(&params, args, &operands[usize::from(result.is_some())..])?;
         Ok(Expr { marks: Q::CONST, ..self.of_operand(ty, result.unwrap_or(value), at) })
+    }
+
+    fn call_instruction(
+        &mut self,
+        mut instruction: Foreign,
+        ty: Type,
+        params: &[(Type, Q)],
+        args: &[(Expr, Expr)],
+    ) -> Result<Value> {
+        let mut operands = Vec::new();
+        for (position, (&(ty, qualifiers), (written, evaluated))) in params.iter().zip(args).enumerate() {
+            instruction.literal_operands |= u64::from(qualifiers.contains(Q::LITERAL)) << position.min(63);
+            operands.push(match written.pointer().filter(|_| qualifiers.contains(Q::BY_REFERENCE)) {
+                Some(pointer) => pointer,
+                None if qualifiers.contains(Q::BY_REFERENCE) => bail!(written.span, "this argument must be a variable"),
+                None => self.convert(evaluated, ty).and_then(|converted| self.whole_value(&converted))?,
+            });
+        }
+        Ok(self.foreign(instruction, ty, &operands))
     }
 
     pub fn copy_out(&mut self, params: &[(Type, Q)], args: &[(Expr, Expr)], operands: &[Value]) -> Result<()> {

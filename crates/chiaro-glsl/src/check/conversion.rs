@@ -57,6 +57,7 @@ impl Parser<'_, '_, '_> {
     }
 
     pub fn convert(&mut self, expr: &Expr, to: Type) -> Result<Expr> {
+        self.check_readable(expr)?;
         let operand = self.converted(expr, to)?;
         Ok(self.of_operand(to, operand, expr.span))
     }

@@ -126,9 +126,6 @@ impl Parser<'_, '_, '_> {
             }
             _ => bail!(expr.span, "this can only be used one member at a time"),
         };
-        if expr.marks.contains(Q::WRITE_ONLY) && !self.holds_handles(expr.ty) {
-            bail!(expr.span, "a writeonly variable cannot be read");
-        }
         if self.in_memory(expr.ty) {
             return Ok(pointer);
         }
@@ -215,11 +212,20 @@ impl Parser<'_, '_, '_> {
         Ok((*pointer, lanes))
     }
 
+    /// As in glslang, only a value that is copied as it stands is checked.
+    pub fn check_readable(&self, expr: &Expr) -> Result<()> {
+        if expr.marks.contains(Q::WRITE_ONLY) && !self.holds_handles(expr.ty) {
+            bail!(expr.span, "a writeonly variable cannot be read");
+        }
+        Ok(())
+    }
+
     pub fn assign(&mut self, target: &Expr, value: &Expr, at: Span) -> Result<Expr> {
         let (pointer, picked) = self.writable(target, at)?;
         if self.is_unsized(target.ty) || matches!(self.b.cx.types.kind(target.ty), TypeKind::RayQuery(_)) {
             bail!(at, "a value of type '{}' cannot be assigned", self.describe(target.ty));
         }
+        self.check_readable(value)?;
         let mut operand = self.converted(value, target.ty)?;
         self.b.loc = at.loc();
         if target.marks.contains(Q::PRECISE) && target.ty.is_numeric() {

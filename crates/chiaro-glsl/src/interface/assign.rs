@@ -2,22 +2,32 @@
 
 use chiaro_ir::resource::ResourceRole;
 use chiaro_ir::varying::VaryingFlags;
-use chiaro_ir::{GlobalKind, Module, Op, Space, Type, Types};
+use chiaro_ir::{Global, GlobalKind, Module, Op, Shape, Space, Type, Types};
 use chiaro_source::Result;
 use chiaro_spirv_words::decoration::{BuiltIn, Location};
 use rustc_hash::FxHashSet;
 
 use crate::Api;
+use crate::profile::Needs;
 use crate::shader::Shader;
 
 /// How many locations a value takes.
 pub fn locations(types: &Types, ty: Type) -> u32 {
-    match (ty.element(), types.as_struct(ty)) {
-        (Some(scalar), _) => ty.rows() * (ty.lanes() * scalar.bits().max(32)).div_ceil(128),
-        (_, Some(definition)) => {
-            definition.members.iter().fold(0, |sum, it| sum.saturating_add(locations(types, it.ty)))
+    count_leaves(types, ty, &|leaf| {
+        leaf.rows() * (leaf.lanes() * leaf.element().map_or(32, |it| it.bits().max(32))).div_ceil(128)
+    })
+}
+
+/// Adds up a weight over what is in a type's arrays and structs.
+fn count_leaves(types: &Types, ty: Type, weight: &dyn Fn(Type) -> u32) -> u32 {
+    match types.as_struct(ty) {
+        Some(definition) => {
+            definition.members.iter().fold(0, |sum, it| sum.saturating_add(count_leaves(types, it.ty, weight)))
         }
-        _ => types.part_count(ty).map_or(1, |count| count.saturating_mul(locations(types, types.part(ty, 0)))),
+        None if types.is_aggregate(ty) => {
+            types.part_count(ty).unwrap_or(1).saturating_mul(count_leaves(types, types.part(ty, 0), weight))
+        }
+        None => weight(ty),
     }
 }
 
@@ -25,6 +35,7 @@ impl Shader<'_> {
     pub(super) fn assign_places(&self, module: &mut Module) -> Result<()> {
         let used = self.used_globals(module)?;
         self.assign_locations(module)?;
+        self.assign_uniform_locations(module)?;
         self.assign_bindings(module, &used)
     }
 
@@ -63,7 +74,7 @@ impl Shader<'_> {
             let members = types.as_struct(types.innermost(ty)).map_or(&[][..], |it| &it.members);
             let is_placed = varying.location.is_some()
                 || varying.builtin.is_some_and(|builtin| builtin != chiaro_ir::Builtin::Target)
-                || varying.decorations.iter().any(|it| it.number == BuiltIn)
+                || varying.decorations.iter().chain(&global.decorations).any(|it| it.number == BuiltIn)
                 || members.iter().any(|member| member.decorations.iter().any(|it| it.number == Location));
             if !is_placed {
                 if !self.options.auto_locations {
@@ -72,6 +83,35 @@ impl Shader<'_> {
                 let one = if varying.flags.contains(VaryingFlags::ARRAYED) { types.part(ty, 0) } else { ty };
                 let next = &mut next[usize::from(global.ty.space() == Some(Space::Output))];
                 varying.location = Some(std::mem::replace(next, next.saturating_add(locations(types, one))));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether this version of GLSL can spell a binding.
+    fn has_bindings(&self) -> bool {
+        self.profile.has(Needs::version(420, 310).or("ARB_shading_language_420pack"))
+    }
+
+    /// Each leaf and each element of a uniform outside a block takes one location.
+    fn assign_uniform_locations(&self, module: &mut Module) -> Result<()> {
+        let (types, mut next) = (&module.cx.types, 0_u32);
+        let is_open = |global: &&mut Global| {
+            self.options.api == Api::OpenGl && global.decorations.iter().all(|it| it.number != Location)
+        };
+        let mut open: Vec<_> = module.cx.globals.iter_mut().filter(is_open).collect();
+        open.sort_by_key(
+            |global| !matches!(&global.kind, GlobalKind::Resource(it) if it.binding.vulkan_binding.is_some()),
+        );
+        for global in open {
+            let ty = global.ty.pointee();
+            let is_opaque = types.as_handle(types.innermost(ty)).is_some_and(|handle| handle.shape != Shape::Block);
+            let is_plain = global.ty.space() == Some(Space::Uniform);
+            if is_plain && !self.options.auto_locations {
+                bail!(global.loc, "'{}' needs a location", global.name);
+            } else if is_plain || is_opaque && self.options.auto_locations {
+                global.decorations.push(super::decoration(Location, &[next]));
+                next = next.saturating_add(count_leaves(types, ty, &|_| 1));
             }
         }
         Ok(())
@@ -91,6 +131,7 @@ impl Shader<'_> {
             match resource.binding.vulkan_binding {
                 _ if resource.role != ResourceRole::Descriptor => {}
                 Some(first) => taken.extend((0..width(global.ty)).map(|offset| (set, first.saturating_add(offset)))),
+                None if !self.options.auto_bindings && self.options.api == Api::OpenGl && !self.has_bindings() => {}
                 None if !self.options.auto_bindings => bail!(global.loc, "'{}' needs a binding", global.name),
                 None => open.push((&mut resource.binding, set, if is_used { width(global.ty) } else { 0 })),
             }

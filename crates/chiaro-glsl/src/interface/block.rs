@@ -58,6 +58,7 @@ impl Parser<'_, '_, '_> {
         self.s.interface.members.insert(ty, members.iter().map(|member| member.qualifiers.flags).collect());
         let variable = match storage {
             Q::UNIFORM | Q::BUFFER => self.buffer_block(name, ty, &whole, &members)?,
+            Q::SHARED => bail!(name.span, "shared blocks are not supported"),
             _ => {
                 let fields = self.varying_members(&whole, &members)?;
                 self.define(ty, name, fields);
@@ -119,12 +120,7 @@ impl Parser<'_, '_, '_> {
     fn buffer_block(&mut self, name: Token, ty: Type, whole: &Declared, members: &[Declared]) -> Result<Expr> {
         let (flags, layout) = (whole.qualifiers.flags, &whole.qualifiers.layout);
         let storage = flags & Q::STORAGE;
-        self.allow_only(
-            &whole.qualifiers,
-            if storage == Q::BUFFER { storage | Q::MEMORY } else { storage },
-            storage,
-            "this block",
-        )?;
+        self.allow_only(&whole.qualifiers, storage | Q::MEMORY, storage, "this block")?;
         let role = match (layout.has("push_constant"), layout.has("shaderrecordext")) {
             (true, _) => ResourceRole::PushConstants,
             (_, true) => ResourceRole::ShaderRecord,
@@ -151,7 +147,6 @@ impl Parser<'_, '_, '_> {
             let end = end
                 .map_or(0, |(offset, last)| offset.saturating_add(layouts.of(&self.b.cx.types, last.ty, columns).size));
             self.s.interface.strides.insert(ty, end.checked_next_multiple_of(align).unwrap_or(u32::MAX));
-            self.s.interface.members.entry(ty).or_default().iter_mut().for_each(|member| *member |= flags);
             if self.text(whole.name.text) == self.text(name.text) {
                 return Ok(Expr::value(Type::VOID, chiaro_ir::Value::ABSENT, name.span));
             }
@@ -268,6 +263,7 @@ impl Parser<'_, '_, '_> {
                 decorations.push(decoration(spirv::Offset, &[at]));
                 offset = offset.map(|_| at.saturating_add(size.size));
             }
+            decorations.extend(member.qualifiers.decorations.iter().cloned());
             fields.push(Member { decorations, ..self.member(member) });
         }
         Ok(fields)

@@ -75,6 +75,8 @@ fn variable(name: &str, api: Api) -> Option<Row> {
         "TessLevelOuter" => ("float[4]", Varying(B::TessFactor), "e", "c", ANY),
         "TessLevelInner" => ("float[2]", Varying(B::InsideTessFactor), "e", "c", ANY),
         "TessCoord" => ("vec3", Varying(B::DomainLocation), "e", "", ANY),
+        "FragColor" => ("vec4", Varying(B::Target), "", "f", ANY),
+        "FragData" => ("vec4[]", Varying(B::Target), "", "f", ANY),
         "FragCoord" => ("vec4", Varying(B::Position), "f", "", ANY),
         "FrontFacing" => ("bool", Varying(B::FrontFacing), "f", "", ANY),
         "PointCoord" => ("vec2", Varying(B::PointCoord), "f", "", ANY),
@@ -171,6 +173,13 @@ impl Parser<'_, '_, '_> {
             let size = self.workgroup_size_vector();
             return Ok(known(self, size));
         }
+        if let Some(which) = text.strip_prefix("SubGroup").and_then(|rest| rest.strip_suffix("MaskARB")) {
+            self.require(Needs::extension("ARB_shader_ballot"), &text, at)?;
+            let text = self.s.names.intern(&format!("gl_Subgroup{which}Mask"));
+            let mask = self.builtin(Token { text, ..name }, Q::IN, false).and_then(|mask| self.operand(&mask))?;
+            let low = self.b.swizzle(mask, &[0, 1]);
+            return Ok(Expr::value(Type::U64, self.b.op(Op::Repack, Type::U64, &[low]), at));
+        }
         let Some((_, source, inputs, outputs, needs)) = variable(&text, self.s.profile.api) else {
             let Some((scalar, values)) = constant(&text).filter(|_| !text.is_empty()) else {
                 bail!(at, "use of undeclared identifier '{}'", self.text(name.text));
@@ -255,9 +264,18 @@ impl Parser<'_, '_, '_> {
             Source::Varying(builtin) => varying.builtin = Some(builtin),
             Source::Spirv(number, needed) => {
                 let listed = Kind::BuiltIn.enumerant(number).and_then(|entry| entry.capabilities().last().copied());
+                let is_old_ballot = needed == Some(capability::GroupNonUniformBallot)
+                    && !self.s.profile.enables("KHR_shader_subgroup_*");
+                let needed = if is_old_ballot { Some(capability::SubgroupBallotKHR) } else { needed };
                 needed.or(listed).into_iter().for_each(|capability| self.need(capability));
                 varying.decorations.push(decoration(BuiltIn, &[number]));
             }
+        }
+        if varying.builtin == Some(B::Target) {
+            if self.s.profile.has(Needs::version(420, 300)) {
+                bail!(name.span, "'{}' is not in this version of GLSL", self.text(name.text));
+            }
+            varying.location = Some(0);
         }
         if matches!(varying.builtin, Some(B::TessFactor | B::InsideTessFactor)) {
             varying.flags |= VaryingFlags::PER_PATCH;
@@ -284,7 +302,7 @@ impl Parser<'_, '_, '_> {
         if self.text(name.text).strip_prefix("gl_").and_then(|name| variable(name, self.s.profile.api)).is_none() {
             bail!(name.span, "there is no built-in variable '{}' to redeclare", self.text(name.text));
         }
-        if self.s.interface.builtins.contains_key(&key) {
+        if self.s.interface.builtins.get(&key).is_some_and(|used| used.ty != declared.ty) {
             bail!(name.span, "'{}' cannot be redeclared after it is used", self.text(name.text));
         }
         let modes = [

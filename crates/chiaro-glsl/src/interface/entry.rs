@@ -3,7 +3,7 @@
 use chiaro_front::{Tokens, refuse_recursion};
 use chiaro_ir::entry::{Domain, EntryFlags, Geometry, Mesh, Partitioning, Tessellation, TessellatorOutput, Topology};
 use chiaro_ir::module::ForeignDecoration;
-use chiaro_ir::{Entry, Function, Module, Op, Scalar, Stage, Type, Value};
+use chiaro_ir::{Entry, Function, Linkage, Module, Op, Scalar, Stage, Type, Value};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Result, Span};
 use chiaro_spirv_words::execution_mode as mode;
@@ -230,9 +230,14 @@ impl Shader<'_> {
         }
         module.entries.push(entry);
         module.capabilities = std::mem::take(&mut self.interface.capabilities);
-        module.extensions = self.interface.extensions.iter().map(|&name| name.into()).collect();
+        module.extensions = std::mem::take(&mut self.interface.extensions);
         refuse_recursion(module)?;
-        self.assign_places(module)
+        self.assign_places(module)?;
+        // Nothing calls those that were only declared.
+        for function in module.functions.iter_mut().filter(|function| function.insts.is_empty()) {
+            function.linkage = Linkage::Import(function.name.clone());
+        }
+        Ok(())
     }
 }
 

@@ -27,9 +27,9 @@ pub struct Interface {
     pub globals: Vec<GlobalId>,
     /// What `layout(...) in;` and its kin have said, for each storage qualifier.
     defaults: Vec<(Qualifier, Layout)>,
-    modes: Vec<ForeignDecoration>,
+    pub modes: Vec<ForeignDecoration>,
     capabilities: Vec<u32>,
-    extensions: Vec<&'static str>,
+    extensions: Vec<String>,
     /// The built-in variables in use, and those that the source redeclares, by name and by whether they are outputs.
     builtins: FxHashMap<(Symbol, bool), Expr>,
     redeclared: FxHashMap<(Symbol, bool), Declared>,
@@ -37,6 +37,8 @@ pub struct Interface {
     members: FxHashMap<Type, Vec<Qualifier>>,
     /// The declared type of each struct that has been copied to take another matrix order.
     logical: FxHashMap<Type, Type>,
+    /// The next free offset at each binding of atomic counters.
+    counter_offsets: FxHashMap<u32, u32>,
     /// The bytes between the blocks of each buffer reference.
     strides: FxHashMap<Type, u32>,
     /// Outgoing payloads and callable data by location, hit attributes and the task payload.
@@ -64,6 +66,7 @@ impl Default for Interface {
             redeclared: FxHashMap::default(),
             members: FxHashMap::default(),
             logical: FxHashMap::default(),
+            counter_offsets: FxHashMap::default(),
             strides: FxHashMap::default(),
             passed: Vec::new(),
             extents: None,
@@ -89,9 +92,9 @@ impl Parser<'_, '_, '_> {
         }
     }
 
-    pub fn need_extension(&mut self, name: &'static str) {
-        if !self.s.interface.extensions.contains(&name) {
-            self.s.interface.extensions.push(name);
+    pub fn need_extension(&mut self, name: &str) {
+        if !self.s.interface.extensions.iter().any(|known| known == name) {
+            self.s.interface.extensions.push(name.to_owned());
         }
     }
 

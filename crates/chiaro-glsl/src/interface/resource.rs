@@ -1,15 +1,17 @@
 //! Descriptors: samplers, images and buffers.
 
+use chiaro_ir::module::STORAGE_CLASS;
 use chiaro_ir::resource::ResourceRole;
 use chiaro_ir::{Binding, GlobalKind, HandleClass, Length, Resource, Scalar, Shape, Space, Type, TypeKind, Value};
 use chiaro_source::Result;
-use chiaro_spirv_words::{Kind, decoration as spirv};
+use chiaro_spirv_words::{Kind, capability, decoration as spirv, storage_class};
 
 use super::decoration;
+use crate::Api;
 use crate::check::Expr;
 use crate::parse::Declared;
 use crate::shader::Parser;
-use crate::word::Qualifier as Q;
+use crate::word::{ATOMIC_COUNTER, Qualifier as Q};
 
 /// SPIR-V's number for a format such as `rgba8`, whose name it spells in much the same way.
 pub fn image_format(name: &str) -> Option<u32> {
@@ -30,15 +32,47 @@ fn format_scalar(name: &str) -> Scalar {
 }
 
 impl Parser<'_, '_, '_> {
-    pub(super) fn opaque_uniform(&mut self, declared: Declared) -> Result<Expr> {
+    /// OpenGL's uniforms outside blocks, and its atomic counters.
+    fn default_block_uniform(&mut self, mut declared: Declared) -> Result<Expr> {
+        let (layout, at) = (declared.qualifiers.layout.clone(), declared.name.span);
+        if self.s.profile.api != Api::OpenGl || self.holds_handles(declared.ty) {
+            bail!(at, "a uniform outside a block must be a sampler, an image or another opaque type");
+        }
+        self.allow_only(&declared.qualifiers, Q::UNIFORM, Q::UNIFORM, "this uniform")?;
+        declared.ty = self.sized_by_use(&declared)?;
+        let is_counter = self.b.cx.types.innermost(declared.ty) == ATOMIC_COUNTER;
+        let class = if is_counter { storage_class::AtomicCounter } else { storage_class::UniformConstant };
+        let notes = &mut declared.qualifiers.decorations;
+        notes.push(decoration(STORAGE_CLASS, &[class]));
+        notes.extend(layout.value("location").map(|location| decoration(spirv::Location, &[location])));
+        if is_counter {
+            let binding = layout.value("binding").unwrap_or(0);
+            let next = self.s.interface.counter_offsets.entry(binding).or_default();
+            let offset = layout.value("offset").unwrap_or(*next);
+            *next = offset.saturating_add(self.s.interface.sizes.of(&self.b.cx.types, declared.ty, true).size);
+            notes.extend(
+                [(spirv::Offset, offset), (spirv::DescriptorSet, 0), (spirv::Binding, binding)]
+                    .map(|it| decoration(it.0, &[it.1])),
+            );
+            self.need(capability::AtomicStorage);
+        }
+        let pointer = self.global(
+            &declared,
+            if is_counter { Space::Storage } else { Space::Uniform },
+            GlobalKind::Variable(None),
+        );
+        Ok(Expr { marks: Q::READ_ONLY, ..Expr::memory(declared.ty, pointer, at) })
+    }
+
+    pub(super) fn loose_uniform(&mut self, declared: Declared) -> Result<Expr> {
         let (flags, layout, at) = (declared.qualifiers.flags, &declared.qualifiers.layout, declared.name.span);
         let Some(handle) = self.b.cx.types.as_handle(self.b.cx.types.innermost(declared.ty)) else {
-            bail!(at, "a uniform outside a block must be a sampler, an image or another opaque type");
+            return self.default_block_uniform(declared);
         };
         let is_image = handle.class == HandleClass::ReadWrite;
         self.allow_only(
             &declared.qualifiers,
-            if is_image { Q::UNIFORM | Q::MEMORY } else { Q::UNIFORM },
+            if is_image { Q::UNIFORM | Q::MEMORY } else { Q::UNIFORM | Q::NON_PRIVATE },
             Q::UNIFORM,
             "this uniform",
         )?;
@@ -55,7 +89,9 @@ impl Parser<'_, '_, '_> {
             }
             _ => {}
         }
-        if layout.has("input_attachment_index") != (handle.shape == Shape::SubpassInput) {
+        if layout.has("input_attachment_index") != (handle.shape == Shape::SubpassInput)
+            && !self.s.profile.enables("EXT_optional_input_attachment_index")
+        {
             bail!(at, "a subpass input, and nothing else, needs an input_attachment_index");
         }
         let resource = Resource { image_format: is_image.then(|| format.map_or(0, |it| it.0)), ..Resource::default() };

@@ -27,13 +27,26 @@ pub const VARYING_QUALIFIERS: [(Q, VaryingFlags, u32); 8] = [
 impl Parser<'_, '_, '_> {
     pub fn interface_variable(&mut self, declared: Declared, first: Option<Value>) -> Result<()> {
         let (flags, at) = (declared.qualifiers.flags, declared.name.span);
-        if self.text(declared.name.text).starts_with("gl_") {
+        if self.text(declared.name.text).starts_with("gl_") && declared.qualifiers.decorations.is_empty() {
             return self.redeclare_builtin(declared);
         }
         let variable = match declared.qualifiers.layout.value("constant_id") {
             Some(id) => self.declare_spec_constant(&declared, id, first)?,
-            None if first.is_some() => bail!(at, "a variable that is '{}' cannot have an initialiser", flags.keyword()),
-            None => self.stored_variable(declared.clone())?,
+            None => {
+                let variable = self.stored_variable(declared.clone())?;
+                let global =
+                    variable.pointer().and_then(Value::as_global).map(|it| &mut self.b.cx.globals[it.0 as usize].kind);
+                match (first, global) {
+                    (None, _) => {}
+                    (Some(first), Some(GlobalKind::Variable(initial)))
+                        if first.is_constant() && flags.intersects(Q::UNIFORM | Q::SHARED) =>
+                    {
+                        *initial = Some(first)
+                    }
+                    _ => bail!(at, "a variable that is '{}' cannot have this initialiser", flags.keyword()),
+                }
+                variable
+            }
         };
         self.declare(declared.name, Entity::Variable(variable))
     }
@@ -43,7 +56,7 @@ impl Parser<'_, '_, '_> {
         let (flags, at) = (declared.qualifiers.flags, declared.name.span);
         let storage = flags & Q::STORAGE;
         if storage == Q::UNIFORM {
-            return self.opaque_uniform(declared);
+            return self.loose_uniform(declared);
         }
         if self.holds_handles(declared.ty) {
             bail!(at, "a sampler or an image can only be a uniform or a parameter");
@@ -103,7 +116,7 @@ impl Parser<'_, '_, '_> {
         self.check_size(declared.ty)?;
         let inner = self.b.cx.types.innermost(declared.ty);
         let is_struct = self.b.cx.types.as_struct(inner).is_some();
-        if self.holds(inner, &|ty| ty.element() == Some(Scalar::Bool))
+        if declared.qualifiers.decorations.is_empty() && self.holds(inner, &|ty| ty.element() == Some(Scalar::Bool))
             || is_outer && (is_struct || is_output && inner.is_matrix())
         {
             bail!(at, "an input or an output here cannot have the type '{}'", self.describe(declared.ty));
@@ -119,7 +132,9 @@ impl Parser<'_, '_, '_> {
 
     /// A pixel shader cannot interpolate integers and doubles.
     pub fn check_flat(&self, declared: &Declared, flags: Q) -> Result<()> {
-        let is_exact = |ty: Type| ty.element().is_some_and(|scalar| scalar.is_int() || scalar == Scalar::F64);
+        let is_exact = |ty: Type| {
+            ty.element().is_some_and(|scalar| matches!(scalar, Scalar::I32 | Scalar::U32) || scalar.bits() == 64)
+        };
         let is_interpolated =
             self.s.profile.stage == Stage::Pixel && flags.contains(Q::IN) && !flags.intersects(Q::FLAT | Q::PER_VERTEX);
         if is_interpolated && self.holds(declared.ty, &is_exact) {

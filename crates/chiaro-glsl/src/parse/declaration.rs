@@ -159,8 +159,9 @@ impl Parser<'_, '_, '_> {
     }
 
     pub fn global(&mut self, declared: &Declared, space: Space, kind: GlobalKind) -> Value {
-        let global =
+        let mut global =
             Global::new(self.text(declared.name.text), declared.ty.pointer(space), kind, declared.name.span.loc());
+        global.decorations.clone_from(&declared.qualifiers.decorations);
         Value::global(self.b.cx.add_global(global))
     }
 

@@ -226,8 +226,7 @@ impl Parser<'_, '_, '_> {
         let mut args = Vec::new();
         while self.kind() != TokenKind::CloseParen && args.is_empty() || self.eat(TokenKind::Comma) {
             let arg = self.nested(Self::assignment_expression)?;
-            let is_unreadable = arg.marks.contains(Qualifier::WRITE_ONLY) || self.in_memory(arg.ty);
-            args.push((arg.clone(), if is_unreadable { arg } else { self.evaluated(arg)? }));
+            args.push((arg.clone(), if self.in_memory(arg.ty) { arg } else { self.evaluated(arg)? }));
         }
         self.within(Limit::Instructions, args.len() as u64)?;
         self.expect(TokenKind::CloseParen)?;

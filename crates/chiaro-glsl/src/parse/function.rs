@@ -6,16 +6,17 @@ use chiaro_pp::{Token, TokenKind};
 use chiaro_source::{Limit, Result, Symbol};
 
 use super::Declared;
+use crate::Api;
 use crate::check::{Expr, Prototype};
 use crate::shader::{Entity, Parser};
-use crate::word::{Qualifier as Q, Word};
+use crate::word::{ATOMIC_COUNTER, Qualifier as Q, Word};
 
 impl Parser<'_, '_, '_> {
     /// The rest of a function, from its `(`.
     pub fn function(&mut self, head: Declared, mut attributes: Vec<String>) -> Result<()> {
         self.allow_only(&head.qualifiers, Q::empty(), Q::empty(), "a function's result")?;
         let at = head.name.span;
-        let params = self.parameters()?;
+        let params = self.parameters(head.qualifiers.instruction.is_some())?;
         attributes.extend(self.attributes());
         self.function_attributes(&attributes);
         if self.is_unsized(head.ty) {
@@ -43,7 +44,7 @@ impl Parser<'_, '_, '_> {
         result
     }
 
-    fn parameters(&mut self) -> Result<Vec<Declared>> {
+    fn parameters(&mut self, is_instruction: bool) -> Result<Vec<Declared>> {
         self.expect(TokenKind::OpenParen)?;
         if self.word() == Some(Word::Type(chiaro_ir::TypeKind::Void)) && self.kind_after(1) == TokenKind::CloseParen {
             self.advance();
@@ -51,7 +52,15 @@ impl Parser<'_, '_, '_> {
         let mut params = Vec::new();
         while self.kind() != TokenKind::CloseParen || !params.is_empty() {
             let mut qualifiers = self.qualifiers()?;
-            self.allow_only(&qualifiers, Q::IN | Q::OUT | Q::CONST | Q::MEMORY, Q::empty(), "a parameter")?;
+            self.allow_only(
+                &qualifiers,
+                Q::IN | Q::OUT | Q::CONST | Q::MEMORY | Q::BY_REFERENCE | Q::LITERAL,
+                Q::empty(),
+                "a parameter",
+            )?;
+            if qualifiers.flags.contains(Q::BY_REFERENCE) && !is_instruction {
+                qualifiers.flags |= Q::IN | Q::OUT;
+            }
             qualifiers.flags |= if qualifiers.flags.contains(Q::OUT) { Q::OUT } else { Q::IN };
             let element = self.specifier()?;
             let name = match self.kind() {
@@ -81,8 +90,10 @@ impl Parser<'_, '_, '_> {
         if !matches!(self.s.bindings.of(head.name.text, self.s.block).next(), Some(Entity::Functions)) {
             self.declare(head.name, Entity::Functions)?;
         }
-        let signature: Vec<(Type, Q)> =
-            params.iter().map(|it| (it.ty, it.qualifiers.flags & (Q::IN | Q::OUT | Q::MEMORY))).collect();
+        let signature: Vec<(Type, Q)> = params
+            .iter()
+            .map(|it| (it.ty, it.qualifiers.flags & (Q::IN | Q::OUT | Q::MEMORY | Q::BY_REFERENCE | Q::LITERAL)))
+            .collect();
         let overloads = self.s.overloads.entry(head.name.text).or_default();
         let same_types =
             |&&index: &&usize| self.s.prototypes[index].params.iter().map(|it| it.0).eq(params.iter().map(|it| it.ty));
@@ -105,12 +116,12 @@ impl Parser<'_, '_, '_> {
                 Q::OUT => Direction::Out,
                 _ => Direction::InOut,
             };
-            let by_pointer = direction != Direction::In || self.in_memory(param.ty);
-            Param {
-                name: self.text(param.name.text).into(),
-                ty: if by_pointer { param.ty.pointer(Space::Function) } else { param.ty },
-                direction,
-            }
+            let ty = match param.ty {
+                ATOMIC_COUNTER if self.s.profile.api == Api::OpenGl => param.ty.pointer(Space::Storage),
+                ty if direction != Direction::In || self.in_memory(ty) => ty.pointer(Space::Function),
+                ty => ty,
+            };
+            Param { name: self.text(param.name.text).into(), ty, direction }
         });
         let result = if in_memory { Type::VOID } else { head.ty };
         let function = Function::new(
@@ -120,7 +131,12 @@ impl Parser<'_, '_, '_> {
             head.name.span.loc(),
         );
         self.s.functions.push(function);
-        self.s.prototypes.push(Prototype { result: head.ty, params: signature, is_defined: false });
+        self.s.prototypes.push(Prototype {
+            result: head.ty,
+            params: signature,
+            is_defined: false,
+            instruction: head.qualifiers.instruction.clone(),
+        });
         Ok(self.s.prototypes.len() - 1)
     }
 

@@ -3,6 +3,7 @@
 mod declaration;
 mod expression;
 mod function;
+mod inline_spirv;
 mod qualifier;
 mod statement;
 mod types;

@@ -1,6 +1,7 @@
 //! Qualifiers, and the table of layout qualifiers.
 
 use chiaro_front::Tokens;
+use chiaro_ir::module::{Foreign, ForeignDecoration};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Result, Span};
 
@@ -12,6 +13,9 @@ use crate::word::{Keyword, Qualifier as Q, Word};
 pub struct Qualifiers {
     pub flags: Q,
     pub layout: Layout,
+    pub decorations: Vec<ForeignDecoration>,
+    /// The SPIR-V instruction that a function stands for.
+    pub instruction: Option<Foreign>,
     pub span: Span,
 }
 
@@ -42,11 +46,12 @@ fn variable_layout(name: &str) -> Option<(bool, Q)> {
         "location" => (true, Q::STORAGE - Q::BUFFER - Q::SHARED),
         "component" => (true, VARYING),
         "index" | "xfb_buffer" | "xfb_offset" | "xfb_stride" | "stream" => (true, Q::OUT),
-        "binding" | "set" | "offset" | "align" => (true, BLOCK),
+        "binding" | "set" => (true, BLOCK),
+        "offset" | "align" => (true, BLOCK | Q::SHARED),
         "input_attachment_index" => (true, Q::UNIFORM),
         "buffer_reference_align" => (true, Q::BUFFER),
         "constant_id" => (true, Q::CONST),
-        "std140" | "std430" | "scalar" | "row_major" | "column_major" => (false, BLOCK),
+        "std140" | "std430" | "scalar" | "row_major" | "column_major" => (false, BLOCK | Q::SHARED),
         "push_constant" => (false, Q::UNIFORM),
         "buffer_reference" | "shaderrecordext" => (false, Q::BUFFER),
         "origin_upper_left" | "pixel_center_integer" => (false, Q::IN),
@@ -59,13 +64,17 @@ impl Parser<'_, '_, '_> {
     pub fn at_qualifier(&self) -> bool {
         match self.word() {
             Some(Word::Qualifier(Q::NON_UNIFORM)) => self.kind_after(1) != TokenKind::OpenParen,
-            word => matches!(word, Some(Word::Qualifier(_) | Word::Keyword(Keyword::Layout))),
+            word => matches!(word, Some(Word::Qualifier(_) | Word::Keyword(Keyword::Layout | Keyword::Spirv))),
         }
     }
 
     pub fn qualifiers(&mut self) -> Result<Qualifiers> {
         let mut all = Qualifiers { span: self.span(), ..Qualifiers::default() };
         while self.at_qualifier() {
+            if self.keyword() == Some(Keyword::Spirv) {
+                self.spirv_qualifier(&mut all)?;
+                continue;
+            }
             let (word, at) = (self.word(), self.advance().span);
             let Some(Word::Qualifier(new)) = word else {
                 self.layout(&mut all.layout)?;

@@ -27,7 +27,7 @@ impl Parser<'_, '_, '_> {
 
     pub fn at_type(&self) -> bool {
         match self.word() {
-            Some(Word::Type(_) | Word::Keyword(Keyword::Struct)) => true,
+            Some(Word::Type(_) | Word::Keyword(Keyword::Struct | Keyword::SpirvType)) => true,
             Some(Word::Name) => {
                 matches!(self.lookup(self.token().text), Some(Entity::Type(_))) || self.at_long_vector()
             }
@@ -41,7 +41,9 @@ impl Parser<'_, '_, '_> {
             return self.at_qualifier() || self.word() == Some(Word::Name) && self.kind_after(1) == TokenKind::Word;
         }
         let mut after = self.cursor().index + 1;
-        if self.at_long_vector() {
+        if self.keyword() == Some(Keyword::SpirvType) {
+            after = self.after_group(after);
+        } else if self.at_long_vector() {
             let is_last = |&index: &usize| matches!(self.token_at(index).kind, TokenKind::Greater | TokenKind::End);
             after = 1 + std::iter::successors(Some(after), |&index| Some(self.after_group(index)))
                 .find(is_last)
@@ -58,6 +60,7 @@ impl Parser<'_, '_, '_> {
         let token = self.token();
         let ty = match (self.word(), self.lookup(token.text)) {
             (Some(Word::Keyword(Keyword::Struct)), _) => self.nested(Self::struct_specifier)?,
+            (Some(Word::Keyword(Keyword::SpirvType)), _) => self.nested(Self::spirv_type)?,
             (Some(Word::Type(kind)), _) => {
                 self.advance();
                 self.b.cx.types.intern(kind)
@@ -144,7 +147,15 @@ impl Parser<'_, '_, '_> {
     pub fn member(&self, declared: &Declared) -> Member {
         let (name, precise) =
             (self.text(declared.name.text).to_owned(), declared.qualifiers.flags.contains(Qualifier::PRECISE));
-        Member { name, ty: declared.ty, row_major: true, precise, loc: declared.name.span.loc(), ..Member::default() }
+        Member {
+            name,
+            ty: declared.ty,
+            row_major: true,
+            precise,
+            decorations: declared.qualifiers.decorations.clone(),
+            loc: declared.name.span.loc(),
+            ..Member::default()
+        }
     }
 
     /// The braces of a struct or a block.
