@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use chiaro::command::{Action, Command};
-use chiaro::{Form, Source, SourceFile};
+use chiaro::{Files, Form, Language, Source, SourceFile};
 
 use crate::abi::{Array, Buffer, Com, E_FAIL, E_INVALIDARG, Guid, HResult, In, Out, Status, Wide, WideText, guid};
 use crate::arguments::{Define, define_flags, strings, target_flags};
@@ -36,19 +36,23 @@ impl Class for Compiler {
 /// A compile's `IDxcResult`. Notices about the arguments are left out, because some callers take any text as failure.
 fn run(file: SourceFile, name: Option<String>, arguments: &[String], handler: &In) -> Com {
     let files = Handler(handler.get().ok());
-    let mut command = match Command::parse(arguments, &files) {
+    let command = match Command::parse(arguments, &files) {
         Ok(command) if command.action == Action::Compile => command,
         Ok(_) => return Outcome::failure(E_INVALIDARG, "error: these arguments do not ask for a compile\n".into()),
         Err(fault) => return Outcome::failure(E_INVALIDARG, format!("error: {fault}\n")),
     };
     let name = name.filter(|name| !name.is_empty()).or(command.input.clone()).unwrap_or_else(|| "hlsl.hlsl".into());
+    finish(command, &Source { name, file: Arc::new(file), language: Language::Hlsl }, &files)
+}
+
+/// Compiles a source as a command says, and gives the `IDxcResult`.
+pub fn finish(mut command: Command, source: &Source, files: &dyn Files) -> Com {
     let cancel = Arc::new(AtomicBool::new(false));
     command.options.cancel = Some(cancel.clone());
     // Stripped parts are still outputs of their own.
     (command.options.dxil.strip_reflection, command.options.dxil.strip_root_signature) = (false, false);
-    let source = Source::from_file(name, Arc::new(file));
     let mut compilation =
-        heap::cancelling(&cancel, || chiaro::compile(&source, &[command.request()], &command.options, &files));
+        heap::cancelling(&cancel, || chiaro::compile(source, &[command.request()], &command.options, files));
     let messages = compilation.messages();
     let Some(bytes) = compilation.outputs.pop() else { return Outcome::failure(E_FAIL, messages) };
     let text = |bytes| Blob::utf8(String::from_utf8_lossy(bytes).into_owned());

@@ -15,6 +15,7 @@ mod compiler;
 mod container;
 mod heap;
 mod include;
+mod linker;
 mod reflection;
 mod result;
 mod utilities;
@@ -29,6 +30,7 @@ const CLASSES: &[(Guid, Constructor)] = &[
     (guid("73e22d93-e6ce-47f3-b5bf-f0664f39c1b0"), || object::new(compiler::Compiler)),
     (guid("6245d6af-66e0-48fd-80b4-4d271796748c"), || object::new(utilities::Utilities)),
     (guid("3e56ae82-224d-470f-a1a1-fe3016ee9f9d"), || object::new(arguments::Arguments::default())),
+    (guid("ef6a8087-b0ea-4d56-9e45-d07e1a8b7806"), || object::new(linker::Linker::default())),
     (guid("8ca3e215-f728-4cf3-8cdd-88af917587a1"), || object::new(validator::Validator)),
     (guid("b9f54489-55b8-400c-ba3a-1675e4728b91"), || object::new(container::Reader::default())),
     (guid("94134294-411f-4574-b4d0-8741e25240d2"), || object::new(container::Builder::default())),

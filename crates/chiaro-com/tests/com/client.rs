@@ -8,6 +8,7 @@ pub type Pointer = *mut c_void;
 
 pub const COMPILER: [&str; 2] = ["73e22d93-e6ce-47f3-b5bf-f0664f39c1b0", "228b4687-5a6a-4730-900c-9702b2203f54"];
 pub const UTILITIES: [&str; 2] = ["6245d6af-66e0-48fd-80b4-4d271796748c", "4605c4cb-2019-492a-ada4-65f20bb7d67f"];
+pub const LINKER: [&str; 2] = ["ef6a8087-b0ea-4d56-9e45-d07e1a8b7806", "f1b5be2a-62dd-4327-a1c2-42ac1e1e78e6"];
 pub const RESULT: &str = "58346cda-dde7-4497-9461-6f87af5e0659";
 pub const BLOB: &str = "8ba5fb08-5195-40e2-ac58-0d989c3a0102";
 pub const E_OUTOFMEMORY: i32 = 0x8007_000e_u32 as i32;
@@ -75,10 +76,6 @@ impl Object {
     }
 
     pub fn compile(&self, source: &str, arguments: &str) -> Result<Object, i32> {
-        #[cfg(windows)]
-        let wide = |text: &str| text.encode_utf16().chain([0]).collect::<Vec<_>>();
-        #[cfg(not(windows))]
-        let wide = |text: &str| text.chars().map(u32::from).chain([0]).collect::<Vec<_>>();
         let strings: Vec<_> = arguments.split(' ').map(wide).collect();
         let pointers: Vec<_> = strings.iter().map(Vec::as_ptr).collect();
         let (buffer, id) = (buffer(source.as_bytes()), guid(RESULT));
@@ -92,6 +89,16 @@ impl Object {
         let id = guid(BLOB);
         Object::made(|out| call!(self.0, 7, kind, id.as_ptr(), out, 0 => i32)).map(|blob| blob.bytes())
     }
+}
+
+#[cfg(windows)]
+pub fn wide(text: &str) -> Vec<u16> {
+    text.encode_utf16().chain([0]).collect()
+}
+
+#[cfg(not(windows))]
+pub fn wide(text: &str) -> Vec<u32> {
+    text.chars().map(u32::from).chain([0]).collect()
 }
 
 /// A `DxcBuffer`.

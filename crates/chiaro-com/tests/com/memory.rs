@@ -3,7 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
-use crate::client::{COMPILER, E_OUTOFMEMORY, Library, Pointer, ours};
+use crate::client::{COMPILER, E_OUTOFMEMORY, LINKER, Library, Object, Pointer, UTILITIES, ours, wide};
+use crate::{KERNEL, call, compiled_in_process};
 
 #[repr(C)]
 struct Malloc {
@@ -54,33 +55,57 @@ impl Malloc {
     }
 }
 
-#[test]
-fn running_out_of_memory_leaks_nothing_and_is_survived() {
+/// Fails `work` at each of many allocations. It must say so, leak nothing, and give the right bytes the next time.
+fn survives(class: [&str; 2], prepare: impl Fn(&Object), work: impl Fn(&Object) -> Result<Object, i32>) -> Vec<u8> {
     let library = Library::open(ours());
-    for arguments in ["-T cs_6_0 -DVALUE=sin(data[1])", "-T cs_6_0 -DVALUE=sin(data[1]) -spirv"] {
-        let expected = crate::compiled_in_process(crate::KERNEL, arguments);
-        let needed = {
-            let malloc = Malloc::new(usize::MAX);
-            let output = library
-                .create_with(malloc.pointer(), COMPILER)
-                .and_then(|compiler| compiler.compile(crate::KERNEL, arguments)?.output(1));
-            assert!(output.unwrap() == expected && malloc.is_unused());
-            usize::MAX - malloc.allowance.get()
-        };
-        assert!(needed > 100);
-        for allowance in (0..needed).step_by(needed / 50).chain([1, 2, needed - 1]) {
-            let malloc = Malloc::new(allowance);
-            if let Ok(compiler) =
-                library.create_with(malloc.pointer(), COMPILER).inspect_err(|&status| assert_eq!(status, E_OUTOFMEMORY))
-            {
-                assert_eq!(compiler.compile(crate::KERNEL, arguments).err(), Some(E_OUTOFMEMORY), "at {allowance}");
-                malloc.allowance.set(usize::MAX);
-                assert!(
-                    compiler.compile(crate::KERNEL, arguments).unwrap().output(1).unwrap() == expected,
-                    "after {allowance}"
-                );
-            }
-            assert!(malloc.is_unused(), "at {allowance}");
-        }
+    let attempt = |allowance| {
+        let malloc = Malloc::new(usize::MAX);
+        let object = library.create_with(malloc.pointer(), class).unwrap();
+        prepare(&object);
+        malloc.allowance.set(allowance);
+        let status = work(&object).err();
+        let spent = allowance - malloc.allowance.replace(usize::MAX);
+        let output = work(&object).unwrap().output(1).unwrap();
+        drop(object);
+        assert!(malloc.is_unused(), "at {allowance}");
+        (status, spent, output)
+    };
+    let (status, needed, expected) = attempt(usize::MAX);
+    assert!(status.is_none() && needed > 100);
+    for allowance in (0..needed).step_by(needed / 40).chain([1, needed - 1]) {
+        assert!(attempt(allowance) == (Some(E_OUTOFMEMORY), allowance, expected.clone()), "at {allowance}");
     }
+    let empty = Malloc::new(0);
+    assert!(library.create_with(empty.pointer(), class).err() == Some(E_OUTOFMEMORY) && empty.is_unused());
+    expected
+}
+
+#[test]
+fn compiling() {
+    for arguments in ["-T cs_6_0 -DVALUE=sin(data[1])", "-T cs_6_0 -DVALUE=sin(data[1]) -spirv"] {
+        assert!(
+            survives(COMPILER, |_| (), |compiler| compiler.compile(KERNEL, arguments))
+                == compiled_in_process(KERNEL, arguments)
+        );
+    }
+}
+
+#[test]
+fn linking() {
+    let caller = format!("uint value();\n{}", KERNEL.replace("[numthreads", "[shader(\"compute\")] [numthreads"));
+    let libraries = [&caller, "export uint value() { return 12345; }"]
+        .map(|source| compiled_in_process(source, "-T lib_6_3 -DVALUE=value()"));
+    let utilities = Library::open(ours()).create(UTILITIES);
+    let [a, b, entry, profile] = ["a", "b", "main", "cs_6_3"].map(wide);
+    let names = [a.as_ptr(), b.as_ptr()];
+    let register = |linker: &Object| {
+        for (name, bytes) in names.iter().zip(&libraries) {
+            let blob = Object::made(|out| call!(utilities.0, 6, bytes.as_ptr(), bytes.len(), 0, out => i32)).unwrap();
+            assert_eq!(call!(linker.0, 3, *name, blob.0 => i32), 0);
+        }
+    };
+    let link = |linker: &Object| {
+        Object::made(|out| call!(linker.0, 4, entry.as_ptr(), profile.as_ptr(), names.as_ptr(), 2, 0, 0, out => i32))
+    };
+    assert!(chiaro::disassemble(&survives(LINKER, register, link)).unwrap().contains("i32 12345"));
 }
