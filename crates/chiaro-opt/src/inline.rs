@@ -11,7 +11,7 @@ use crate::remove_dead_code;
 use crate::splice::Splicer;
 
 /// How many bodies may be open at once while copying, which bounds the stack.
-const MAX_HEIGHT: u32 = 48;
+const MAX_HEIGHT: u32 = 256;
 /// How much simplification is trusted to shrink callees. Beyond it, the limit is reported without doing the work.
 const BEST_SHRINKAGE: u64 = 64;
 const BYTES_PER_INSTRUCTION: u64 = 32;
@@ -57,7 +57,7 @@ pub(crate) fn inline(module: &mut Module, job: &mut Job<'_>) -> Result<()> {
             module.functions[id] = Splicer::new(old, node.size as usize, &bodies).finish(old);
         }
         let func = &mut module.functions[id];
-        if !node.stays {
+        if !node.stays && node.callers > 1 {
             promote(&mut module.cx, func, job)?;
             remove_dead_code(func);
         }
