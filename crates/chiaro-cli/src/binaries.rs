@@ -21,7 +21,8 @@ A folder stands for its .spv, .dxil and .cso files. The options are for SPIR-V:
 const ASSEMBLE: &str = "\
 Usage: chiaro as [OPTIONS] [FILE] -o OUT
 
-Assembles SPIR-V. FILE defaults to `-`, the standard stream.
+Assembles SPIR-V, or DXIL into a signed container. FILE defaults to `-`, the standard stream.
+The options are for SPIR-V:
 ";
 
 const DISASSEMBLE: &str = "\
@@ -59,10 +60,18 @@ pub fn assemble(arguments: &[OsString]) -> ExitCode {
     });
     with(files, |files| {
         let output = files.output.as_deref().ok_or("no output: name one with -o")?;
-        if output.extension().is_some_and(|extension| extension == "dxil" || extension == "cso") {
-            return Err("assembling DXIL is not supported".into());
-        }
-        streams::write(output, &assemble::assemble(&files.input()?, &options)?)
+        let input = files.input()?;
+        let is_dxil = input.bytes.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"target "));
+        let binary = if is_dxil { assemble_dxil(&input)? } else { assemble::assemble(&input, &options)? };
+        streams::write(output, &binary)
+    })
+}
+
+fn assemble_dxil(input: &Input) -> Result<Vec<u8>, Failure> {
+    let text = str::from_utf8(&input.bytes).map_err(|error| input.fault(error))?;
+    chiaro::assemble_dxil(text).map_err(|faults| {
+        input.report("error", faults.lines());
+        Failure::Reported
     })
 }
 

@@ -40,7 +40,7 @@ static VERBS: &[Verb] = &[
     own("run", "Runs a shader on the CPU and prints its results as JSON", run::run),
     own("opt", "Runs chosen passes; it takes the options of compile", compile::run),
     own("validate", "Validates SPIR-V or DXIL", binaries::validate),
-    own("as", "Assembles SPIR-V", binaries::assemble),
+    own("as", "Assembles SPIR-V or DXIL", binaries::assemble),
     own("dis", "Disassembles SPIR-V or DXIL", binaries::disassemble),
     own("link", "Links DXIL libraries into a shader or a library", link::run),
     own("reflect", "Prints a binary's bindings, layouts and signatures as JSON", reflect::run),

@@ -30,7 +30,7 @@ pub use metadata::{METADATA_NAMES, Unknown};
 pub use program::Program;
 pub use root_signature::{RootSignature, RootSignatureUse, RootSignatureVersion};
 pub use shader::*;
-pub use text::{disassemble, print_module};
+pub use text::{assemble, disassemble, parse_module, print_module};
 
 /// An error in binary input, which has no lines to point at.
 #[cold]

@@ -1,6 +1,6 @@
 //! What can be done with a compiled shader.
 
-use chiaro_dxil_module::Container;
+use chiaro_dxil_module::{Container, Version};
 use chiaro_source::Diagnostics;
 
 /// The text of a DXIL container or a SPIR-V module.
@@ -11,6 +11,15 @@ pub fn disassemble(binary: &[u8]) -> Result<String, String> {
     let text = chiaro_spirv_words::to_words(binary)
         .and_then(|words| chiaro_spirv_words::disassemble(&words, &Default::default()));
     Ok(String::from_utf8_lossy(&text.map_err(|fault| fault.to_string())?).into_owned())
+}
+
+/// The container of a DXIL listing, validated and signed unless its validator version is 0.0.
+pub fn assemble_dxil(listing: &str) -> Result<Vec<u8>, String> {
+    let (mut container, validator) = chiaro_dxil_module::assemble(listing).map_err(|fault| fault.message)?;
+    if validator != Version::UNVALIDATED {
+        validate_and_sign(&mut container)?;
+    }
+    Ok(container)
 }
 
 /// Signs a DXIL container, if it is valid.

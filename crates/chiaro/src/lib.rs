@@ -33,7 +33,7 @@ mod stack;
 mod steps;
 mod unit;
 
-pub use binary::{disassemble, validate_and_sign};
+pub use binary::{assemble_dxil, disassemble, validate_and_sign};
 pub use chiaro_hlsl_decl::Target;
 pub use chiaro_ir::Stage;
 pub use chiaro_pp::{Define, WarningLevel};

@@ -9,10 +9,30 @@ macro_rules! put {
 }
 
 mod buffers;
+mod lex;
 mod listing;
+mod parse;
+mod parse_body;
+mod parse_value;
 mod print;
 mod print_body;
 mod spell;
 
+use chiaro_source::Result;
+
 pub use listing::disassemble;
+pub use parse::parse_module;
 pub use print::print_module;
+
+use crate::{ContainerOptions, Program, Unknown, Version, module_flags, requirements, write_bitcode, write_container};
+
+/// The unsigned container of a listing, and the version of the validator that it is for.
+/// The shader flags come from the code. Comments are not read, so it has no root signature and no subobjects.
+pub fn assemble(listing: &str) -> Result<(Vec<u8>, Version)> {
+    // Reading the bitcode applies the limits that all input has.
+    let Program { mut module, mut shader } =
+        Program::read_code(&write_bitcode(&parse_module(listing)?), Unknown::Refuse)?;
+    shader.flags = module_flags(&shader, &requirements(&module, &shader));
+    let unsigned = ContainerOptions { sign: false, ..ContainerOptions::default() };
+    Ok((write_container(&mut module, &shader, &unsigned), shader.validator))
+}
