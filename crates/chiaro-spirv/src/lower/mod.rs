@@ -3,6 +3,7 @@
 mod bits;
 mod phases;
 mod raw;
+mod regroup;
 
 use chiaro_ir::resource::HandleFlags;
 use chiaro_ir::{
@@ -63,6 +64,7 @@ pub(crate) fn lower(module: &mut Module, options: &Options) -> Findings {
             });
             remove_dead_code(func);
         }
+        regroup::regroup(&mut module.cx, func);
     }
     phases::join(module, orders_pixels, &mut findings);
     findings

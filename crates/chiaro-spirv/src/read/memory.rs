@@ -1,13 +1,21 @@
 //! Variables, pointers and composites. Arrays and structs are always in memory, or constant.
 
 use chiaro_ir::immediate::pack_lanes;
-use chiaro_ir::{Op, Scalar, Type, TypeKind, Value};
+use chiaro_ir::{Op, Scalar, Space, Type, TypeKind, Value};
 use chiaro_source::Result;
 use chiaro_spirv_words::{Instruction, decoration, memory_access, op};
 use smallvec::SmallVec;
 
 use super::function::Lifter;
 use super::{Id, unsupported};
+
+fn check_writable(pointer: Type) -> Result<()> {
+    if pointer.space().is_some_and(Space::is_read_only) {
+        unsupported("a store to an input or a uniform")
+    } else {
+        Ok(())
+    }
+}
 
 impl Lifter<'_, '_> {
     /// Stores any operand.
@@ -111,6 +119,7 @@ impl Lifter<'_, '_> {
             op::Load => self.plain_pointer(inst.arg(0), inst.arg(1))?.map(|pointer| self.snapshot(pointer)),
             op::Store => {
                 let Some(target) = self.plain_pointer(inst.arg(0), inst.arg(2))? else { return Ok(None) };
+                check_writable(self.b.type_of(target))?;
                 let value = self.datum(inst.arg(1))?;
                 let value = self.retyped(value, self.b.type_of(target).pointee());
                 self.put(target, value);
@@ -119,7 +128,10 @@ impl Lifter<'_, '_> {
             op::CopyMemory => {
                 let access = if inst.args.len() > 2 { u32::MAX } else { 0 };
                 let ends = self.plain_pointer(inst.arg(0), access)?.zip(self.plain_pointer(inst.arg(1), access)?);
-                ends.map(|(target, source)| self.b.copy(target, source)).map(|()| Value::ABSENT)
+                let Some((target, source)) = ends else { return Ok(None) };
+                check_writable(self.b.type_of(target))?;
+                self.b.copy(target, source);
+                Some(Value::ABSENT)
             }
             _ => None,
         })

@@ -1,6 +1,6 @@
 //! Writes IR that was read from SPIR-V back among that module's own declarations.
 
-use chiaro_ir::{Effects, Module, Op, Type, Value};
+use chiaro_ir::{Effects, Module, Op, Value};
 use chiaro_source::{Budget, Result};
 use chiaro_spirv_words::{Instruction, decoration, grammar, op, storage_class};
 use smallvec::SmallVec;
@@ -111,7 +111,7 @@ impl Writer<'_> {
             Word::Literal(literal) => literal,
             Word::Operand(ty) => args.next().map_or(0, |&arg| {
                 let id = self.value(arg);
-                self.recast(id, self.type_of(arg), ty)
+                self.recast(id, self.type_of(arg), Form::Logical, Form::Carried(ty))
             }),
         };
         let words: SmallVec<[u32; 8]> = shape.words.iter().map(word).collect();
@@ -142,19 +142,5 @@ impl Writer<'_> {
             self.code.mark(id, decoration::NonUniform);
         }
         Some(id)
-    }
-
-    /// An array or a struct as a type of the module that has a layout.
-    fn recast(&mut self, id: Id, ty: Type, wanted: Id) -> Id {
-        let Some(carried) = self.carried.filter(|_| self.cx.types.is_aggregate(ty) && self.ty(ty) != wanted) else {
-            return id;
-        };
-        let count = self.cx.types.part_count(ty).unwrap_or(0);
-        let recast_part = |index| {
-            let part = self.part(ty, id, index);
-            self.recast(part, self.cx.types.part(ty, index), carried.part_type(wanted, index))
-        };
-        let parts: Vec<Id> = (0..count).map(recast_part).collect();
-        self.op(op::CompositeConstruct, wanted, &parts)
     }
 }

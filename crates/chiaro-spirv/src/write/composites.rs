@@ -55,14 +55,21 @@ impl Writer<'_> {
         if let (true, &[only]) = (ty.is_numeric(), parts) {
             return only;
         }
-        let ty = self.ty(ty);
-        self.op(op::CompositeConstruct, ty, parts)
+        let type_id = self.ty(ty);
+        let id = self.op(op::CompositeConstruct, type_id, parts);
+        if !ty.is_vector() {
+            self.aggregates.parts.insert(id, parts.to_vec());
+        }
+        id
     }
 
     /// A part of a composite.
     pub(super) fn part(&mut self, ty: Type, composite: Id, index: u32) -> Id {
         if is_its_part(ty) {
             return composite;
+        }
+        if let Some(parts) = self.aggregates.parts.get(&composite) {
+            return parts[index as usize];
         }
         let part = self.ty(self.cx.types.part(ty, index));
         self.extract(part, composite, index)

@@ -60,7 +60,11 @@ impl Writer<'_> {
             Some(Constant::Composite(parts)) => {
                 let parts: SmallVec<[Value; 4]> = parts.into();
                 let parts: SmallVec<[Id; 4]> = parts.into_iter().map(|part| self.constant(part)).collect();
-                self.out.declare(op::ConstantComposite, ty, &parts)
+                let id = self.out.declare(op::ConstantComposite, ty, &parts);
+                if !ir_type.is_numeric() {
+                    self.aggregates.parts.insert(id, parts.into_vec());
+                }
+                id
             }
             Some(Constant::Zero) => self.out.declare(op::ConstantNull, ty, &[]),
             Some(Constant::Undef) | None => self.undef(ty),

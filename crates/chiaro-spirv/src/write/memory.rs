@@ -4,6 +4,7 @@
 //! differs from the IR's, as with booleans in buffers and many built-ins, loads and stores convert.
 
 use chiaro_ir::immediate::{Barrier, Combine};
+use chiaro_ir::module::STORAGE_CLASS;
 use chiaro_ir::{Flags, GlobalId, GlobalKind, Inst, Op, Scalar, Space, Stage, Type, TypeKind, Value};
 use chiaro_spirv_words::{capability, decoration, memory_access, memory_semantics, op, scope, storage_class};
 use smallvec::{SmallVec, smallvec};
@@ -12,9 +13,6 @@ use super::code::Operands;
 use super::composites::is_its_part;
 use super::types::{Form, is_native_matrix, is_two_dimensional, scalar_of, widened};
 use super::{Id, Writer};
-
-/// The number of the foreign decoration that stands for a global's storage class.
-const STORAGE_CLASS: u32 = u32::MAX;
 
 #[derive(Clone, Debug)]
 pub(super) struct Place {
@@ -322,7 +320,9 @@ impl Writer<'_> {
             Step::Plain if is_lanes(place.stored) && is_lanes(logical) => return Some(place.clone()),
             Step::Plain if logical.is_scalar() => self.u32(0),
             Step::Flat(index) if logical.is_scalar() => self.index_id(index),
-            Step::Plain if self.type_in(place.stored, place.form) == self.ty(logical) => return Some(place.clone()),
+            Step::Plain if place.stored == logical && self.is_alike(place.ty, place.form) => {
+                return Some(place.clone());
+            }
             _ => return None,
         };
         let mut element = Place { step: Step::Plain, stored: self.cx.types.part(place.stored, 0), ..place.clone() };
@@ -359,7 +359,8 @@ impl Writer<'_> {
         if self.cx.types.as_handle(place.ty).is_some() {
             return self.received_handle(id);
         }
-        let logical = self.physical(place.ty, Form::Logical);
+        let (logical, id) =
+            (self.physical(place.ty, Form::Logical), self.recast(id, piece.stored, piece.form, Form::Logical));
         self.adapt(id, piece.stored, logical)
     }
 
@@ -371,7 +372,8 @@ impl Writer<'_> {
             }
             return;
         };
-        let logical = self.physical(place.ty, Form::Logical);
+        let (logical, value) =
+            (self.physical(place.ty, Form::Logical), self.recast(value, piece.stored, Form::Logical, piece.form));
         let operands = [self.pointer(&piece), self.adapt(value, logical, piece.stored)];
         let (literals, scope) = self.access_operands(&piece, align, memory_access::MakePointerAvailable);
         self.push(op::Store, 0, 0, Operands(&operands, &literals, scope.as_slice()), true);

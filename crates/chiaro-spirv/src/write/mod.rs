@@ -3,6 +3,7 @@
 //! Types, constants and variables are declared when code first needs them. The first error is kept and the walk goes
 //! on with made-up ids, so that only the top level has to ask whether it failed.
 
+mod aggregates;
 mod arithmetic;
 mod bindings;
 mod builtins;
@@ -73,6 +74,7 @@ struct Writer<'a> {
     types: FxHashMap<(Type, types::Form), Id>,
     /// The id of each IR constant that has been declared.
     constants: Vec<Id>,
+    aggregates: aggregates::Aggregates,
     spec_constants: FxHashMap<GlobalId, Id>,
     /// The variable of each global that has been declared, other than resources.
     variables: FxHashMap<GlobalId, memory::Place>,
@@ -124,6 +126,7 @@ impl<'a> Writer<'a> {
             layouts: Rules::ALL.iter().map(|&rules| Layouts::new(rules)).collect(),
             types: FxHashMap::default(),
             constants: Vec::new(),
+            aggregates: aggregates::Aggregates::default(),
             spec_constants: FxHashMap::default(),
             variables: FxHashMap::default(),
             bindings: bindings::Bindings::default(),
