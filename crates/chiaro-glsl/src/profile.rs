@@ -13,6 +13,8 @@ pub struct Profile {
     pub api: Api,
     /// `#pragma STDGL invariant(all)`
     pub all_invariant: bool,
+    /// `#pragma use_vulkan_memory_model`
+    pub vulkan_memory_model: bool,
     /// Without their `GL_`.
     extensions: Vec<&'static str>,
 }
@@ -97,6 +99,7 @@ pub fn read_directives(
         stage: Stage::Vertex,
         api: options.api,
         all_invariant: false,
+        vulkan_memory_model: false,
         extensions: Vec::new(),
     };
     let mut pieces = tokens.split(|token| token.kind == TokenKind::Directive);
@@ -119,6 +122,7 @@ pub fn read_directives(
                 None => bail!(at, "unknown stage '{name}'"),
             },
             ["pragma", "STDGL", "invariant", _, "all", _] => profile.all_invariant = true,
+            ["pragma", "use_vulkan_memory_model"] => profile.vulkan_memory_model = true,
             _ => {}
         }
         kept.extend(piece.iter().skip(end + 1));

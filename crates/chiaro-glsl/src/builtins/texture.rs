@@ -132,6 +132,9 @@ impl Parser<'_, '_, '_> {
             bail!(request.at, "a cube texture takes no offset");
         }
         let may_vary = request.says("Gather") || self.s.profile.enables("EXT_texture_offset_non_const");
+        if may_vary && self.specialised(offset).is_none() {
+            self.need(chiaro_spirv_words::capability::ImageGatherExtended);
+        }
         self.specialised(offset)
             .or(may_vary.then_some(offset))
             .map_or_else(|| bail!(request.at, "a texel offset must be a constant"), Ok)

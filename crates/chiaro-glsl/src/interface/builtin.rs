@@ -271,6 +271,9 @@ impl Parser<'_, '_, '_> {
                 varying.decorations.push(decoration(BuiltIn, &[number]));
             }
         }
+        if varying.builtin == Some(B::StencilRef) {
+            self.add_mode(mode::StencilRefReplacingEXT, &[]);
+        }
         if varying.builtin == Some(B::Target) {
             if self.s.profile.has(Needs::version(420, 300)) {
                 bail!(name.span, "'{}' is not in this version of GLSL", self.text(name.text));
@@ -314,6 +317,7 @@ impl Parser<'_, '_, '_> {
         for (_, number) in modes.into_iter().filter(|it| layout.has(it.0)) {
             self.add_mode(number, &[]);
         }
+        self.s.interface.origin_upper_left |= layout.has("origin_upper_left");
         let is_indices = self.text(name.text).ends_with("IndicesEXT");
         let ty = if is_indices { self.b.cx.types.innermost(declared.ty) } else { declared.ty };
         self.s.interface.redeclared.insert(key, Declared { ty, ..declared });

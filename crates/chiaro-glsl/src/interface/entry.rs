@@ -9,6 +9,7 @@ use chiaro_source::{Result, Span};
 use chiaro_spirv_words::execution_mode as mode;
 
 use super::Interface;
+use crate::Api;
 use crate::parse::{Layout, Qualifiers};
 use crate::shader::{Parser, Shader};
 use crate::word::Qualifier as Q;
@@ -185,6 +186,15 @@ impl Parser<'_, '_, '_> {
         };
         self.b.func.loc = self.s.functions[main].loc;
         self.b.op_imm(Op::Call, Type::VOID, &[], main as u32);
+        if self.s.profile.api == Api::OpenGl
+            && self.s.profile.stage == Stage::Pixel
+            && !self.s.interface.origin_upper_left
+        {
+            self.add_mode(mode::OriginLowerLeft, &[]);
+        }
+        if self.s.profile.vulkan_memory_model {
+            self.need(chiaro_spirv_words::capability::VulkanMemoryModel);
+        }
         let ids = self.workgroup_size().to_vec();
         if !ids.iter().all(|size| size.is_constant()) {
             self.s.interface.modes.push(ForeignDecoration {

@@ -28,6 +28,7 @@ pub struct Interface {
     /// What `layout(...) in;` and its kin have said, for each storage qualifier.
     defaults: Vec<(Qualifier, Layout)>,
     pub modes: Vec<ForeignDecoration>,
+    origin_upper_left: bool,
     capabilities: Vec<u32>,
     extensions: Vec<String>,
     /// The built-in variables in use, and those that the source redeclares, by name and by whether they are outputs.
@@ -60,6 +61,7 @@ impl Default for Interface {
             globals: Vec::new(),
             defaults: Vec::new(),
             modes: Vec::new(),
+            origin_upper_left: false,
             capabilities: Vec::new(),
             extensions: Vec::new(),
             builtins: FxHashMap::default(),

@@ -126,6 +126,10 @@ impl Parser<'_, '_, '_> {
         }
         let mut varying = self.varying_for(&declared);
         varying.flags.set(VaryingFlags::ARRAYED, length.is_some());
+        if self.s.interface.members.contains_key(&inner) {
+            // A block's members carry its qualifiers.
+            varying.flags &= VaryingFlags::ARRAYED;
+        }
         varying.builtin = (is_outer && is_output).then_some(Builtin::Target);
         Ok(self.add_varying(&declared, varying))
     }
