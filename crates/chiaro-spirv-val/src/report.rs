@@ -162,3 +162,13 @@ pub(crate) fn any_of<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> Str
 pub(crate) fn names(kind: Kind, values: &[u32]) -> String {
     any_of(values.iter().map(|&value| name(kind, value)))
 }
+
+/// A variant's name as a noun with its article: `ArrayOrPointerType` is "an array or pointer type".
+pub(crate) fn noun(variant: impl fmt::Debug) -> String {
+    let name = format!("{variant:?}");
+    let mut noun = String::from(if name.starts_with(['A', 'E', 'I', 'O', 'U']) { "an" } else { "a" });
+    for letter in name.chars() {
+        noun.extend(letter.is_uppercase().then_some(' ').into_iter().chain(letter.to_lowercase()));
+    }
+    noun
+}

@@ -1,6 +1,6 @@
 //! Each use of an id: that it is defined, that its definition dominates it, and that its sort can be used there.
 
-use crate::facts::{Facts, Site, Stages, declares_variable};
+use crate::facts::{FIRST_EXTENSION, Facts, Site, Stages, declares_variable};
 use crate::flow::Flow;
 use crate::{declarations, image, memory, requirements};
 use chiaro_spirv_words::op::*;
@@ -203,7 +203,7 @@ fn check_typeless(at: Site, def: &Instruction, slot: usize) {
         Label => check!(at, (Phi..=Switch).contains(&at.op) || remark(), "the label %{id} is not a value"),
         String | ExtInstImport => check!(
             at,
-            at.inst.is_extended() || matches!(at.op, Source | Line) || remark() || at.op > 4096,
+            at.inst.is_extended() || matches!(at.op, Source | Line) || remark() || at.op >= FIRST_EXTENSION,
             "%{id} is not a value"
         ),
         DecorationGroup => {
@@ -232,7 +232,7 @@ fn check_value(at: Site, def: &Instruction, slot: usize) {
     let (id, ty, remark) = (def.result, at.facts.ty(def.result_type), || is_remark(&at, at.inst));
     match def.opcode {
         Function => return check!(at, takes_function(at.op) || remark(), "the function %{id} is not a value"),
-        ExtInst | ExtInstWithForwardRefsKHR if ty.op == TypeVoid || ty.form.is_empty() || is_remark(&at, def) => {
+        ExtInst | ExtInstWithForwardRefsKHR => {
             let non_semantic = at.import_of(def).is_some_and(|import| import.non_semantic);
             check!(at, !non_semantic || remark(), "%{id} is non-semantic, so only other such instructions can use it");
         }

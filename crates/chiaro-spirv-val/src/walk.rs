@@ -58,6 +58,7 @@ impl Walk<'_> {
             return false;
         }
         match at.op {
+            Line => check!(at, at.def(at.arg(0)).opcode == String, "the file must be an OpString"),
             ExtInstImport => self.extended.check_import(at),
             ExtInst | ExtInstWithForwardRefsKHR => self.extended.check(at, position),
             SpecConstantOp => self.operation(at.wrapped(0)),

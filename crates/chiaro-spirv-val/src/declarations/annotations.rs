@@ -1,7 +1,7 @@
 //! Decorations: how each is spelled, what it can decorate, and which exclude each other.
 
 use crate::facts::{Class, Decoration, Facts, Holds, Site, Stages, WHOLE, declares_constant, declares_variable};
-use crate::report::name;
+use crate::report::{name, noun};
 use crate::signature::{I32, check_execution_scope, check_id};
 use chiaro_spirv_words::decoration::*;
 use chiaro_spirv_words::{
@@ -33,8 +33,8 @@ enum Target {
     Variable,
     VariableOrMember,
     /// A variable or a pointer parameter.
-    Object,
-    ObjectOrMember,
+    MemoryObject,
+    MemoryObjectOrMember,
 }
 
 fn target(kind: u32) -> Target {
@@ -45,9 +45,9 @@ fn target(kind: u32) -> Target {
         RowMajor | ColMajor | MatrixStride | OffsetIdEXT => Target::Member,
         NoPerspective | Flat | Patch | Centroid | Sample | Restrict | Volatile | Coherent | NonWritable
         | NonReadable | XfbBuffer | XfbStride | Component | Stream | PerPrimitiveEXT | PerVertexKHR => {
-            Target::ObjectOrMember
+            Target::MemoryObjectOrMember
         }
-        Aliased | RestrictPointer | AliasedPointer => Target::Object,
+        Aliased | RestrictPointer | AliasedPointer => Target::MemoryObject,
         Invariant | Location => Target::VariableOrMember,
         Constant | Index | Binding | DescriptorSet | InputAttachmentIndex => Target::Variable,
         Uniform
@@ -156,11 +156,7 @@ pub fn check_all(facts: &Facts) {
         }
         let wanted = target(found.kind);
         if def.opcode != op::DecorationGroup
-            && verify!(
-                at,
-                !direct || fits(facts, wanted, found, def),
-                "the target of {kind} must be of the sort {wanted:?}"
-            )
+            && verify!(at, !direct || fits(facts, wanted, found, def), "the target of {kind} must be {}", noun(wanted))
         {
             check_meaning(at, found, def);
             if declares_variable(def.opcode) {
@@ -175,10 +171,9 @@ fn fits(facts: &Facts, wanted: Target, found: &Decoration, def: &Instruction) ->
     let declares =
         variable || matches!(def.opcode, op::FunctionParameter | op::RawAccessChainNV | op::BufferPointerEXT);
     let object = declares && facts.ty(def.result_type).is_pointer();
-    let pointers = matches!(found.kind, RestrictPointer | AliasedPointer);
     match wanted {
         Target::Anything => true,
-        Target::Member | Target::VariableOrMember | Target::ObjectOrMember if member => true,
+        Target::Member | Target::VariableOrMember | Target::MemoryObjectOrMember if member => true,
         _ if member => false,
         Target::Id => true,
         Target::Member => false,
@@ -198,7 +193,7 @@ fn fits(facts: &Facts, wanted: Target, found: &Decoration, def: &Instruction) ->
             op::SpecConstantTrue..=op::SpecConstant | op::SpecConstantDataKHR | op::SpecConstantStringAMDX
         ),
         Target::Variable | Target::VariableOrMember => variable,
-        Target::Object | Target::ObjectOrMember => object && !(pointers && def.opcode == op::RawAccessChainNV),
+        Target::MemoryObject | Target::MemoryObjectOrMember => object,
     }
 }
 

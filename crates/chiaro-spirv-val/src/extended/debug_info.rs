@@ -2,6 +2,7 @@
 //! the second has constants.
 
 use crate::facts::{Class, Facts, Site, declares_variable};
+use crate::report::noun;
 use crate::signature::U32;
 use crate::uses::Position;
 use chiaro_spirv_words::shader_debug_info::*;
@@ -131,6 +132,8 @@ fn operands(number: u32, shader: bool) -> (&'static [Operand], usize) {
 pub struct Sources {
     lines: FxHashMap<u32, Vec<u64>>,
     last: u32,
+    /// The words of text that have been measured. Sources that share a string each count it.
+    measured: usize,
 }
 
 pub fn check(at: Site, position: &Position, version: u32, sources: &mut Sources) {
@@ -171,7 +174,7 @@ fn describe(want: Operand) -> String {
         Operand::Made(number) => {
             format!("a {}", Set::ShaderDebugInfo.table().by_value(number.into()).map_or("", |entry| entry.name()))
         }
-        _ => format!("of the sort {want:?}"),
+        _ => noun(want),
     }
 }
 
@@ -257,6 +260,10 @@ impl Sources {
     }
 
     fn append(&mut self, at: Site, text: u32) {
+        self.measured += at.def(text).args.len();
+        if self.measured > 4 * at.words.len() {
+            return drop(self.lines.remove(&self.last));
+        }
         let (lines, text) = (self.lines.entry(self.last).or_default(), read_string(at.def(text).args));
         let mut carried = lines.pop().unwrap_or(0);
         lines.extend(text.split(|&byte| byte == b'\n').map(|line| std::mem::take(&mut carried) + line.len() as u64));

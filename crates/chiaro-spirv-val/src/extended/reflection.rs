@@ -1,6 +1,7 @@
 //! NonSemantic.ClspvReflection.
 
 use crate::facts::{Site, Stages};
+use crate::report::noun;
 use crate::signature::U32;
 use chiaro_spirv_words::clspv_reflection::*;
 use chiaro_spirv_words::{Set, op};
@@ -63,7 +64,7 @@ pub fn check(at: Site, version: u32) {
             Operand::Function => def.opcode == op::Function,
             Operand::Variable => def.opcode == op::Variable,
         };
-        check!(at, fits, "%{id} must be of the sort {wanted:?}");
+        check!(at, fits, "%{id} must be {}", noun(wanted));
     }
     if at.op == Kernel {
         check!(

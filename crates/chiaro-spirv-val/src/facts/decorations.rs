@@ -3,6 +3,7 @@
 use super::Facts;
 use chiaro_spirv_words::op::*;
 use chiaro_spirv_words::{IdMap, Instruction};
+use rustc_hash::FxHashSet;
 
 /// Stands in for a member's index where a decoration is on the id itself.
 pub const WHOLE: u32 = u32::MAX;
@@ -41,6 +42,8 @@ pub struct Decorations<'a> {
     /// In order of target, member and kind.
     pub all: Vec<Decoration<'a>>,
     ranges: IdMap<(u32, u32)>,
+    /// Each struct, with each kind that any of its members has.
+    on_members: FxHashSet<(u32, u32)>,
 }
 
 impl<'a> Decorations<'a> {
@@ -69,7 +72,9 @@ impl<'a> Decorations<'a> {
             ranges.set(same[0].target, (start, start + same.len() as u32));
             start += same.len() as u32;
         }
-        Decorations { all, ranges }
+        let on_members =
+            all.iter().filter(|found| found.member != WHOLE).map(|found| (found.target, found.kind)).collect();
+        Decorations { all, ranges, on_members }
     }
 
     /// The decorations of an id and of its members.
@@ -96,6 +101,6 @@ impl<'a> Decorations<'a> {
 
     /// Whether the id or any member has the decoration.
     pub fn anywhere(&self, id: u32, kind: u32) -> bool {
-        self.on(id).iter().any(|decoration| decoration.kind == kind)
+        self.on_members.contains(&(id, kind)) || self.has(id, kind)
     }
 }

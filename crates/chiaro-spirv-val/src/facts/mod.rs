@@ -22,6 +22,9 @@ use chiaro_spirv_words::{
 use rustc_hash::FxHashSet;
 use std::ops::Deref;
 
+/// Opcodes from here on belong to extensions, each with its own rules for what it can take.
+pub const FIRST_EXTENSION: u32 = 4096;
+
 pub struct Facts<'a> {
     pub module: &'a Module<'a>,
     pub options: &'a Options,

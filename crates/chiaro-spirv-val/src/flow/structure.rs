@@ -6,6 +6,7 @@
 
 use super::Flow;
 use super::graph::{Dominators, Graph, Step};
+use crate::report::noun;
 use chiaro_spirv_words::op::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -221,11 +222,7 @@ impl Structure<'_> {
                 Sort::Loop | Sort::Switch | Sort::Case => stays || merges || breaks || continues || into_case,
             };
             let (label, sort) = (self.label(target), construct.sort);
-            check!(
-                at,
-                allowed,
-                "the branch to %{label} enters or leaves a construct in an unstructured way, from a {sort:?}"
-            );
+            check!(at, allowed, "the branch to %{label}, from {} construct, is unstructured", noun(sort));
             if into_case && sort == Sort::Case {
                 let earlier = self.fallthroughs.insert(construct.first, target);
                 check!(at, earlier.is_none_or(|earlier| earlier == target), "a case can fall into only one other");

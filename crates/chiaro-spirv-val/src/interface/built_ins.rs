@@ -16,7 +16,8 @@ fn vuid(built_in: u32, number: u16) -> String {
 
 /// The `BuiltIn` decorations of an id and of its members.
 fn on<'a>(facts: &'a Facts, id: u32) -> impl Iterator<Item = &'a Decoration<'a>> {
-    facts.decorations.on(id).iter().filter(|found| found.kind == decoration::BuiltIn)
+    let all = if facts.decorations.anywhere(id, decoration::BuiltIn) { facts.decorations.on(id) } else { &[] };
+    all.iter().filter(|found| found.kind == decoration::BuiltIn)
 }
 
 /// The built-ins that a variable is or holds.

@@ -1,13 +1,10 @@
 //! Logical pointers: which instructions can make and take them, and where variable pointers can lead.
 
-use crate::facts::{Facts, Form, Holds, Site, Type, declares_variable};
+use crate::facts::{FIRST_EXTENSION, Facts, Form, Holds, Site, Type, declares_variable};
 use crate::operations::part;
 use chiaro_spirv_words::op::*;
 use chiaro_spirv_words::{Instruction, capability};
 use rustc_hash::FxHashMap;
-
-/// Opcodes from here on belong to extensions, each with its own rules for pointers.
-const FIRST_EXTENSION: u32 = 4096;
 
 pub fn check_result(at: Site) {
     let allowed = match at.op {
@@ -149,10 +146,13 @@ fn origins(facts: &Facts) -> FxHashMap<Node, Origin> {
             ReturnValue => alias(inst.arg(0), function),
             FunctionCall => {
                 alias(inst.arg(0), inst.result);
-                let after = facts.index_of(inst.arg(0)).map_or(&[][..], |index| &facts.instructions[index + 1..]);
+                let after = facts
+                    .index_of(inst.arg(0))
+                    .filter(|_| facts.def(inst.arg(0)).opcode == Function)
+                    .map_or(&[][..], |index| &facts.instructions[index + 1..]);
                 let parameters = after
                     .iter()
-                    .take_while(|inst| inst.opcode != Label)
+                    .take_while(|inst| !matches!(inst.opcode, Label | FunctionEnd))
                     .filter(|inst| inst.opcode == FunctionParameter);
                 inst.args_from(1)
                     .iter()

@@ -7,7 +7,6 @@ use chiaro_spirv_words::{capability, ray_flags};
 #[inline]
 pub fn check(at: Site) {
     let allowed = match at.op {
-        Line => return check!(at, at.def(at.arg(0)).opcode == String, "the file must be an OpString"),
         Kill | TerminateInvocation | DemoteToHelperInvocation | IsHelperInvocationEXT => Stages::FRAGMENT,
         ColorAttachmentReadEXT..=StencilAttachmentReadEXT => Stages::FRAGMENT,
         BeginInvocationInterlockEXT | EndInvocationInterlockEXT => {

@@ -81,14 +81,14 @@ impl<'a> Lexer<'a> {
         let class = |at: usize| text.get(at).map(|&byte| CLASSES[usize::from(byte)]);
         loop {
             match class(at) {
-                Some(Class::Space) => at += 1,
+                Some(Class::Space) => at = skip(text, at + 1, |eight| eight ^ each(b' ')),
                 Some(Class::Comment) => at = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |end| at + end),
                 _ => break,
             }
         }
         let start = at;
         while class(at) == Some(Class::Plain) {
-            at += 1;
+            at = skip(text, at + 1, may_end_word);
         }
         match class(at) {
             Some(Class::Punctuation) if at == start => at += 1,
@@ -98,6 +98,23 @@ impl<'a> Lexer<'a> {
         self.at = at;
         Token { text: &text[start..at], at: start }
     }
+}
+
+const fn each(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
+
+/// Moves over up to eight bytes at once, to the first in which `stops` sets a bit.
+#[inline]
+fn skip(text: &[u8], at: usize, stops: impl Fn(u64) -> u64) -> usize {
+    at + text[at..].first_chunk().map_or(0, |&eight| stops(u64::from_le_bytes(eight)).trailing_zeros() as usize / 8)
+}
+
+/// Marks at least the first byte that is not `Plain`. All such bytes but two are below '-'.
+#[inline]
+fn may_end_word(eight: u64) -> u64 {
+    let below = |eight: u64, limit: u8| eight.wrapping_sub(each(limit)) & !eight;
+    (below(eight, b'-') | below(eight ^ each(b';'), 1) | below(eight ^ each(b'\\'), 1)) & each(0x80)
 }
 
 fn end_of_quoted(text: &[u8], mut at: usize) -> usize {

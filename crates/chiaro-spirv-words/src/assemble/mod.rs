@@ -101,6 +101,7 @@ impl<'a> Assembler<'a> {
         self.lexer.next()
     }
 
+    #[inline]
     fn expect(&mut self, text: &str) -> Fallible {
         let token = self.next();
         if token.text == text.as_bytes() { Ok(()) } else { Err(expected(&format!("'{text}'"), token)) }

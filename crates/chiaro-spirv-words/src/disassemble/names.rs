@@ -4,7 +4,9 @@ use crate::binary::string_bytes;
 use crate::number::{Format, push_integer};
 use crate::op::*;
 use crate::{IdMap, Instruction, Kind, Module, NumberType, built_in, decoration};
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 
 /// An id whose name would be longer goes by its number.
 const LONGEST_NAME: usize = 256;
@@ -19,7 +21,7 @@ pub struct Names {
 impl Names {
     pub fn friendly(module: &Module) -> Names {
         let names = Names { text: Vec::new(), ranges: module.id_map() };
-        let mut namer = Namer { module, names, taken: FxHashMap::default(), name: Vec::new() };
+        let mut namer = Namer { module, names, taken: HashTable::new(), name: Vec::new() };
         // Numbers need claiming only if a debug name could be mistaken for one.
         let numeric = |inst: &Instruction| {
             inst.opcode == Name && string_bytes(inst.args_from(1)).all(|byte| byte.is_ascii_digit())
@@ -47,11 +49,18 @@ impl Names {
         namer.names
     }
 
+    /// Empty if the id goes by its number.
+    #[inline]
+    fn get(&self, id: u32) -> &[u8] {
+        let (start, end) = self.ranges.get(id);
+        &self.text[start as usize..end as usize]
+    }
+
     #[inline]
     pub fn write(&self, id: u32, out: &mut Vec<u8>) {
-        match self.ranges.get(id) {
-            (_, 0) => push_integer(out, id),
-            (start, end) => out.extend_from_slice(&self.text[start as usize..end as usize]),
+        match self.get(id) {
+            [] => push_integer(out, id),
+            name => out.extend_from_slice(name),
         }
     }
 
@@ -60,11 +69,17 @@ impl Names {
     }
 }
 
+/// A name in use.
+struct Taken {
+    hash: u64,
+    id: u32,
+    next_suffix: u32,
+}
+
 struct Namer<'m, 'a> {
     module: &'m Module<'a>,
     names: Names,
-    /// Each name in use, with the next suffix to try for it.
-    taken: FxHashMap<Box<[u8]>, u32>,
+    taken: HashTable<Taken>,
     /// The name being built.
     name: Vec<u8>,
 }
@@ -89,9 +104,15 @@ impl Namer<'_, '_> {
         self.text(kind.enumerant(value).map_or("", |entry| entry.name()))
     }
 
+    /// The use of the name being built, if it has one.
+    fn find(&mut self) -> Option<&mut Taken> {
+        let hash = FxBuildHasher.hash_one(&self.name);
+        self.taken.find_mut(hash, |taken| taken.hash == hash && self.names.get(taken.id) == self.name)
+    }
+
     /// Gives the name being built, made legal and unique, to an id that has none yet.
     fn claim(&mut self, id: u32) {
-        if self.names.ranges.get(id).1 != 0 {
+        if !self.names.get(id).is_empty() {
             return;
         }
         if self.name.len() > LONGEST_NAME {
@@ -103,15 +124,16 @@ impl Namer<'_, '_> {
             self.text("_");
         }
         let stem = self.name.len();
-        while self.taken.contains_key(&self.name[..]) {
+        while self.find().is_some() {
             self.name.truncate(stem);
-            let next = self.taken.get_mut(&self.name[..]).expect("the stem was found first");
+            let next = &mut self.find().expect("the stem was found first").next_suffix;
             let suffix = std::mem::replace(next, *next + 1);
             self.text("_").number(suffix);
         }
         let start = self.names.text.len();
         if let Ok(end) = u32::try_from(start + self.name.len()) {
-            self.taken.insert(self.name[..].into(), 0);
+            let hash = FxBuildHasher.hash_one(&self.name);
+            self.taken.insert_unique(hash, Taken { hash, id, next_suffix: 0 }, |taken| taken.hash);
             self.names.text.extend_from_slice(&self.name);
             self.names.ranges.set(id, (start as u32, end));
         }

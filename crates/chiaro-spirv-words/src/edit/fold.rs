@@ -10,6 +10,9 @@ use std::rc::Rc;
 /// The most constituents that an instruction has room for.
 const MOST_PARTS: u64 = 0xffff - 3;
 
+/// Inserting into a null array spells the whole array out. Folding stops once it has added this many words.
+const MOST_GROWTH: usize = 1 << 24;
+
 /// The instruction that makes a constant.
 #[derive(Clone)]
 struct Value {
@@ -45,10 +48,16 @@ impl Folder<'_, '_> {
             ConstantTrue..=ConstantComposite | ConstantNull | ConstantCompositeReplicateEXT | Undef => inst.opcode,
             SpecConstantComposite if known() => ConstantComposite,
             SpecConstantCompositeReplicateEXT if known() => ConstantCompositeReplicateEXT,
-            SpecConstantOp => return self.operation(inst.arg(0), inst.result_type, inst.args_from(1)),
+            SpecConstantOp if self.has_room() => {
+                return self.operation(inst.arg(0), inst.result_type, inst.args_from(1));
+            }
             _ => return None,
         };
         Some(Value { opcode, ty: inst.result_type, args: inst.args.into() })
+    }
+
+    fn has_room(&self) -> bool {
+        self.words.len() < self.module.words.len() + MOST_GROWTH
     }
 
     fn define(&mut self, id: u32, value: Value) {
@@ -61,7 +70,7 @@ impl Folder<'_, '_> {
         if let Some(&id) = self.added.get(&key) {
             return Some(id);
         }
-        let id = self.words[3];
+        let id = Some(self.words[3]).filter(|_| self.has_room())?;
         self.words[3] = id.checked_add(1)?;
         self.added.insert(key, id);
         self.define(id, value);
