@@ -21,6 +21,7 @@ mod splice;
 mod split;
 mod tables;
 mod tree;
+mod unpack;
 mod unroll;
 
 use chiaro_ir::{Context, Function, Module};

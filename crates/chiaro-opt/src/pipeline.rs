@@ -17,6 +17,7 @@ use crate::precise::propagate_precise;
 use crate::promote::promote;
 use crate::split::split;
 use crate::tables::hoist_tables;
+use crate::unpack::unpack_values;
 use crate::unroll::unroll;
 use crate::{Options, remove_dead_code};
 
@@ -60,6 +61,7 @@ pub static PASSES: &[Pass] = {
     &[
         required("inline", Whole(inline), "inline calls and drop unreached functions"),
         required("localise", Whole(localise), "turn private globals into local variables"),
+        required("unpack", Each(unpack_values), "take apart aggregates that are passed around as values"),
         required("copies", Each(forward_copies), "read unchanged copies of aggregates in place"),
         required("split", Whole(split), "split structs and arrays into variables"),
         required("promote", Each(promote), "turn variables into values, folding constants and branches"),

@@ -3,7 +3,7 @@
 //! The walk keeps each variable's current value, and an undo log to restore them when an arm ends. Each exit notes the
 //! variables that changed since its construct began, and those become results.
 
-use chiaro_ir::{Context, Flags, Function, Op, Type, Value};
+use chiaro_ir::{Context, Flags, Function, Op, Type, TypeKind, Value};
 use chiaro_source::{Diagnostic, Limit, Loc, Result};
 
 use crate::Rewriter;
@@ -78,7 +78,7 @@ impl Promoter<'_> {
         let mut loops: Vec<Value> = Vec::new();
         for (value, inst) in func.values().zip(&func.insts) {
             match inst.op {
-                Op::Var if !self.r.b.cx.types.is_aggregate(inst.ty.pointee()) => {
+                Op::Var if can_be_value(self.r.b.cx, inst.ty.pointee()) => {
                     self.variable_of[value.index()] = self.variables.len() as u32;
                     self.variables.push(Variable {
                         declared: value,
@@ -274,6 +274,11 @@ impl Promoter<'_> {
         }
         Ok(())
     }
+}
+
+/// A ray query is not undefined when it is declared, so it stays a variable.
+fn can_be_value(cx: &Context, ty: Type) -> bool {
+    ty.is_numeric() || !matches!(cx.types.kind(ty), TypeKind::Array(..) | TypeKind::Struct(_) | TypeKind::RayQuery(_))
 }
 
 enum Lane {
