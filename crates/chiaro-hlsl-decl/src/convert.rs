@@ -15,28 +15,35 @@ impl Cost {
         Cost(1 << (8 * level))
     }
     const RESHAPE: Cost = Cost::step(0);
-    const LITERAL: Cost = Cost::step(1);
-    const SPLAT: Cost = Cost::step(2);
-    const WIDEN: Cost = Cost::step(3);
-    const NARROW: Cost = Cost::step(4);
-    const CHANGE_SIGN: Cost = Cost::step(5);
-    const TO_FLOAT: Cost = Cost::step(6);
-    const TO_INT: Cost = Cost(2 * Cost::TO_FLOAT.0);
+    const SPLAT: Cost = Cost::step(1);
+    const WIDEN: Cost = Cost::step(2);
+    const PARAMETER_SIGN: Cost = Cost::step(3);
+    const ARGUMENT_SIGN: Cost = Cost::step(4);
+    const PARAMETER_KIND: Cost = Cost::step(5);
+    const ARGUMENT_KIND: Cost = Cost::step(6);
     const TRUNCATE: Cost = Cost::step(7);
 
-    fn between(from: Base, to: Base) -> Cost {
-        let resize = if to.rank() >= from.rank() { Cost::WIDEN } else { Cost::NARROW };
-        match (from.is_float(), to.is_float()) {
-            _ if from.concrete() == to => Cost::EXACT,
-            _ if to == Base::Bool => Cost::TO_INT + Cost::NARROW,
-            (true, false) => Cost::TO_INT + Cost::between(Base::Int, to),
-            (false, true) => Cost::TO_FLOAT + Cost::between(Base::Float, to),
-            _ if from.is_literal() && to.rank() == 32 => Cost::LITERAL,
-            _ if from.is_literal() => Cost::between(from.concrete(), to).min(Cost::NARROW),
-            _ if from.is_unsigned() == to.is_unsigned() => resize + Cost(u64::from(from.rank().abs_diff(to.rank()))),
-            _ if from.rank() == to.rank() => Cost::CHANGE_SIGN,
-            _ => Cost::CHANGE_SIGN + resize,
-        }
+    /// As in DXC, each side pays for how far it is from the type in which the two would meet, and the argument's side
+    /// pays more. So a call with an `int` and a `float` prefers two `int`s to two `float`s.
+    fn between(from: Base, to: Base, native_16bit: bool) -> Cost {
+        let common = match from.common(to) {
+            Base::Half if !native_16bit && from != to && from.rank().min(to.rank()) > 0 => Base::Float,
+            common => common,
+        };
+        let is_minimum = |base: Base| base.scalar(false).is_min_precision();
+        let side = |base: Base, sign, kind| match base {
+            _ if base == common => Cost::EXACT,
+            _ if base.is_literal() && base.is_float() == common.is_float() && !is_minimum(common) => Cost::EXACT,
+            _ if base.is_int() && common.is_int() && base.rank() == common.rank() && !is_minimum(base) => sign,
+            _ => kind,
+        };
+        let same_kind =
+            from.is_float() == common.is_float() && (from.is_unsigned() == common.is_unsigned() || !is_minimum(from));
+        let widens = same_kind && (1..common.rank()).contains(&from.rank());
+        let argument = if widens { Cost::WIDEN } else { side(from, Cost::ARGUMENT_SIGN, Cost::ARGUMENT_KIND) };
+        // DXC finds a literal as good for one type as for another. Its own breaks the tie.
+        let tie = Cost(u64::from(from.is_literal() && from.concrete() != to));
+        argument + side(to, Cost::PARAMETER_SIGN, Cost::PARAMETER_KIND) + tie
     }
 
     /// Of changing a numeric type's shape, whatever the bases.
@@ -71,8 +78,7 @@ impl Unit<'_> {
             return Some(Cost::EXACT);
         }
         if let (Some(source), Some(target)) = (from.base(), to.base()) {
-            let converted = u64::from(from.size().min(to.size()));
- return Some(Cost::of_shapes(from, to)? + Cost(converted * Cost::between(source, target).0));
+            return Some(Cost::of_shapes(from, to)? + Cost::between(source, target, self.options.native_16bit));
         }
         let types = &self.types;
         let is_named = |ty| types.as_struct(ty).is_some_and(|it| it.name != Symbol::EMPTY);
@@ -96,14 +102,17 @@ impl Unit<'_> {
             (TyKind::Object(source), TyKind::Struct(_)) if source.kind.shape() == Some(Shape::Block) => {
                 Some(self.implicit_cost(source.element, to)? + Cost::RESHAPE)
             }
-            (TyKind::Array(source, have), TyKind::Array(target, want)) if source == target && have.and(want).is_none() => {
+            (TyKind::Array(source, have), TyKind::Array(target, want))
+                if source == target && have.and(want).is_none() =>
+            {
                 Some(Cost::RESHAPE)
             }
-            
+
             (TyKind::Array(..) | TyKind::Struct(_), TyKind::Array(..) | TyKind::Struct(_))
-                if (self.options.version < Version::V2021 || !is_named(from) || !is_named(to)) && types.same_leaves(from, to) =>
+                if (self.options.version < Version::V2021 || !is_named(from) || !is_named(to))
+                    && types.same_leaves(from, to) =>
             {
-                Some(Cost::CHANGE_SIGN)
+                Some(Cost::PARAMETER_KIND)
             }
             _ => None,
         }
@@ -149,14 +158,7 @@ impl TypeTable {
                 pending.push((ty, count - 1));
                 match (self.kind(ty), self.as_struct(ty)) {
                     (_, Some(definition)) => {
-                        pending.extend(
-                            definition
-                                .fields
-                                .iter()
-                                .rev()
-                                
-                                .map(|field| (field.variable.ty, 1)),
-                        );
+                        pending.extend(definition.fields.iter().rev().map(|field| (field.variable.ty, 1)));
                         pending.extend(definition.base.map(|base| (base, 1)));
                     }
                     (TyKind::Array(element, length), _) => pending.push((element, length.unwrap_or(0))),
@@ -171,7 +173,6 @@ impl TypeTable {
 
     /// Whether two types hold the same scalars in the same order.
     fn same_leaves(&self, a: Ty, b: Ty) -> bool {
-        self.leaves(a) == self.leaves(b)
-            && self.leaf_types(a).eq(self.leaf_types(b))
+        self.leaves(a) == self.leaves(b) && self.leaf_types(a).eq(self.leaf_types(b))
     }
 }

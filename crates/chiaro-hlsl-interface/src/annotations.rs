@@ -20,8 +20,11 @@ pub fn check_annotations(unit: &mut Unit, site: Site, variable: &Variable) {
     }
 }
 
-fn check_combinations(_: &Unit, _: Site, variable: &Variable) -> Result<()> {
+fn check_combinations(_: &Unit, site: Site, variable: &Variable) -> Result<()> {
     let annotations = &variable.annotations;
+    if let Some(semantic) = annotations.semantic.filter(|_| site == Site::Local) {
+        return Err(Diagnostic::error(semantic.span, "a local variable cannot have a semantic"));
+    }
     for name in ["shader", "wavesize"] {
         let mut repeated = annotations.attributes.iter().filter(|attribute| attribute.name == name);
         if let Some(first) = repeated.next()

@@ -47,15 +47,15 @@ impl Signature {
         Signature { stage, function, globals: Vec::new(), taken: FxHashSet::default(), reads_coverage: false }
     }
 
-    /// Declares a port's global, unless its type is empty.
-    pub fn declare(&mut self, unit: &mut Unit, cx: &mut Context, port: Port) -> Result<Option<GlobalId>> {
+    /// Checks a port and gives its leaves. With `splits_arrays`, each element of an array is a leaf.
+    fn leaves(&mut self, unit: &mut Unit, cx: &mut Context, port: Port, splits_arrays: bool) -> Result<Vec<Varying>> {
         let variable = port.variable;
         if unit.types.has_objects(port.ty) {
             let message = format!("'{}' cannot pass between stages", unit.describe(port.ty));
             return Err(Diagnostic::error(variable.span, message));
         }
         match unit.types.leaves(port.ty) {
-            0 => return Ok(None),
+            0 => return Ok(Vec::new()),
             1..=MOST_SCALARS => {}
             _ => {
                 return Err(Diagnostic::error(
@@ -64,11 +64,45 @@ impl Signature {
                 ));
             }
         }
-        let mut walk = Walk { unit, cx, signature: self, port, leaves: Vec::new(), next: 0, warnings: Vec::new() };
+        let mut walk =
+            Walk { unit, cx, signature: self, port, leaves: Vec::new(), splits_arrays, next: 0, warnings: Vec::new() };
         walk.variable(variable, port.ty, &mut Inherited::default())?;
-        let Walk { mut leaves, warnings, .. } = walk;
+        let Walk { leaves, warnings, .. } = walk;
         warnings.into_iter().for_each(|warning| unit.diagnostics.push(warning));
 
+        Ok(leaves)
+    }
+
+    /// Declares a global for each scalar, vector and matrix in an output, and gives each with the indices that lead to it.
+    pub fn declare_apart(
+        &mut self,
+        unit: &mut Unit,
+        cx: &mut Context,
+        port: Port,
+    ) -> Result<Vec<(GlobalId, Vec<u32>)>> {
+        let mut leaves = self.leaves(unit, cx, port, true)?.into_iter();
+        let (mut pending, mut globals) = (vec![(unit.ir_type(&mut cx.types, port.ty), Vec::new())], Vec::new());
+        while let Some((ty, path)) = pending.pop().filter(|_| leaves.len() > 0) {
+            if !ty.is_numeric() {
+                let parts = (0..cx.types.part_count(ty).unwrap_or(0)).rev();
+                pending.extend(parts.map(|index| (cx.types.part(ty, index), [&path[..], &[index]].concat())));
+            } else if let Some(leaf) = leaves.next() {
+                let (name, loc) = (unit.names.text(port.variable.name), leaf.loc);
+                globals.push((
+                    self.add(cx, Global::new(name, ty.pointer(Space::Output), GlobalKind::Varying(leaf), loc)),
+                    path,
+                ));
+            }
+        }
+        Ok(globals)
+    }
+
+    /// Declares a port's global, unless its type is empty.
+    pub fn declare(&mut self, unit: &mut Unit, cx: &mut Context, port: Port) -> Result<Option<GlobalId>> {
+        let (variable, mut leaves) = (port.variable, self.leaves(unit, cx, port, false)?);
+        if leaves.is_empty() {
+            return Ok(None);
+        }
         let mut ty = unit.ir_type(&mut cx.types, port.ty);
         if let Some(count) = port.count {
             ty = cx.types.array(ty, count);
@@ -106,6 +140,7 @@ struct Walk<'a, 'u> {
     signature: &'a mut Signature,
     port: Port<'a>,
     leaves: Vec<Varying>,
+    splits_arrays: bool,
     next: usize,
     #[expect(clippy::vec_box, reason = "diagnostics travel boxed")]
     warnings: Vec<Box<Diagnostic>>,
@@ -168,6 +203,9 @@ impl<'a> Walk<'a, '_> {
         }
         match types.kind(ty) {
             _ if types.leaves(ty) == 0 && types.as_struct(types.innermost(ty)).is_some() => Ok(()),
+            TyKind::Array(element, Some(length)) if self.splits_arrays => {
+                (0..length).try_for_each(|_| self.part(variable, element, inherited))
+            }
             TyKind::Array(element, Some(length)) if types.as_struct(types.innermost(element)).is_some() => {
                 let first = self.next;
                 (0..length).try_for_each(|_| {

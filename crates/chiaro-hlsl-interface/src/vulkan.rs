@@ -1,7 +1,7 @@
 //! What the attributes of the `vk` namespace mean.
 
 use chiaro_hlsl_decl::{Annotations, Attribute, AttributeArg, Base, Modifiers, Object, Target, Ty, Unit, Variable};
-use chiaro_ir::module::ForeignDecoration;
+use chiaro_ir::module::{ForeignDecoration, STORAGE_CLASS};
 use chiaro_ir::{Builtin, Context, HandleClass, Module, Scalar, Shape, Type};
 use chiaro_source::{Diagnostic, Result};
 
@@ -32,8 +32,6 @@ pub const IMAGE_FORMATS: &[(&str, u32)] = &[
 ];
 
 const BUILTIN_DECORATION: u32 = 11;
-/// Stands for a storage class among decorations.
-const STORAGE_CLASS: u32 = u32::MAX;
 
 /// The execution mode that an attribute with no arguments stands for.
 pub fn execution_mode(attribute: &str) -> Option<u32> {

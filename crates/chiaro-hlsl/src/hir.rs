@@ -9,6 +9,7 @@ use chiaro_hlsl_decl::{AttributeArg, BitRange, Buffer, FunctionDecl, Modifiers, 
 use chiaro_hlsl_interface::Uniform;
 use chiaro_ir::Flags;
 use chiaro_source::{Span, Symbol};
+use rustc_hash::FxHashSet;
 
 macro_rules! ids {
     ($($id:ident => $field:ident: $item:ty;)*) => {$(
@@ -103,6 +104,18 @@ impl Hir {
 
     pub fn decl(&self, function: FunctionId) -> &FunctionDecl {
         &self.decls[function.0 as usize]
+    }
+
+    /// Whether a call of a method may change its object.
+    pub fn changes_object(&self, method: FunctionId) -> bool {
+        let (mut pending, mut seen) = (vec![method], FxHashSet::default());
+        while let Some(method) = pending.pop() {
+            if self[method].writes_this {
+                return true;
+            }
+            pending.extend(self[method].own_methods.iter().filter(|&&other| seen.insert(other)));
+        }
+        false
     }
 
     /// The variable that a place is part of.
@@ -308,6 +321,9 @@ pub enum Storage {
 pub struct Function {
     /// Whether it is a method that is not static.
     pub has_this: bool,
+    /// Whether its own statements write to `this`, and the methods that it calls on `this` or on a part of it.
+    pub writes_this: bool,
+    pub own_methods: Vec<FunctionId>,
     pub body: Option<Body>,
 }
 

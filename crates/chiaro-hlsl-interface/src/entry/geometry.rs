@@ -51,6 +51,9 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
         return Err(Diagnostic::error(decl.head.span, "a geometry shader needs an output stream"));
     }
     state.input = input.unwrap_or(Topology::Point);
+    if input.is_none() && w.unit.options.target == Target::Dxil {
+        entry.patch_points.get_or_insert(0);
+    }
     entry.geometry = Some(state);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! The function around an entry, which moves its arguments and result to and from globals.
 
-use chiaro_hlsl_decl::{AttributeArg, FunctionDecl, Modifiers, Ty, Unit, Variable};
+use chiaro_hlsl_decl::{AttributeArg, FunctionDecl, Modifiers, Target, Ty, Unit, Variable};
 use chiaro_ir::{
     Builder, Builtin, Function, Global, GlobalId, GlobalKind, Op, Scalar, Shape, Space, Type, Value, Varying,
 };
@@ -20,8 +20,16 @@ pub struct Wrapper<'a, 'u> {
     pub args: Vec<Value>,
     /// How many control points there are, if each invocation writes one element of its outputs.
     pub control_points: Option<u32>,
-    /// Each output, with the variable that it is copied from after the call. `None` is the result.
-    outputs: Vec<(GlobalId, Option<Value>)>,
+    outputs: Vec<Output>,
+}
+
+/// A global that is written after the call.
+struct Output {
+    global: GlobalId,
+    /// The variable that it is copied from. `None` is the result.
+    source: Option<Value>,
+    /// The indices of the part of that variable.
+    path: Vec<u32>,
 }
 
 impl<'a, 'u> Wrapper<'a, 'u> {
@@ -40,8 +48,15 @@ impl<'a, 'u> Wrapper<'a, 'u> {
     }
 
     fn output(&mut self, variable: &Variable, point: Point, source: Option<Value>) -> Result<Option<GlobalId>> {
-        let global = self.declare(Port { count: self.control_points, ..Port::new(variable, point) })?;
-        self.outputs.extend(global.map(|global| (global, source)));
+        let port = Port { count: self.control_points, ..Port::new(variable, point) };
+        // Direct3D has no arrays of render targets.
+        if point == Point::PixelOut && self.unit.options.target == Target::Dxil {
+            let parts = self.signature.declare_apart(self.unit, self.b.cx, port)?;
+            self.outputs.extend(parts.into_iter().map(|(global, path)| Output { global, source, path }));
+            return Ok(None);
+        }
+        let global = self.declare(port)?;
+        self.outputs.extend(global.map(|global| Output { global, source, path: Vec::new() }));
         Ok(global)
     }
 
@@ -114,13 +129,14 @@ impl<'a, 'u> Wrapper<'a, 'u> {
         let result = bodies.call(self.unit, &mut self.b, index, &self.args);
         self.b.loc = self.decl.head.span.loc();
         if self.b.is_reachable() && !self.unit.diagnostics.has_errors() {
-            for &(global, source) in &self.outputs {
-                let mut target = Value::global(global);
+            for Output { global, source, path } in &self.outputs {
+                let mut target = Value::global(*global);
                 if self.control_points.is_some() {
                     let own = self.b.op_imm(Op::SystemValue, Type::U32, &[], Builtin::OutputControlPoint as u32);
                     target = self.b.access(target, own);
                 }
-                self.b.copy(target, source.unwrap_or(result));
+                let source = path.iter().fold(source.unwrap_or(result), |whole, &index| self.b.access_at(whole, index));
+                self.b.copy(target, source);
             }
             self.clip_planes(result, program, uniforms)?;
         }
@@ -181,7 +197,7 @@ impl<'a, 'u> Wrapper<'a, 'u> {
 
     /// The value of the `SV_Position` output.
     fn position(&mut self, result: Value) -> Option<Value> {
-        let (source, leaf) = self.outputs.iter().find_map(|&(global, source)| {
+        let (source, leaf) = self.outputs.iter().find_map(|&Output { global, source, .. }| {
             let leaves = match &self.b.cx.global(global).kind {
                 GlobalKind::Varyings(leaves) => &leaves[..],
                 GlobalKind::Varying(leaf) => std::slice::from_ref(leaf),

@@ -83,3 +83,10 @@ fn clip_planes_become_distances() {
         [clipplanes(p.sides[1], q)] float4 main() : SV_Position { return 1; }";
     assert_eq!(semantics(source, &shader(Stage::Vertex)), "SV_Position[0] SV_ClipDistance[0] SV_ClipDistance[1]");
 }
+
+#[test]
+fn direct3d_splits_an_array_of_render_targets() {
+    let source = "struct O { float4 c[2] : SV_Target1; float d : SV_Depth; }; O main() { return (O)1; }";
+    assert_eq!(semantics(source, &shader(Stage::Pixel)), "SV_Target[1] SV_Target[2] SV_Depth[0]");
+    assert_eq!(semantics(source, &vulkan(Stage::Pixel)), "SV_Target[1, 2] SV_Depth[0]");
+}

@@ -110,11 +110,18 @@ impl Reader<'_> {
             for template in overloads.templates.clone() {
                 match self.deduce_function(template, template_args, args, name.span) {
                     Ok((function, particularity)) => {
+                        self.templates.overloads_of.insert(function, set);
                         candidates.push((self.specialised(set, function), u32::MAX - particularity))
                     }
                     Err(error) => refusal = Some(error),
                 }
             }
+        }
+        // A template's body sees later functions only through the namespaces of its arguments, and scalars have none.
+        if self.templates.depth > 0 && object.is_none() && args.iter().all(|&arg| self.hir[arg].ty.is_scalar()) {
+            let is_earlier =
+                |function: FunctionId| self.sources[function.0 as usize].declared_at < self.here.cursor.index;
+            candidates.retain(|&mut (function, _)| self.hir.decl(function).owner.is_some() || is_earlier(function));
         }
         let object_is_const = object.is_some_and(|object| self.hir[object].flags.contains(ExprFlags::READ_ONLY));
         let ranked = candidates.iter().filter_map(|&(function, generality)| {
@@ -231,8 +238,10 @@ impl Reader<'_> {
             None if self.here.this.is_some() => self.this(at)?,
             None => bail!(at, "'{}' is not static, and needs an object", self.text(self.hir.decl(method).head.name)),
         };
-        if let ExprKind::Local(local) = self.hir.root(object) {
-            self.hir[local].written |= !self.sources[method.0 as usize].is_const;
+        match (self.hir.root(object), self.here.function) {
+            (ExprKind::Local(local), _) => self.hir[local].written |= !self.sources[method.0 as usize].is_const,
+            (ExprKind::This, Some(caller)) => self.hir[caller].own_methods.push(method),
+            _ => {}
         }
         match self.unit.types.distance_to_base(self.hir[object].ty, owner) {
             Some(steps) => self.base_part(object, steps),

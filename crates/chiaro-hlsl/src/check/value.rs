@@ -67,6 +67,7 @@ impl Reader<'_> {
         match self.hir.root(place) {
             ExprKind::Local(local) => self.hir[local].written = true,
             ExprKind::Global(global) => self.hir[global].written = true,
+            ExprKind::This if let Some(method) = self.here.function => self.hir[method].writes_this = true,
             _ => {}
         }
         Ok(())

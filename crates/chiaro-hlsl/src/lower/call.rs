@@ -60,7 +60,7 @@ impl Lowerer<'_, '_, '_> {
         let outputs = params.iter().zip(args).filter(|(param, _)| param.modifiers.contains(Modifiers::OUT));
         let changed: SmallVec<[_; 4]> = outputs.map(|(_, &arg)| arg).chain(object).map(|arg| self.owner(arg)).collect();
         let is_calm = is_inlined && !args.iter().any(|&arg| hir[arg].flags.contains(ExprFlags::ASSIGNS));
-        let this = object.map(|object| self.object(object, is_inlined)).transpose()?;
+        let this = object.map(|object| self.object(object, function)).transpose()?;
         let mut arguments = Vec::with_capacity(args.len());
         for (position, (param, &arg)) in params.iter().zip(args).enumerate() {
             let aliases = changed.iter().filter(|&&owner| owner == self.owner(arg)).count();
@@ -90,14 +90,14 @@ impl Lowerer<'_, '_, '_> {
         self.emit_call(function, this, arguments, false, at)
     }
 
-    /// A method's `this`. A method may write to it, so read-only memory is copied unless it is a buffer's.
-    fn object(&mut self, object: ExprId, is_inlined: bool) -> Result<Argument> {
+    /// A method's `this`. A method that writes to a read-only object gets a copy.
+    fn object(&mut self, object: ExprId, method: FunctionId) -> Result<Argument> {
         let (ty, place) = (self.hir[object].ty, self.place(object)?);
         let pointer = self.read(&place)?;
-        if is_inlined {
+        let is_writable = self.space_of(&place).is_some_and(|space| !space.is_read_only());
+        if !self.is_opaque(method) && (is_writable || !self.hir.changes_object(method)) {
             return Ok(Argument::plain(pointer));
         }
-        let is_writable = self.space_of(&place).is_some_and(|space| !space.is_read_only());
         Ok(Argument { operand: self.copied(pointer, ty), copy_out: is_writable.then_some((place, ty)) })
     }
 

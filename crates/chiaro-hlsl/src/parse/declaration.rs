@@ -74,6 +74,10 @@ impl Reader<'_> {
 
     fn typed_declaration(&mut self, mut attributes: Vec<Attribute>) -> Result<SmallVec<[StmtId; 2]>> {
         let specifier = self.specifier_with(&mut attributes)?;
+        let is_anonymous = self.unit.types.as_struct(specifier.ty).is_some_and(|it| it.name == Symbol::EMPTY);
+        if is_anonymous && self.kind() == TokenKind::Semicolon && self.here.block.is_none() && self.owner().is_some() {
+            bail!(specifier.span, "a struct with no name must declare a member with one");
+        }
         let mut statements = SmallVec::new();
         while self.kind() != TokenKind::Semicolon {
             let declarator = self.declarator(specifier, attributes.clone())?;
@@ -117,9 +121,15 @@ impl Reader<'_> {
         if matches!(self.kind(), TokenKind::Star | TokenKind::Amp | TokenKind::AmpAmp) {
             bail!(self.span(), "pointers and references are not supported in HLSL");
         }
-        let is_template = self.kind_after(1) == TokenKind::Less && self.owner().is_none() && self.at_identifier();
+        let is_template = self.kind_after(1) == TokenKind::Less
+            && (self.owner().is_none() || self.templates.is_substituting())
+            && self.at_identifier();
         let qualified = self.kind_after(1) == TokenKind::ColonColon
-            || is_template && matches!(self.lookup(self.token().text, true), Some(Entity::Template(_)));
+            || is_template
+                && match self.lookup(self.token().text, true) {
+                    Some(Entity::Type(instance, _)) => self.templates.origin(instance).is_some(),
+                    other => matches!(other, Some(Entity::Template(_))),
+                };
         let (name, span, qualifier) = if qualified {
             let name = self.name(false)?;
             (name.symbol, name.span, name.qualifier)

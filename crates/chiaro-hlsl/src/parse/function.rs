@@ -6,6 +6,8 @@ use chiaro_hlsl_interface::Site;
 use chiaro_pp::TokenKind;
 use chiaro_source::{Diagnostic, Limit, Result, Span, Symbol};
 
+use rustc_hash::FxHashSet;
+
 use super::Declarator;
 use crate::hir::{Add, Body, ExprId, Function, FunctionId};
 use crate::reader::Reader;
@@ -19,6 +21,8 @@ pub struct FunctionSource {
     pub defaults: Vec<Option<ExprId>>,
     /// The index of its body's opening brace.
     pub body: Option<usize>,
+    /// The index of a token of its first declaration.
+    pub declared_at: usize,
     pub is_const: bool,
     /// Whether its body belongs to a template and is read only once it is called.
     pub waits_for_call: bool,
@@ -46,6 +50,11 @@ impl Reader<'_> {
             };
         let candidates = overloads.map(|it| self.scopes.overloads(it).functions.clone()).unwrap_or_default();
         let id = match (candidates.into_iter().find(|&other| self.redeclares(other, &decl, &source)), overloads) {
+            (Some(_), _)
+                if declarator.qualifier.is_none() && decl.owner.is_some() && !self.templates.is_instantiating() =>
+            {
+                bail!(span, "a member cannot be redeclared")
+            }
             (Some(earlier), _) => self.merge_declarations(earlier, decl, source)?,
             (None, Some(overloads)) if declarator.qualifier.is_none() => {
                 let id = self.add_function(decl, source);
@@ -95,6 +104,7 @@ impl Reader<'_> {
         scope: ScopeId,
         template_args: Vec<TemplateArg>,
     ) -> Result<(FunctionDecl, FunctionSource)> {
+        let declared_at = self.here.cursor.index;
         let outer = std::mem::replace(&mut self.here.scope, scope);
         let parameters = self.parameters();
         self.here.scope = outer;
@@ -113,9 +123,13 @@ impl Reader<'_> {
         }
         let owner = self.owner_of(scope);
         self.check_head(&head, owner, body.is_some())?;
+        self.check_operator(&head, owner, params.len())?;
+        if is_const && (owner.is_none() || head.modifiers.contains(Modifiers::STATIC)) {
+            bail!(head.span, "only a method that is not static can be const");
+        }
         let decl = FunctionDecl { head, params, namespaces: self.path(scope, false), owner, template_args };
         let waits_for_call = self.templates.is_instantiating();
-        Ok((decl, FunctionSource { scope, defaults, body, is_const, waits_for_call }))
+        Ok((decl, FunctionSource { scope, defaults, body, declared_at, is_const, waits_for_call }))
     }
 
     fn check_head(&mut self, head: &Variable, owner: Option<Ty>, has_body: bool) -> Result<()> {
@@ -137,6 +151,10 @@ impl Reader<'_> {
         {
             bail!(head.span, "a function cannot return '{}'", self.describe(head.ty));
         }
+        Ok(())
+    }
+
+    fn check_operator(&self, head: &Variable, owner: Option<Ty>, params: usize) -> Result<()> {
         let name = self.text(head.name);
         match name
             .strip_prefix("operator")
@@ -147,6 +165,10 @@ impl Reader<'_> {
                 bail!(head.span, "overloading '{name}' is not allowed")
             }
             Some(_) if owner.is_none() => bail!(head.span, "overloading non-member '{name}' is not allowed"),
+            Some(_) if head.modifiers.contains(Modifiers::STATIC) => bail!(head.span, "'{name}' cannot be static"),
+            Some(operator) if operator != "()" && params > usize::from(!matches!(operator, "!" | "~")) => {
+                bail!(head.span, "'{name}' has too many parameters")
+            }
             _ => Ok(()),
         }
     }
@@ -156,7 +178,7 @@ impl Reader<'_> {
         if self.keyword() == Some(Keyword::Void) && self.kind_after(1) == TokenKind::CloseParen {
             self.advance();
         }
-        let (mut params, mut defaults) = (Vec::new(), Vec::new());
+        let (mut params, mut defaults, mut names) = (Vec::new(), Vec::new(), FxHashSet::default());
         while self.kind() != TokenKind::CloseParen || !params.is_empty() {
             let param = self.parameter()?;
             let default = self.eat(TokenKind::Eq).then(|| self.enclosed(Self::initialiser)).transpose()?;
@@ -165,6 +187,9 @@ impl Reader<'_> {
                 Some(Err(_)) if self.templates.is_substituting() => None,
                 other => other.transpose()?,
             });
+            if param.name != Symbol::EMPTY && !names.insert(param.name) {
+                bail!(param.span, "redefinition of '{}'", self.text(param.name));
+            }
             params.push(param);
             if !self.eat(TokenKind::Comma) {
                 break;
@@ -219,7 +244,7 @@ impl Reader<'_> {
         let has_this = decl.owner.is_some() && !decl.head.modifiers.contains(Modifiers::STATIC);
         self.hir.decls.push(decl);
         self.sources.push(source);
-        self.hir.add(Function { has_this, body: None })
+        self.hir.add(Function { has_this, ..Function::default() })
     }
 
     pub fn same_parameters(&self, a: &FunctionDecl, b: &FunctionDecl) -> bool {
@@ -251,6 +276,12 @@ impl Reader<'_> {
         }
         if old_source.body.is_some() && source.body.is_some() {
             return error("redefinition of");
+        }
+        if decl.owner.is_none() && (decl.head.modifiers - old.head.modifiers).contains(Modifiers::STATIC) {
+            return error("a static declaration follows one that is not static, of");
+        }
+        if old_source.defaults.iter().zip(&source.defaults).any(|(old, new)| old.and(*new).is_some()) {
+            return error("a default argument is given twice, for");
         }
         for (old, new) in old_source.defaults.iter_mut().zip(source.defaults) {
             *old = old.or(new);
@@ -296,6 +327,7 @@ impl Reader<'_> {
             if self.within(verdict).is_err() || self.has_stopped() {
                 return;
             }
+            self.adopt_definition(id);
             self.read_body(id, None);
         }
     }

@@ -145,6 +145,9 @@ impl Reader<'_> {
     }
 
     pub fn template_arg(&mut self) -> Result<TemplateArg> {
+        if let Some(stand_in) = self.template_as_argument() {
+            return Ok(TemplateArg::Type(stand_in, Modifiers::empty()));
+        }
         if self.at_type()? {
             let (ty, modifiers) = self.type_id()?;
             return Ok(TemplateArg::Type(ty, modifiers));

@@ -25,7 +25,8 @@ impl Reader<'_> {
     }
 
     pub fn struct_specifier(&mut self) -> Result<Ty> {
-        let is_class = self.keyword() != Some(Keyword::Struct);
+        let (is_class, is_interface) =
+            (self.keyword() != Some(Keyword::Struct), self.keyword() == Some(Keyword::Interface));
         let mut span = self.advance().span;
         let attributes = self.attributes()?;
         let (mut name, mut known) = (Symbol::EMPTY, None);
@@ -70,6 +71,10 @@ impl Reader<'_> {
             };
             self.struct_body(ty)?;
             self.check_annotations(Site::Struct, &head);
+            if let Some(field) = self.unit.types.as_struct(ty).and_then(|it| it.fields.first()).filter(|_| is_interface)
+            {
+                bail!(field.variable.span, "an interface cannot have data members");
+            }
             if let Some(definition) = self.unit.types.as_struct_mut(ty) {
                 (definition.attributes, definition.is_final, definition.span) =
                     (head.annotations.attributes, is_final, span);

@@ -191,6 +191,10 @@ impl Reader<'_> {
             None | Some(([] | [AttributeArg::Int(0)], _)) => None,
             Some((&[AttributeArg::Int(limit @ 1..=0x7FFF_FFFF)], _)) => Some(limit as u32),
             Some((&[AttributeArg::Float(limit @ 1.0..)], _)) => Some(limit as u32),
+            Some(([AttributeArg::Name(_)], at)) => {
+                self.warn("attribute-type", at, "the count of 'unroll' is not a constant, and is ignored");
+                None
+            }
             Some((_, at)) => bail!(at, "'unroll' takes a positive integer constant"),
         };
         let read = |this: &mut Self| {

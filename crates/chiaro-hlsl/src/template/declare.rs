@@ -1,7 +1,7 @@
 //! Recording template declarations, without reading what depends on their parameters.
 
 use chiaro_front::{Cursor, Tokens};
-use chiaro_hlsl_decl::{Attribute, Modifiers, Version};
+use chiaro_hlsl_decl::{Attribute, Base, Modifiers, Version};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Result, Symbol};
 
@@ -74,16 +74,23 @@ impl Reader<'_> {
                 bail!(first.span, "variadic templates are not supported in HLSL");
             }
             self.here.cursor = Cursor::at(head.start);
-            let is_type = match self.keyword() {
-                Some(Keyword::Template) => bail!(first.span, "template template parameters are not supported"),
-                keyword => head.len() <= 2 && matches!(keyword, Some(Keyword::Typename | Keyword::Class)),
-            };
+            let is_template = self.keyword() == Some(Keyword::Template);
+            let is_type =
+                is_template || head.len() <= 2 && matches!(self.keyword(), Some(Keyword::Typename | Keyword::Class));
+            if matches!(self.word(), Some(Word::Numeric(ty)) if !ty.is_scalar() || ty.base().is_some_and(Base::is_float))
+            {
+                bail!(first.span, "a template parameter cannot have the type '{}'", self.text(first.text));
+            }
             let is_named = head.len() > 1
-                && last.kind == TokenKind::Word
+                && matches!(self.word_at(head.end - 1), Some(Word::Name | Word::Modifier(_) | Word::Numeric(_)))
                 && self.token_at(head.end - 2).kind != TokenKind::ColonColon;
             let name = if is_named { last.text } else { Symbol::EMPTY };
+            if name != Symbol::EMPTY && parameters.iter().any(|earlier: &Parameter| earlier.name == name) {
+                bail!(last.span, "redefinition of '{}'", self.text(name));
+            }
             parameters.push(Parameter {
                 name,
+                is_template,
                 value_type: (!is_type).then_some(head.start),
                 default: equals.map(|index| index + 1),
             });

@@ -2,11 +2,13 @@
 
 use chiaro_front::{Tokens, already_reported};
 use chiaro_hlsl_decl::{Modifiers, StructDef, TemplateArg, Ty};
+use chiaro_pp::TokenKind;
 use chiaro_source::{Diagnostic, Limit, Result, Span};
 
 use super::deduce::Deduction;
 use super::{Definition, Kind, TemplateId};
 use crate::hir::{ExprId, FunctionId};
+use crate::parse::FunctionSource;
 use crate::reader::Reader;
 use crate::scope::{Entity, OverloadsId, ScopeId, ScopeKind};
 
@@ -60,7 +62,20 @@ impl Reader<'_> {
                 (None, None) => bail!(at, "the template parameter '{}' has no argument", self.text(parameter.name)),
             };
             let (arg, entity) = match (value, parameter.value_type) {
-                (TemplateArg::Type(ty, modifiers), None) => (value, Entity::Type(ty, modifiers)),
+                (TemplateArg::Type(ty, modifiers), None) => {
+                    match (self.templates.stood_for.get(&ty), parameter.is_template) {
+                        (Some(&template), true) => (value, Entity::Template(template)),
+                        (None, false) => (value, Entity::Type(ty, modifiers)),
+                        // Where a type is wanted, a template's bare name takes its defaults.
+                        (Some(&template), false) => match self.instantiate(template, &[], at)? {
+                            entity @ Entity::Type(ty, modifiers) => (TemplateArg::Type(ty, modifiers), entity),
+                            _ => bail!(at, "the template argument for '{}' must be a type", self.text(parameter.name)),
+                        },
+                        (None, true) => {
+                            bail!(at, "the template argument for '{}' must be a template", self.text(parameter.name))
+                        }
+                    }
+                }
                 (TemplateArg::Int(number), Some(start)) => {
                     let ty = self.read_template(start, scope, true, Self::specifier)?.ty;
                     let Some(base) = self.unit.types.arithmetic(ty).base().filter(|base| !base.is_float()) else {
@@ -234,6 +249,47 @@ impl Reader<'_> {
         };
         self.templates.deduced.extend([(key, function), (full_key, function)]);
         Ok((function, deduction.particularity))
+    }
+
+    /// Gives an instance of a template that was only declared the body of a later definition of that template.
+    pub fn adopt_definition(&mut self, instance: FunctionId) {
+        let lacks_body = self.sources[instance.0 as usize].body.is_none();
+        let Some(&overloads) = self.templates.overloads_of.get(&instance).filter(|_| lacks_body) else { return };
+        let (args, at) = (self.hir.decl(instance).template_args.clone(), self.hir.decl(instance).head.span);
+        for template in self.scopes.overloads(overloads).templates.clone() {
+            let Ok((other, _)) = self.deduce_function(template, &args, &[], at) else { continue };
+            let FunctionSource { scope, body, .. } = self.sources[other.0 as usize];
+            let (declared, defined) = (self.hir.decl(instance), self.hir.decl(other));
+            if body.is_some() && declared.head.ty == defined.head.ty && self.same_parameters(declared, defined) {
+                self.hir.decls[instance.0 as usize].params = defined.params.clone();
+                let source = &mut self.sources[instance.0 as usize];
+                (source.scope, source.body) = (scope, body);
+                return;
+            }
+        }
+    }
+
+    /// If a template's bare name is the whole of the argument at the cursor, takes it and gives the type that stands for it.
+    pub fn template_as_argument(&mut self) -> Option<Ty> {
+        let start = self.here.cursor;
+        let entity = self.at_identifier().then(|| self.path_to_template().ok()).flatten().and_then(|path| match path {
+            (Some(scope), name) => self.lookup_in(scope, name.text, false),
+            (None, name) => self.lookup(name.text, false),
+        });
+        let (Some(Entity::Template(template)), TokenKind::Comma | TokenKind::Greater | TokenKind::Shr) =
+            (entity, self.kind())
+        else {
+            self.here.cursor = start;
+            return None;
+        };
+        let name = self.templates.get(template).name;
+        let ty = *self
+            .templates
+            .stand_ins
+            .entry(template)
+            .or_insert_with(|| self.unit.types.new_struct(StructDef { name, ..StructDef::default() }));
+        self.templates.stood_for.insert(ty, template);
+        Some(ty)
     }
 
     /// The explicit specialisation of a function template's instance, or else the instance.

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::builtin::BuiltinTemplate;
 use crate::hir::FunctionId;
-use crate::scope::{Entity, ScopeId};
+use crate::scope::{Entity, OverloadsId, ScopeId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TemplateId(u32);
@@ -25,6 +25,11 @@ pub struct Templates {
     deduced: FxHashMap<(TemplateId, Vec<Option<TemplateArg>>), FunctionId>,
     builtins: FxHashMap<(BuiltinTemplate, Vec<TemplateArg>), Ty>,
     origins: FxHashMap<Ty, TemplateId>,
+    /// The overloads that each instance of a function template was found among.
+    pub overloads_of: FxHashMap<FunctionId, OverloadsId>,
+    /// The empty struct that stands for a template as an argument, and the other way about.
+    stand_ins: FxHashMap<TemplateId, Ty>,
+    stood_for: FxHashMap<Ty, TemplateId>,
     /// How many instantiations led to what is being read.
     pub depth: u64,
     /// Whether an instance's declaration, rather than a function's body, is being read.
@@ -99,5 +104,6 @@ struct Parameter {
     name: Symbol,
     /// Where its type starts, if it is a value and not a type.
     value_type: Option<usize>,
+    is_template: bool,
     default: Option<usize>,
 }

@@ -18,5 +18,17 @@ void pointer(int *a) {}                          // error: pointers and referenc
 template <typename... Many> void variadic() {}   // error: variadic templates
 template <typename T> T member(T a) { return a.missing; }  // error: 'int' has no components 'missing'
 _Static_assert(sizeof(float3) == 16, "padded");  // error: static assertion failed: padded
+void same_names(int a, int a);                   // error: redefinition of 'a'
+void twice(int a = 1);
+void twice(int a = 1) {}                         // error: default argument is given twice
+void open();
+static void open() {}                            // error: static declaration follows
+int free_standing() const { return 1; }          // error: only a method
+struct Again { void f(); void f(); };            // error: cannot be redeclared
+struct Sum { int operator+(int a, int b); };     // error: too many parameters
+struct Outer { struct { int x; }; };             // error: struct with no name
+interface Data { int x; };                       // error: cannot have data members
+template <float F> struct Real {};               // error: cannot have the type 'float'
+template <typename T, typename T> struct Two {}; // error: redefinition of 'T'
 
 void main() { member(repeated); }

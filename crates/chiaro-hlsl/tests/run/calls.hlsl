@@ -27,6 +27,20 @@ namespace space {
     int unwrap(Tag tag) { return tag.value; }
 }
 
+int mixed(int a, int b) { return 1; }
+int mixed(float a, float b) { return 2; }
+int signs(int a, int b) { return 1; }
+int signs(uint a, uint b) { return 2; }
+int width(uint a) { return 1; }
+int width(uint64_t a) { return 2; }
+
+struct Scratch {
+    int value;
+    void set(int to) { value = to; }
+    int set_and_read() { set(7); return value; }
+};
+static const Scratch fixed = { 1 };
+
 [numthreads(1, 1, 1)]
 void main() {
     int2 pair = int2(1, 2);
@@ -48,4 +62,7 @@ void main() {
     CHECK(next() == 12);
     space::Tag tag = { 6 };
     CHECK(unwrap(tag) == 6);
+
+    CHECK(mixed(whole, 1.0f) == 1 && mixed(1.0, 1.0f) == 2 && signs(1u, whole) == 1 && width(whole) == 2);
+    CHECK(fixed.set_and_read() == 7 && fixed.value == 1);
 }

@@ -29,6 +29,18 @@ template <typename T> int kind(T) { return 0; }
 template <typename T, uint N> int kind(Stack<T, N>) { return N; }
 template <typename T> using Pair = vector<T, 2>;
 
+template <typename T> T declared_first(T);
+int calls_early() { return declared_first(4); }
+template <typename U> U declared_first(U value) { return value + 1; }
+
+int visible(int) { return 1; }
+template <typename T> int looks_back(T value) { return visible(value); }
+int visible(float) { return 2; }
+
+template <typename T> struct Box { T item; template <typename U> U plus(U other); };
+template <typename T> template <typename U> U Box<T>::plus(U other) { return item + other; }
+template <template <typename> class Holder> struct OfInt { Holder<int> holder; };
+
 [numthreads(1, 1, 1)]
 void main() {
     CHECK(Factorial<5>::value == 120);
@@ -42,4 +54,8 @@ void main() {
     CHECK(larger(2, 3) == 3 && larger<float>(2, 3.5) == 3.5 && !larger(true, true));
     Pair<int> pair = 0;
     CHECK(kind(1) == 0 && kind(pair) == 0 && kind(stack) == 2);
+
+    CHECK(calls_early() == 5 && looks_back(1.0f) == 1);
+    OfInt<Box> boxed = { 2.5 };
+    CHECK(boxed.holder.plus(0.25f) == 2.25);
 }
