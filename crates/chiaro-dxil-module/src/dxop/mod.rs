@@ -218,11 +218,12 @@ impl Module {
     /// The overload that a declaration of an operation stands for.
     pub fn overload_of(&self, op: DxOp, function: FunctionId) -> Option<Type> {
         let ((result, parameters), class) = (self.types.signature(self.function(function).ty)?, op.class());
-        op.only_overload().or_else(|| match class.result {
+        let stated = match class.result {
             Slot::T => Some(result),
             Slot::ResRet | Slot::CBufRet | Slot::Four => self.types.member(result, 0),
-            _ => parameters.get(1 + class.parameters.iter().position(|parameter| parameter.1 == Slot::T)?).copied(),
-        })
+            _ => class.parameters.iter().zip(parameters.iter().skip(1)).find(|it| it.0.1 == Slot::T).map(|it| *it.1),
+        };
+        stated.or_else(|| op.only_overload())
     }
 
     /// The type of a result or parameter, in an overload.

@@ -188,6 +188,7 @@ impl<'m> Reader<'m> {
                 shader.structs.push((ty, self.struct_annotation(ty, md)?));
                 continue;
             }
+            (tag == tags::annotations::FUNCTIONS).then_some(())?;
             let mut parameters = self.each(md, |md| {
                 let [qualifier, field, indices] = self.fixed(md)?;
                 let (qualifier, field) = (Qualifier::from_number(self.wide(qualifier)?)?, self.field(field, true)?);

@@ -27,10 +27,13 @@ impl Reader<'_> {
                 (shader.flags, shader.auto_binding_space) = (flags, space);
                 self.resources(shader, resources)?;
             }
-            if index > 0 || !shader.is_library() {
+            if index == 0 && shader.is_library() {
+                (function == Md::NULL).then_some(())?;
+            } else {
                 entry.function = self.value(function)?.as_function()?;
                 entry.early_depth_stencil = flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL);
-                for (&side, &list) in Side::ALL.iter().zip(self.list(signatures)?) {
+                let lists = if signatures == Md::NULL { [Md::NULL; 3] } else { self.fixed(signatures)? };
+                for (&side, list) in Side::ALL.iter().zip(lists) {
                     for (id, &element) in (0..).zip(self.list(list)?) {
                         entry.add_element(side, self.element(id, element)?);
                     }
