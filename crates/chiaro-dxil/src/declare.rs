@@ -2,7 +2,6 @@
 
 use chiaro_dxil_module::{
     self as dx, AddressSpace, Attribute, AttributeKind, FunctionAnnotation, ParameterAnnotation, Qualifier, Shader,
-    Version,
 };
 use chiaro_ir::entry::EntryFlags;
 use chiaro_ir::{
@@ -11,6 +10,7 @@ use chiaro_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::resource;
 use crate::types::{Form, TypeMap};
 
 /// The module's symbols, whose names are all different.
@@ -79,7 +79,7 @@ impl Symbols {
         let entry_name = role.filter(|role| !role.is_patch_function).map(|role| &shader.entries[role.index].name[..]);
         let form = form_in(shader.is_library(), role);
         let params = parameters(cx, func, role);
-        let mut attributes = function_attributes(func, role, shader.model);
+        let mut attributes = function_attributes(func, role);
         let mut converted = Vec::with_capacity(params.len());
         for (param, slot) in params.iter().zip(1..) {
             let flags: &[_] = match (param.ty.is_numeric(), param.direction) {
@@ -111,7 +111,10 @@ impl Symbols {
         module.function_mut(id).loc = func.loc;
         let mut annotate = |ty: Type, direction: Direction| {
             let mut field = types.field(&Member { ty: ty.pointee(), ..Member::default() }, None);
-            let handle = cx.types.as_handle(cx.types.innermost(ty.pointee()));
+            let handle = cx
+                .types
+                .as_handle(cx.types.innermost(ty.pointee()))
+                .filter(|&it| resource::kind_of(it) != dx::ResourceKind::Invalid);
             field.resource = handle.map(|handle| types.describe(module, handle, "").properties(&module.types));
             ParameterAnnotation { qualifier: Qualifier::ALL[direction as usize], field, semantic_indices: Vec::new() }
         };
@@ -155,12 +158,10 @@ impl Symbols {
     }
 }
 
-fn function_attributes(func: &Function, role: Option<Role<'_>>, model: Version) -> Vec<(u32, Attribute)> {
+fn function_attributes(func: &Function, role: Option<Role<'_>>) -> Vec<(u32, Attribute)> {
     let text = |key: &str, value: &str| Attribute::Text(key.into(), value.into());
     let is_plain = role.is_some_and(|role| !crate::entry::kind_of(role.entry.stage).is_ray_tracing());
-    let asks =
-        |entry: &Entry| entry.stage == Stage::Pixel && entry.flags.contains(EntryFlags::WAVES_INCLUDE_HELPER_LANES);
-    let includes_helpers = model >= Version(6, 7) && role.is_some_and(|role| asks(role.entry));
+    let includes_helpers = role.is_some_and(|role| role.entry.flags.contains(EntryFlags::WAVES_INCLUDE_HELPER_LANES));
     let attributes = [
         (!is_plain && !func.insts.is_empty()).then_some(Attribute::Flag(AttributeKind::NoUnwind)),
         (func.no_inline && role.is_none()).then_some(Attribute::Flag(AttributeKind::NoInline)),
@@ -221,18 +222,7 @@ fn fill(module: &mut dx::Module, ty: dx::Type, scalars: &mut impl Iterator<Item 
 
 /// Makes the functions that initialise statics internal, and lists them as LLVM's global constructors.
 pub fn list_initialisers(module: &mut dx::Module) {
-    const PRIORITY: u32 = 65535;
     let is_initialiser = |&id: &dx::FunctionId| module.function(id).name.starts_with(crate::INITIALISER_PREFIX);
     let functions: Vec<_> = module.bodies().map(|entry| entry.0).filter(is_initialiser).collect();
-    let Some(&first) = functions.first() else { return };
-    let data = module.types.pointer(dx::Type::I8, AddressSpace::DEFAULT);
-    let row = module.types.structure("", &[dx::Type::I32, module.function(first).pointer, data]);
-    let (priority, data, mut rows) = (module.i32(PRIORITY), module.zero(data), Vec::new());
-    for id in functions {
-        module.function_mut(id).linkage = dx::Linkage::Internal;
-        rows.push(module.aggregate(row, &[priority, id.into(), data]));
-    }
-    let ty = module.types.array(row, rows.len() as u64);
-    let (id, table) = (module.add_global("llvm.global_ctors", ty, AddressSpace::DEFAULT), module.aggregate(ty, &rows));
-    (module.global_mut(id).initializer, module.global_mut(id).linkage) = (Some(table), dx::Linkage::Appending);
+    module.list_constructors(&functions);
 }

@@ -35,7 +35,7 @@ struct Unit<'a> {
 
 /// The IR of a valid module.
 pub fn read(llvm: &dx::Module, shader: &Shader, budget: &Budget) -> Result<Module> {
-    let is_own = |(_, function): &(_, &dx::Function)| !function.is_dx_op() && !function.name.starts_with("llvm.");
+    let is_own = |(_, function): &(_, &dx::Function)| !function.is_intrinsic();
     let own: Vec<_> = llvm.live_functions().filter(is_own).map(|entry| entry.0).collect();
     let mut unit = Unit {
         llvm,

@@ -37,6 +37,7 @@ impl Selector<'_, '_> {
         if self.r.b.cx.types.is_aggregate(ty) {
             return self.unsupported("an aggregate as a value");
         }
+        let lane = if self.is_query(ty) { Type::U32 } else { lane };
         if op.is_lanewise() {
             return (0..count).map(|index| self.one_lane(op, lane, args, imm, index, demand)).collect();
         }

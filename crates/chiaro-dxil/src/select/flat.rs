@@ -7,7 +7,7 @@ use chiaro_dxil_module::DxOp;
 use chiaro_ir::{Constant, Global, GlobalKind, Length, Op, Scalar, Space, Type, TypeKind, Types, Value};
 use chiaro_source::{Limit, Result};
 
-use super::place::{Offset, Place, stored};
+use super::place::{Offset, Place, Step, stored};
 use super::{Lanes, Selector};
 use crate::target::Target;
 
@@ -15,7 +15,7 @@ use crate::target::Target;
 pub struct Leaf {
     /// The scalars in each array, or `None` for a lone scalar.
     length: Option<u32>,
-    /// One pointer for each lane, or one for all. A lone ray query has its handle here.
+    /// One pointer for each lane, or one for all. A lone ray query that is never assigned has its handle here.
     storage: Lanes,
 }
 
@@ -70,16 +70,39 @@ impl Selector<'_, '_> {
     }
 
     fn allocate_queries(&mut self, flags: u32, length: Option<u32>, array: Type) -> Lanes {
-        let flags = self.u32(flags);
-        let allocate =
-            |this: &mut Self| this.target(Op::TargetRead, Target::Dx(DxOp::AllocateRayQuery), Type::U32, &[flags]);
-        let Some(length) = length else { return Lanes::from_elem(allocate(self), 1) };
+        if length.is_none() && !self.copies_queries {
+            return Lanes::from_elem(self.allocate_query(flags), 1);
+        }
         let handles = self.r.b.op(Op::Var, array, &[]);
-        for index in 0..length {
-            let (handle, slot) = (allocate(self), self.r.b.access_at(handles, index));
+        for index in 0..length.unwrap_or(1) {
+            let (handle, slot) =
+                (self.allocate_query(flags), length.map_or(handles, |_| self.r.b.access_at(handles, index)));
             self.r.b.store(slot, handle);
         }
         Lanes::from_elem(handles, 1)
+    }
+
+    /// Gives a handle to each ray query in a variable that keeps its type.
+    pub(super) fn allocate_whole(&mut self, place: &mut Place) -> Result<()> {
+        let (ty, mut leaves) = (place.ty, Vec::new());
+        collect_leaves(&self.r.b.cx.types, ty, None, &mut leaves);
+        if let TypeKind::RayQuery(flags) = self.r.b.cx.types.kind(ty) {
+            let (handle, pointer) = (self.allocate_query(flags), self.scalar_pointer(place, 0)?);
+            self.r.b.store(pointer, handle);
+        } else if leaves.iter().any(|leaf| self.is_query(leaf.0)) {
+            for index in 0..self.r.b.cx.types.part_count(ty).unwrap_or(0) {
+                place.steps.push(Step { of: ty, index: self.u32(index), constant: Some(index) });
+                place.ty = self.r.b.cx.types.part(ty, index);
+                self.allocate_whole(place)?;
+                place.steps.pop();
+            }
+        }
+        Ok(())
+    }
+
+    fn allocate_query(&mut self, flags: u32) -> Value {
+        let flags = self.u32(flags);
+        self.target(Op::TargetRead, Target::Dx(DxOp::AllocateRayQuery), Type::U32, &[flags])
     }
 
     pub(super) fn declare_local(&mut self, var: Value) -> Result<()> {
@@ -169,10 +192,18 @@ impl Selector<'_, '_> {
     /// The handle of the ray query that an old pointer names.
     pub(super) fn query(&mut self, pointer: Value) -> Result<Value> {
         let place = self.place(pointer);
-        if !self.flat_locals.contains_key(&place.root) {
-            return self.unsupported("a ray query that is shared between functions");
+        if place.space != Space::Function {
+            return self.unsupported("a static ray query that several functions use");
         }
-        let found = self.flat_pointer(&place, 0)?;
+        let found = self.scalar_pointer(&place, 0)?;
         Ok(if self.r.b.type_of(found).is_pointer() { self.r.b.load(found) } else { found })
     }
+
+    pub(super) fn is_query(&self, ty: Type) -> bool {
+        is_query(&self.r.b.cx.types, ty)
+    }
+}
+
+pub fn is_query(types: &Types, ty: Type) -> bool {
+    !ty.is_numeric() && matches!(types.kind(ty), TypeKind::RayQuery(_))
 }

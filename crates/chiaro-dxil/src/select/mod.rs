@@ -61,7 +61,11 @@ impl<'a> Unit<'a> {
             options,
             budget,
             elements,
-            whole_globals: functions.iter().flat_map(place::escaping_roots).filter(|root| !root.is_inst()).collect(),
+            whole_globals: functions
+                .iter()
+                .flat_map(|func| place::escaping_roots(cx, func))
+                .filter(|root| !root.is_inst())
+                .collect(),
             own_resources: FxHashMap::default(),
             helper_flag: stage::helper_flag(cx, functions, options),
             flat_globals: FxHashMap::default(),
@@ -74,6 +78,11 @@ impl<'a> Unit<'a> {
     /// The selected form of a function with a body. `stage` is that of the entry it belongs to.
     pub fn select(&mut self, cx: &mut Context, old: &Function, stage: Option<Stage>) -> Result<Function> {
         let demands = demand::find(cx, old);
+        let whole_locals = place::escaping_roots(cx, old).filter(|root| root.is_inst()).collect();
+        let copies_queries = old
+            .values()
+            .filter_map(|value| old.args_of(Op::Store, value))
+            .any(|args| flat::is_query(&cx.types, cx.type_of(old, args[1])));
         let mut selector = Selector {
             r: Rewriter::new(cx, old, true),
             old,
@@ -81,7 +90,8 @@ impl<'a> Unit<'a> {
             starts: vec![UNBUILT; old.insts.len()],
             pool: Vec::with_capacity(old.insts.len() * 2),
             non_uniform: Vec::new(),
-            whole_locals: place::escaping_roots(old).filter(|root| root.is_inst()).collect(),
+            whole_locals,
+            copies_queries,
             flat_locals: FxHashMap::default(),
 
             unit: self,
@@ -106,6 +116,7 @@ struct Selector<'a, 'u> {
     /// Whether each old value comes from a `non_uniform`. It is empty if the function has none.
     non_uniform: Vec<bool>,
     whole_locals: FxHashSet<Value>,
+    copies_queries: bool,
     flat_locals: FxHashMap<Value, Rc<[flat::Leaf]>>,
 }
 

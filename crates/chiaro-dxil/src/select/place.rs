@@ -2,7 +2,7 @@
 
 use chiaro_dxil_module::DxOp;
 use chiaro_ir::immediate::Combine;
-use chiaro_ir::{Flags, Function, Op, Scalar, Space, Stage, Type, Value};
+use chiaro_ir::{Context, Flags, Function, Op, Scalar, Space, Stage, Type, Value};
 use chiaro_opt::{Tree, Values, root_of};
 use chiaro_source::Result;
 use smallvec::{SmallVec, smallvec};
@@ -54,18 +54,17 @@ pub fn is_address(op: Op) -> bool {
 }
 
 /// The variables and globals that an instruction takes whole, or that hold handles.
-pub fn escaping_roots(func: &Function) -> impl Iterator<Item = Value> {
+pub fn escaping_roots(cx: &Context, func: &Function) -> impl Iterator<Item = Value> {
     let passed = func
         .values()
         .filter(|&value| {
             matches!(func.inst(value).op, Op::Call | Op::TraceRay | Op::ReportHit | Op::CallShader | Op::DispatchMesh)
         })
         .flat_map(|value| func.args(value).iter().copied());
-    let holds_handle = |value: Value| match (func.inst(value).op, func.args(value)) {
-        (Op::Load, &[pointer]) if !func.inst(value).ty.is_numeric() => Some(pointer),
-        (Op::Store, &[pointer, stored]) if func.definition(stored).is_some_and(|inst| !inst.ty.is_numeric()) => {
-            Some(pointer)
-        }
+    let is_handle = move |value| cx.types.as_handle(cx.type_of(func, value)).is_some();
+    let holds_handle = move |value: Value| match (func.inst(value).op, func.args(value)) {
+        (Op::Load, &[pointer]) if is_handle(value) => Some(pointer),
+        (Op::Store, &[pointer, stored]) if is_handle(stored) => Some(pointer),
         _ => None,
     };
     passed.chain(func.values().filter_map(holds_handle)).map(|pointer| root_of(func, pointer))
@@ -168,13 +167,18 @@ impl Selector<'_, '_> {
 
     pub(super) fn variable(&mut self, var: Value) -> Result<Lanes> {
         if self.whole_locals.contains(&var) {
-            return Ok(smallvec![self.r.b.op(Op::Var, self.old.inst(var).ty, &[])]);
+            let (whole, mut place) = (self.r.b.op(Op::Var, self.old.inst(var).ty, &[]), self.place(var));
+            self.define(var, &[whole]);
+            return self.allocate_whole(&mut place).map(|()| smallvec![whole]);
         }
         self.declare_local(var).map(|()| Lanes::new())
     }
 
     pub(super) fn load(&mut self, pointer: Value, demand: Demand, with_status: bool) -> Result<Lanes> {
         let place = self.place(pointer);
+        if self.is_query(place.ty) {
+            return Ok(smallvec![self.query(pointer)?]);
+        }
         if with_status {
             return Ok(self.load_buffer(&place, Demand::ALL, true));
         }
@@ -229,6 +233,13 @@ impl Selector<'_, '_> {
             _ if self.r.b.cx.types.as_handle(place.ty).is_some() && self.is_whole(place) => {
                 let pointer = self.member_pointer(place, 0)?;
                 self.target(Op::TargetWrite, Target::StoreHandle, Type::VOID, &[pointer, lanes[0]]);
+            }
+            _ if self.is_query(place.ty) && lanes[0].is_constant() => {
+                return self.unsupported("a ray query with no value");
+            }
+            _ if self.is_query(place.ty) && place.space == Space::Function => {
+                let pointer = self.scalar_pointer(place, 0)?;
+                self.r.b.store(pointer, lanes[0]);
             }
             _ if !place.ty.is_numeric() => return self.unsupported("storing a value of this type in memory"),
             Space::Storage => self.store_buffer(place, lanes),
@@ -292,7 +303,7 @@ impl Selector<'_, '_> {
         Ok(self.repack(&[old], scalar.unsigned(), scalar))
     }
 
-    fn scalar_pointer(&mut self, place: &Place, lane: u32) -> Result<Value> {
+    pub(super) fn scalar_pointer(&mut self, place: &Place, lane: u32) -> Result<Value> {
         match place.space {
             _ if self.is_whole(place) => self.member_pointer(place, lane),
             Space::Function | Space::Private | Space::Constant | Space::Workgroup => self.flat_pointer(place, lane),
@@ -330,7 +341,8 @@ impl Selector<'_, '_> {
             let (row, column) = (lane / place.ty.lanes(), lane % place.ty.lanes());
             indices.push(self.offset_value(offset, row * row_stride + column * lane_stride));
         }
-        let ty = place.ty.element().map_or(place.ty, |scalar| Type::scalar(stored(scalar)));
+        let scalar = place.ty.element().or(self.is_query(place.ty).then_some(Scalar::U32));
+        let ty = scalar.map_or(place.ty, |scalar| Type::scalar(stored(scalar)));
         Ok(self.member(place, ty, &indices))
     }
 
