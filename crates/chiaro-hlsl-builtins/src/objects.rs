@@ -61,6 +61,13 @@ pub fn object_type(unit: &mut Unit, kind: ObjectKind, args: &[TemplateArg], at: 
                 }
                 object.element = ty;
                 object.modifiers = modifiers & (Modifiers::NORM | Modifiers::ROW_MAJOR);
+                // As with DXC, only the command line orders the matrices of a Direct3D buffer.
+                if unit.options.target == Target::Dxil
+                    && kind.handle().is_some()
+                    && unit.types.innermost(ty).is_matrix()
+                {
+                    object.modifiers.set(Modifiers::ROW_MAJOR, unit.options.row_major);
+                }
             }
             None if element == Element::OptionalTexel => object.element = Ty::vector(Base::Float, 4),
             _ => return fail("needs a type as its template argument".into()),

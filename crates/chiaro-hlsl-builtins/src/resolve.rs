@@ -168,7 +168,7 @@ impl Request<'_, '_> {
             let ty = self.arithmetic(index);
             let own = ty.base().ok_or_else(|| self.wrong_argument(index, "a scalar, vector or matrix"))?;
             if !matches!(param.pattern, Pattern::Shaped(_)) {
-                base = Some(base.map_or((own, index), |(known, first)| (known.common(own), first)));
+                base = Some(base.map_or((own, index), |(known, first)| (self.unit.common_base(known, own), first)));
             }
             if matches!(param.pattern, Pattern::Lanes(_)) || ty.is_scalar() {
                 continue;

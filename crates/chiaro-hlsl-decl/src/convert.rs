@@ -25,11 +25,7 @@ impl Cost {
 
     /// As in DXC, each side pays for how far it is from the type in which the two would meet, and the argument's side
     /// pays more. So a call with an `int` and a `float` prefers two `int`s to two `float`s.
-    fn between(from: Base, to: Base, native_16bit: bool) -> Cost {
-        let common = match from.common(to) {
-            Base::Half if !native_16bit && from != to && from.rank().min(to.rank()) > 0 => Base::Float,
-            common => common,
-        };
+    fn between(from: Base, to: Base, common: Base) -> Cost {
         let is_minimum = |base: Base| base.scalar(false).is_min_precision();
         let side = |base: Base, sign, kind| match base {
             _ if base == common => Cost::EXACT,
@@ -72,13 +68,21 @@ impl std::ops::Add for Cost {
 }
 
 impl Unit<'_> {
+    /// The base in which two values meet. A `half` that is really a `float` stays `half` only with a literal or a `bool`.
+    pub fn common_base(&self, a: Base, b: Base) -> Base {
+        match a.common(b) {
+            Base::Half if !self.options.native_16bit && a != b && a.rank().min(b.rank()) > 0 => Base::Float,
+            common => common,
+        }
+    }
+
     /// The cost of converting without a cast, if that is allowed.
     pub fn implicit_cost(&self, from: Ty, to: Ty) -> Option<Cost> {
         if from == to || from == Ty::ERROR || to == Ty::ERROR {
             return Some(Cost::EXACT);
         }
         if let (Some(source), Some(target)) = (from.base(), to.base()) {
-            return Some(Cost::of_shapes(from, to)? + Cost::between(source, target, self.options.native_16bit));
+            return Some(Cost::of_shapes(from, to)? + Cost::between(source, target, self.common_base(source, target)));
         }
         let types = &self.types;
         let is_named = |ty| types.as_struct(ty).is_some_and(|it| it.name != Symbol::EMPTY);

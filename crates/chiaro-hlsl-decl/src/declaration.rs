@@ -127,6 +127,8 @@ pub struct PayloadAccess {
 pub struct Buffer {
     pub name: Symbol,
     pub is_texture_buffer: bool,
+    /// How many namespaces are around it.
+    pub depth: usize,
     pub annotations: Annotations,
     pub span: Span,
 }

@@ -81,7 +81,10 @@ impl Unit<'_> {
     fn ir_struct(&mut self, ir: &mut Types, ty: Ty) -> Type {
         let definition = self.types.as_struct(ty).cloned().unwrap_or_default();
         let mut members = Vec::with_capacity(definition.fields.len() + 1);
-        members.extend(definition.base.map(|base| Member { ty: self.ir_type(ir, base), ..Member::default() }));
+        members.extend(definition.base.map(|base| {
+            let name = self.types.as_struct(base).map_or("", |it| self.names.text(it.name)).to_owned();
+            Member { name, ty: self.ir_type(ir, base), ..Member::default() }
+        }));
         for field in definition.fields.iter().filter(|field| field.bits.is_none_or(|bits| bits.width > 0)) {
             let member = self.ir_member(ir, &field.variable);
             let bit_field = field.bits.zip(member.ty.element()).map(|(bits, scalar)| BitField {

@@ -100,7 +100,7 @@ pub fn declare_uniforms(unit: &mut Unit, cx: &mut Context, program: &Program) ->
             if slot.block == loose && slot.member == 0 {
                 items.push((order(unit, program, Item::Block(loose), index), Item::Block(loose)));
             }
-            members[block].push(block_member(unit, cx, uniform, ty));
+            members[block].push(block_member(unit, cx, program, uniform, ty));
         }
         if data.is_none() || unit.types.has_objects(uniform.variable.ty) {
             items.push((order(unit, program, Item::Uniform(index), index), Item::Uniform(index)));
@@ -175,12 +175,15 @@ fn stands_alone(unit: &Unit, variable: &Variable) -> bool {
             .any(|attribute| names.contains(&attribute.name.as_str()))
 }
 
-fn block_member(unit: &mut Unit, cx: &mut Context, uniform: &Uniform, ty: Type) -> Member {
+fn block_member(unit: &mut Unit, cx: &mut Context, program: &Program, uniform: &Uniform, ty: Type) -> Member {
     let variable = &uniform.variable;
     let mut member = Member { ty, ..unit.ir_member(&mut cx.types, variable) };
     member.decorations = vulkan::decorations(unit, cx, &variable.annotations);
+    let depth = uniform.buffer.map_or(0, |buffer| program.buffers[buffer as usize].0.depth);
+    if let Some(namespaces @ [_, ..]) = uniform.namespaces.get(depth..) {
+        member.name = qualified(unit, namespaces, variable.name);
+    }
     if uniform.buffer.is_none() {
-        member.name = qualified(unit, &uniform.namespaces, variable.name);
         let register = resource::register_for(unit, &variable.annotations, 'c').and_then(|register| register.slot);
         member.packed_offset =
             register.filter(|slot| matches!(slot.0, 'c' | 'b' | 'i')).map(|slot| slot.1.saturating_mul(16));

@@ -72,14 +72,14 @@ impl Reader<'_> {
     pub fn settle_literal(&mut self, value: ExprId, wanted: Option<Base>) {
         let Expr { ty, flags, .. } = self.hir[value];
         if let Some(own) = ty.base().filter(|own| own.is_literal() && !flags.contains(ExprFlags::CONSTANT)) {
-            let fits = |base: &Base| base.is_float() == own.is_float() && base.rank() > 0;
+            let is_choice = matches!(self.hir[value].kind, ExprKind::Conditional { .. });
+            let fits = |base: &Base| (is_choice || base.is_float() == own.is_float()) && base.rank() > 0;
             // A division or a shift of a negative literal must stay signed.
             let signed = |base: Base| match base {
                 Base::Uint64 => Base::Int64,
                 _ if base.is_unsigned() => Base::Int,
                 _ => base,
             };
-            let is_choice = matches!(self.hir[value].kind, ExprKind::Conditional { .. });
             let base = wanted.filter(fits).map_or(own.concrete(), |base| if is_choice { base } else { signed(base) });
             self.hir[value].kind = match self.hir[value].kind {
                 ExprKind::Conditional { condition, if_true, if_false, lazy } => {

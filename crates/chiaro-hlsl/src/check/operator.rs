@@ -67,14 +67,14 @@ impl Reader<'_> {
             }
             LogicalAnd | LogicalOr => Base::Bool,
             Shl | Shr if !left.is_literal() => promoted(left),
-            Equal | NotEqual => left.common(right),
-            _ => promoted(left.common(right)),
+            Shl | Shr if !right.is_literal() && right != Base::Uint => Base::Int,
+            Equal | NotEqual => self.unit.common_base(left, right),
+            _ => promoted(self.unit.common_base(left, right)),
         };
         if matches!(op, Div | Rem) && self.unit.types.scalar(base) == chiaro_ir::Scalar::MinI16 {
             bail!(at, "signed division is not supported on minimum-precision types; cast to int");
         }
-        let is_mixed = left != right && left.rank() > 0 && right.rank() > 0;
-        Ok(if base == Base::Half && is_mixed && !self.unit.options.native_16bit { Base::Float } else { base })
+        Ok(base)
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, at: Span) -> Result<ExprId> {
@@ -84,8 +84,17 @@ impl Reader<'_> {
         let (left_ty, left_base) = self.operand_type(left, compares_enums, at)?;
         let (right_ty, right_base) = self.operand_type(right, compares_enums, at)?;
         let shape = self.meet(left_ty, right_ty, at)?;
-        let mut base = self.work_base(op, left_base, right_base, at)?;
-        if op.is_comparison() && !(self.hir[left].flags & self.hir[right].flags).contains(ExprFlags::CONSTANT) {
+        // An enum that meets another type gives way to it, as a literal does.
+        let is_weak = |operand: ExprId, base: Base| {
+            !is_one_enum && !op.is_shift() && !self.hir[operand].ty.is_numeric() && base.rank() <= 32
+        };
+        let weak = [is_weak(left, left_base), is_weak(right, right_base)];
+        let [first, second] = [(weak[0], left_base), (weak[1], right_base)]
+            .map(|(is_weak, base)| if is_weak { Base::LiteralInt } else { base });
+        let mut base = self.work_base(op, first, second, at)?;
+        if weak.contains(&true)
+            || op.is_comparison() && !(self.hir[left].flags & self.hir[right].flags).contains(ExprFlags::CONSTANT)
+        {
             base = base.concrete();
         }
         let ty = shape.with_base(base);
@@ -141,7 +150,8 @@ impl Reader<'_> {
         } else {
             let ((first, first_base), (second, second_base)) =
                 (self.operand_type(if_true, false, at)?, self.operand_type(if_false, false, at)?);
-            self.meet(self.meet(first, second, at)?, test, at)?.with_base(first_base.common(second_base))
+            self.meet(self.meet(first, second, at)?, test, at)?
+                .with_base(self.unit.common_base(first_base, second_base))
         };
         let condition = self.operand(condition, if test.is_scalar() { test } else { ty.with_base(Base::Bool) })?;
         let (if_true, if_false) = (self.operand(if_true, ty)?, self.operand(if_false, ty)?);

@@ -171,7 +171,13 @@ impl Reader<'_> {
             let (annotations, is_texture_buffer) =
                 (std::mem::take(&mut variable.annotations), view.kind == ObjectKind::TextureBuffer);
             variable.ty = view.element;
-            let buffer = Buffer { name: variable.name, is_texture_buffer, annotations, span: variable.span };
+            let buffer = Buffer {
+                name: variable.name,
+                is_texture_buffer,
+                depth: self.path(self.here.scope, false).len(),
+                annotations,
+                span: variable.span,
+            };
             self.hir.buffers.push((buffer, self.hir.uniforms.len()));
             self.hir.buffers.len() as u32 - 1
         })

@@ -237,7 +237,13 @@ impl Reader<'_> {
         self.skip_effect_annotation();
         self.expect(TokenKind::OpenBrace)?;
         let outer = self.here.buffer.replace(self.hir.buffers.len() as u32);
-        let buffer = Buffer { name: head.name, is_texture_buffer, annotations: head.annotations, span: head.span };
+        let buffer = Buffer {
+            name: head.name,
+            is_texture_buffer,
+            depth: self.path(self.here.scope, false).len(),
+            annotations: head.annotations,
+            span: head.span,
+        };
         self.hir.buffers.push((buffer, self.hir.uniforms.len()));
         self.declarations();
         self.here.buffer = outer;

@@ -26,6 +26,9 @@ void main() {
     CHECK(1.xxx == int3(1, 1, 1));
     CHECK(pick(negative) == 1 && pick(big) == 2 && pick(half_one) == 3 && pick(half_one.xx) == 4);
     CHECK(widen(half_one) == 2);
+    CHECK((float)(yes ? 0xFFFFFFFF : 1) > 4e9 && 1 << (int64_t)(negative + 40) == 2);
+    enum Unsigned : uint { Two = 2 };
+    CHECK(negative / Two == -3);
 
     int count = 5;
     count *= 1.5;
