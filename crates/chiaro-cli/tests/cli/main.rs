@@ -5,6 +5,7 @@ mod compile;
 mod dxc;
 mod glsl;
 mod reflect;
+mod spirv_tools;
 
 use std::path::PathBuf;
 use std::process::Command;
