@@ -42,10 +42,9 @@ impl Reader<'_, '_> {
         {
             let token =
                 args[0].as_inst().and_then(|load| self.body.operands(load).first()).map(|&it| self.declared_token(it));
-            return token
-                .transpose()?
-                .flatten()
-                .map_or_else(|| refuse("a resource in memory"), |it| Ok(self.define(inst, it)));
+            let Some(token) = token.transpose()?.flatten() else { return refuse("a resource in memory") };
+            self.define(inst, token);
+            return Ok(());
         }
         let mut token = self.value(args[0])?;
         if op == DxOp::CreateHandleFromHeap {
