@@ -7,6 +7,7 @@
 #[macro_use]
 extern crate chiaro_front;
 
+mod alias;
 mod builtins;
 mod check;
 mod interface;
@@ -52,8 +53,13 @@ pub fn compile(
     diagnostics: &mut Diagnostics,
 ) -> Option<Module> {
     let read = profile::read_directives(tokens, names, options, diagnostics);
-    let (tokens, profile) = diagnostics.report(read)?;
+    let (mut tokens, profile) = diagnostics.report(read)?;
+    alias::rename(&mut tokens, names, &profile);
     let mut module = Module::default();
+    if profile.enables(word::REORDERING) {
+        let foreign = |opcode| (chiaro_ir::module::Foreign { opcode, ..Default::default() }, Vec::new());
+        module.cx.types.foreign.extend(word::HIT_OBJECTS.map(|it| foreign(it.1)));
+    }
     let mut shader = Shader::new(&tokens, names, options, profile, budget, diagnostics);
     // The entry's function initialises the globals as they are declared, and then calls `main`.
     let mut b = Builder::new(&mut module.cx, Function::new("main", Vec::new(), Type::VOID, Loc::default()));

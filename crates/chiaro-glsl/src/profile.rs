@@ -15,6 +15,8 @@ pub struct Profile {
     pub all_invariant: bool,
     /// `#pragma use_vulkan_memory_model`
     pub vulkan_memory_model: bool,
+    /// Whether ray tracing is by NVIDIA's extension alone.
+    pub nvidia_rays: bool,
     /// Without their `GL_`.
     extensions: Vec<&'static str>,
 }
@@ -100,6 +102,7 @@ pub fn read_directives(
         api: options.api,
         all_invariant: false,
         vulkan_memory_model: false,
+        nvidia_rays: false,
         extensions: Vec::new(),
     };
     let mut pieces = tokens.split(|token| token.kind == TokenKind::Directive);
@@ -131,6 +134,10 @@ pub fn read_directives(
         bail!(version_at, "the stage is not known: name it, or use a file extension such as .frag")
     };
     profile.stage = stage;
+    profile.nvidia_rays = profile.enables("NV_ray_tracing") && !profile.enables("EXT_ray_tracing");
+    for (earlier, later) in crate::alias::ADOPTED {
+        profile.extensions.extend(profile.enables(earlier).then_some(later));
+    }
     let least = if options.api == Api::Vulkan { 140 } else { 330 };
     if !profile.has(Needs::version(least, 310)) {
         bail!(version_at, "a shader needs #version {least} or later, or 310 es or later");

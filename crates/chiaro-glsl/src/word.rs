@@ -148,10 +148,11 @@ qualifiers! {
     NON_TEMPORAL = 31 "nontemporal" => Needs::extension("EXT_nontemporal_keyword");
     BY_REFERENCE = 32 "spirv_by_reference" => INLINE_SPIRV;
     LITERAL = 33 "spirv_literal" => INLINE_SPIRV;
+    HIT_OBJECT_ATTRIBUTE = 34 "hitObjectAttributeNV" | "hitObjectAttributeEXT" => Needs::extension(REORDERING);
 }
 
 impl Qualifier {
-    pub const STORAGE: Qualifier = Qualifier::from_bits_retain((1 << 11) - 1);
+    pub const STORAGE: Qualifier = Qualifier::from_bits_retain((1 << 11) - 1).union(Qualifier::HIT_OBJECT_ATTRIBUTE);
     pub const INTERPOLATION: Qualifier = Qualifier::from_bits_retain(0b111 << 12);
     /// What only inputs and outputs can have.
     pub const VARYING: Qualifier = Qualifier::from_bits_retain(0b1_1111_1111 << 12);
@@ -186,8 +187,9 @@ const BITS_16: Needs = sized(
     "EXT_shader_explicit_arithmetic_types* EXT_shader_16bit_storage AMD_gpu_shader_* EXT_shader_subgroup_extended_types_*",
 );
 const EXPLICIT: Needs = sized("EXT_shader_explicit_arithmetic_types*");
-pub const INT_64: Needs =
-    sized("ARB_gpu_shader_int64 EXT_shader_explicit_arithmetic_types* EXT_shader_subgroup_extended_types_int64");
+pub const INT_64: Needs = sized(
+    "ARB_gpu_shader_int64 ARB_shader_ballot EXT_shader_explicit_arithmetic_types* EXT_shader_subgroup_extended_types_int64",
+);
 
 /// Each scalar's name, and the prefix of its vectors and matrices.
 const SCALARS: &[(&str, &str, Scalar, Needs)] = &[
@@ -243,6 +245,13 @@ pub fn numeric_name(ty: Type) -> Option<String> {
 /// A counter is a `uint` in SPIR-V. One lane tells it from that, and from everything else in OpenGL's GLSL.
 pub const ATOMIC_COUNTER: Type = Type::vector(Scalar::U32, 1);
 
+pub const REORDERING: &str = "NV_shader_invocation_reorder EXT_shader_invocation_reorder";
+/// With those extensions, the module's first foreign types: their names, opcodes and extensions.
+pub const HIT_OBJECTS: [(&str, u32, &str); 2] = [
+    ("hitObjectNV", chiaro_spirv_words::op::TypeHitObjectNV, "NV_shader_invocation_reorder"),
+    ("hitObjectEXT", chiaro_spirv_words::op::TypeHitObjectEXT, "EXT_shader_invocation_reorder"),
+];
+
 /// A sampler, a texture, an image, a counter, or one of ray tracing's types.
 pub fn opaque(text: &str, api: Api) -> Option<(TypeKind, Needs)> {
     let vulkan = if api == Api::Vulkan { Needs::NOTHING } else { Needs::version(NEVER, NEVER) };
@@ -263,6 +272,9 @@ pub fn opaque(text: &str, api: Api) -> Option<(TypeKind, Needs)> {
         "accelerationStructureEXT" => {
             let scene = plain(HandleClass::ReadOnly, Shape::AccelerationStructure, HandleFlags::empty());
             return Some((scene, Needs::extension("EXT_ray_tracing EXT_ray_query")));
+        }
+        _ if let Some(index) = HIT_OBJECTS.iter().position(|it| it.0 == text) => {
+            return Some((TypeKind::Foreign(index as u32), Needs::extension(HIT_OBJECTS[index].2)));
         }
         _ => {}
     }

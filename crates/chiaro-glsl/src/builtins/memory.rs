@@ -117,7 +117,7 @@ impl Parser<'_, '_, '_> {
         }
         self.need_atomics(scalar, instruction);
         let mut all = vec![call.args[0]];
-        all.extend(self.ordering(ordering, 1, call)?);
+        all.extend(self.ordering(instruction, ordering, 1, call)?);
         all.extend(operands[1..].iter().rev());
         Ok(self.spirv(instruction, call.ty, &all, 0))
     }
@@ -136,11 +136,14 @@ impl Parser<'_, '_, '_> {
     }
 
     /// SPIR-V's operands for some scopes, followed by pairs of storage and semantics.
-    fn ordering(&mut self, args: &[Value], scopes: usize, call: &Call<'_>) -> Result<Vec<Value>> {
+    fn ordering(&mut self, instruction: u32, args: &[Value], scopes: usize, call: &Call<'_>) -> Result<Vec<Value>> {
         let numbers =
             args.iter().map(|&arg| self.known_integer(arg).map(|number| number as u32)).collect::<Option<Vec<u32>>>();
         let Some(numbers) = numbers else { bail!(call.at, "scopes and semantics must be constants") };
         let (scopes, pairs) = numbers.split_at(scopes);
+        if let Some(fault) = pairs.chunks(2).find_map(|pair| semantics_fault(instruction, pair[0], pair[1])) {
+            bail!(call.at, "{fault}");
+        }
         let semantics: Vec<u32> = pairs.chunks(2).map(|pair| pair.iter().fold(0, |all, bits| all | bits)).collect();
         use memory_semantics::{MakeAvailable, MakeVisible, OutputMemory, Volatile};
         if scopes.contains(&scope::QueueFamily)
@@ -152,7 +155,36 @@ impl Parser<'_, '_, '_> {
     }
 
     fn scoped_barrier(&mut self, instruction: u32, call: &Call<'_>) -> Result<Value> {
-        let operands = self.ordering(call.args, call.args.len() - 2, call)?;
+        let operands = self.ordering(instruction, call.args, call.args.len() - 2, call)?;
         Ok(self.spirv(instruction, Type::VOID, &operands, 0))
     }
+}
+
+/// Why an instruction cannot order these kinds of storage in this way.
+fn semantics_fault(instruction: u32, storage: u32, semantics: u32) -> Option<&'static str> {
+    use memory_semantics::*;
+    let order = semantics & (Acquire | Release | AcquireRelease);
+    let (acquires, releases) = (order & (Acquire | AcquireRelease) != 0, order & (Release | AcquireRelease) != 0);
+    let is_split = matches!(instruction, opcode::ControlBarrierArriveEXT | opcode::ControlBarrierWaitEXT);
+    let is_barrier = is_split || matches!(instruction, opcode::ControlBarrier | opcode::MemoryBarrier);
+    let faults = [
+        (semantics & !(order | MakeAvailable | MakeVisible | Volatile) != 0, "these are not memory semantics"),
+        (
+            storage & !(UniformMemory | WorkgroupMemory | ImageMemory | OutputMemory) != 0,
+            "these are not storage semantics",
+        ),
+        (order.count_ones() > 1, "only one of acquire, release and both can be given"),
+        (order != 0 && storage == 0, "acquiring or releasing needs storage semantics"),
+        (order == 0 && storage != 0, "storage semantics need acquiring or releasing"),
+        (order == 0 && instruction == opcode::MemoryBarrier, "a memory barrier must acquire or release"),
+        (
+            acquires && matches!(instruction, opcode::AtomicStore | opcode::ControlBarrierArriveEXT),
+            "this cannot acquire",
+        ),
+        (releases && matches!(instruction, opcode::AtomicLoad | opcode::ControlBarrierWaitEXT), "this cannot release"),
+        (semantics & MakeAvailable != 0 && !releases, "making writes available needs releasing"),
+        (semantics & MakeVisible != 0 && !acquires, "making writes visible needs acquiring"),
+        (semantics & Volatile != 0 && is_barrier, "a barrier cannot be volatile"),
+    ];
+    faults.into_iter().find(|fault| fault.0).map(|fault| fault.1)
 }

@@ -7,17 +7,18 @@ mod signature;
 mod image;
 mod math;
 mod memory;
+mod rays;
 mod stage;
 mod subgroup;
 mod texture;
 
 use chiaro_ir::module::Foreign;
-use chiaro_ir::{Op, Scalar, Signature, Type, Value};
+use chiaro_ir::{Op, Scalar, Signature, Space, Stage, Type, Value};
 use chiaro_pp::Token;
 use chiaro_source::{Result, Span};
 
 use self::signature::{Lowering, Overload, Passing};
-use crate::check::Expr;
+use crate::check::{Expr, Form};
 use crate::profile::Needs;
 use crate::shader::Parser;
 use crate::word::Qualifier as Q;
@@ -25,12 +26,9 @@ use crate::word::Qualifier as Q;
 type Overloads = smallvec::SmallVec<[(Needs, Overload); 4]>;
 
 fn overloads(name: &str) -> Overloads {
-    let tables = [math::find, memory::find, stage::find, subgroup::find];
-    tables
-        .into_iter()
-        .map(|find| find(name))
-        .find(|found| !found.is_empty())
-        .unwrap_or_else(|| subgroup::arithmetic(name))
+    let tables =
+        [math::find, memory::find, stage::find, subgroup::find, subgroup::arithmetic, subgroup::amd, rays::find];
+    tables.into_iter().map(|find| find(name)).find(|found| !found.is_empty()).unwrap_or_else(|| rays::hit_object(name))
 }
 
 pub fn exists(name: &str) -> bool {
@@ -67,6 +65,7 @@ impl Parser<'_, '_, '_> {
             return Ok(None);
         };
         self.require(needs, &text, name.span)?;
+        self.check_first_argument(&text, args, name.span)?;
         let mut operands = Vec::with_capacity(args.len());
         for (position, (written, evaluated)) in args.iter().enumerate() {
             operands.push(match fit.params.get(position).copied() {
@@ -95,6 +94,40 @@ impl Parser<'_, '_, '_> {
         Ok(Some(Expr::value(ty, value, name.span)))
     }
 
+    /// What some families of functions demand that a signature cannot say.
+    fn check_first_argument(&self, name: &str, args: &[(Expr, Expr)], at: Span) -> Result<()> {
+        let Some((first, _)) = args.first() else { return Ok(()) };
+        if name.starts_with("subgroup") {
+            let extension = match first.ty.element().map(|scalar| (scalar.is_float(), scalar.bits())) {
+                Some((false, 8)) => "EXT_shader_subgroup_extended_types_int8",
+                Some((false, 16)) => "EXT_shader_subgroup_extended_types_int16",
+                Some((false, 64)) => "EXT_shader_subgroup_extended_types_int64",
+                Some((true, 16)) => "EXT_shader_subgroup_extended_types_float16",
+                _ => return Ok(()),
+            };
+            return self.require(Needs::extension(extension), name, at);
+        }
+        if name.starts_with("interpolateAt") {
+            let is_input = first.marks.contains(Q::IN)
+                || matches!(first.form, Form::Memory { pointer, .. } if self.b.type_of(pointer).space() == Some(Space::Input));
+            let whole = first.pointer().and_then(|part| self.b.func.args_of(Op::Access, part));
+            let whole = whole.map(|args| self.b.type_of(args[0]).pointee());
+            let is_in_array_or_block = |whole| !self.is_plain_struct(whole) && !whole.is_numeric();
+            if !is_input
+                || self.s.profile.is_es && !(first.pointer().is_some() && whole.is_none_or(is_in_array_or_block))
+            {
+                bail!(at, "the first argument of '{name}' must be an input, or an element of one");
+            }
+        }
+        if (name.starts_with("dFd") || name.starts_with("fwidth"))
+            && self.s.profile.stage != Stage::Pixel
+            && !self.has_derivative_groups()
+        {
+            bail!(at, "'{name}' needs a derivative_group layout in this stage");
+        }
+        Ok(())
+    }
+
     fn lower(&mut self, lowering: Lowering, call: &Call<'_>) -> Result<Value> {
         let scalar =
             call.args.first().and_then(|&first| self.b.type_of(first).pointee().element()).unwrap_or(Scalar::F32);
@@ -117,6 +150,7 @@ impl Parser<'_, '_, '_> {
                     call.args,
                 ))
             }
+            Lowering::Ray(instruction, located) => self.ray_instruction(instruction, located, call),
             Lowering::With(build) => build(self, call),
         }
     }

@@ -7,7 +7,7 @@
 //! | Class | Scalars | | Type | Meaning |
 //! |---|---|---|---|---|
 //! | `f` | floats | | `T`, `V` | the generic scalar in the generic lanes; `V` is never a scalar |
-//! | `r` | floats other than `double` | | `t`, `T3` | the generic scalar, alone or in three lanes |
+//! | `r` | floats other than `double` | | `t`, `T2`, `T3` | the generic scalar, alone or in that many lanes |
 //! | `i`, `u`, `n` | signed, unsigned, any integers | | `B`, `I`, `U`, `F` | `bool`, `int`, `uint`, `float` in the generic lanes |
 //! | `s` | floats and signed integers | | `M`, `S`, `W` | a matrix, a square one, and the transpose of `M` |
 //! | `x`, `a` | any but `bool`, any | | `vec2`, ... | that type |
@@ -49,6 +49,7 @@ pub enum Lowering {
     /// An opcode, its operands, and a capability that its grammar leaves open.
     Spirv([u32; 4], &'static str, Option<u32>),
     Extended(&'static str, [u32; 3]),
+    Ray(u32, super::rays::Located),
     With(fn(&mut Parser<'_, '_, '_>, &Call<'_>) -> Result<Value>),
 }
 
@@ -138,7 +139,10 @@ impl Parser<'_, '_, '_> {
         let mut fit = Fit { result: self.pattern(result, shape, scalar)?, params: SmallVec::new(), cost: 0 };
         for (word, (arg, _)) in params.iter().zip(args) {
             let (name, passing) = split_passing(word);
-            let ty = self.pattern(name, shape, scalar)?;
+            let is_hit_object = name == "hitObject"
+                && matches!(self.b.cx.types.kind(arg.ty), TypeKind::Foreign(_))
+                && self.is_object(arg.ty);
+            let ty = if is_hit_object { arg.ty } else { self.pattern(name, shape, scalar)? };
             fit.cost += match passing {
                 Passing::Output => self.cost(ty, arg.ty)?,
                 Passing::Reference => (arg.ty == ty).then_some(0)?,
@@ -155,6 +159,7 @@ impl Parser<'_, '_, '_> {
             "T" => lanes(scalar),
             "V" => lanes(scalar).filter(|ty| ty.is_vector()),
             "t" => Some(Type::scalar(scalar)),
+            "T2" => Some(Type::vector(scalar, 2)),
             "T3" => Some(Type::vector(scalar, 3)),
             "B" => lanes(Scalar::Bool),
             "I" => lanes(Scalar::I32),
@@ -163,12 +168,13 @@ impl Parser<'_, '_, '_> {
             "M" => shape.is_matrix().then(|| shape.with_element(scalar)),
             "S" => (shape.is_matrix() && shape.rows() == shape.lanes()).then(|| shape.with_element(scalar)),
             "W" => shape.is_matrix().then(|| Type::matrix(scalar, shape.lanes(), shape.rows())),
-            _ if let Some(element) = name.strip_suffix("[3]") => {
-                self.pattern(element, shape, scalar).map(|it| self.b.cx.types.array(it, 3))
-            }
+            _ if let Some(element) = name.strip_suffix("[3]").or(name.strip_suffix("[2]")) => self
+                .pattern(element, shape, scalar)
+                .map(|it| self.b.cx.types.array(it, 2 + u32::from(name.contains("[3")))),
             _ => {
-                let kind: TypeKind = word::numeric(name).or_else(|| word::opaque(name, self.s.profile.api))?.0;
-                Some(self.b.cx.types.intern(kind))
+                let (kind, needs) = word::numeric(name).or_else(|| word::opaque(name, self.s.profile.api))?;
+                (!matches!(kind, TypeKind::Foreign(_)) || self.s.profile.has(needs))
+                    .then(|| self.b.cx.types.intern(kind))
             }
         }
     }

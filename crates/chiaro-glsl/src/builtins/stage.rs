@@ -3,7 +3,7 @@
 use chiaro_ir::immediate::{Derivative, RayQueryField as Field};
 use chiaro_ir::{Builtin, Op, Scalar, Stage, Type, Value};
 use chiaro_source::Result;
-use chiaro_spirv_words::{capability, op as opcode};
+use chiaro_spirv_words::{amd_gcn_shader, capability, op as opcode};
 
 use super::Call;
 use super::signature::Lowering::{self, With};
@@ -12,8 +12,9 @@ use crate::profile::{NEVER, Needs};
 use crate::shader::Parser;
 use crate::word::Qualifier as Q;
 
+const GCN: &str = "SPV_AMD_gcn_shader";
 const PIXEL: &[Stage] = &[Stage::Pixel];
-pub const DIFFERENTIABLE: &[Stage] = &[Stage::Pixel, Stage::Compute, Stage::Mesh, Stage::Amplification];
+const DIFFERENTIABLE: &[Stage] = &[Stage::Pixel, Stage::Compute, Stage::Mesh, Stage::Amplification];
 const RAYS: Needs = Needs::extension("EXT_ray_tracing");
 const MESH: Needs = Needs::extension("EXT_mesh_shader");
 
@@ -44,7 +45,10 @@ functions! {
     Needs::version(400, 320).or("ARB_gpu_shader5 OES_shader_multisample_interpolation").only(PIXEL) => {
         "interpolateAtCentroid": "f: T T" => op(Op::EvaluateAtCentroid);
         "interpolateAtSample": "f: T T int" => op(Op::EvaluateAtSample);
-        "interpolateAtOffset": "f: T T vec2" => op(Op::EvaluateAtOffset);
+        "interpolateAtOffset": "f: T T vec2" => op(Op::EvaluateAtOffset), "f: T T T2" => With(|p, call| {
+            let offset = p.b.convert(call.args[1], Scalar::F32);
+            Ok(p.b.op(Op::EvaluateAtOffset, call.ty, &[call.args[0], offset]))
+        });
     }
     Needs::extension("EXT_demote_to_helper_invocation").only(PIXEL) => {
         "helperInvocationEXT": "bool" => Lowering::Op(Op::SystemState, Builtin::HelperLane as u32);
@@ -103,13 +107,10 @@ functions! {
         "rayQueryGetIntersectionObjectToWorldEXT": "mat3x4 &rayQueryEXT #bool" => query!(ObjectToWorld);
         "rayQueryGetIntersectionWorldToObjectEXT": "mat3x4 &rayQueryEXT #bool" => query!(WorldToObject);
     }
-    Needs::extension("EXT_ray_tracing_position_fetch") => {
-        "rayQueryGetIntersectionTriangleVertexPositionsEXT": "void &rayQueryEXT #bool >vec3[3]" => With(|p, call| {
-            let (ty, committed) = (p.b.type_of(call.args[2]).pointee(), p.b.convert(call.args[1], Scalar::U32));
-            let corners = p.spirv(opcode::RayQueryGetIntersectionTriangleVertexPositionsKHR, ty, &[call.args[0], committed], 0);
-            p.store(call.args[2], corners);
-            Ok(Value::ABSENT)
-        });
+    Needs::extension("AMD_gcn_shader") => {
+        "cubeFaceIndexAMD": "float vec3" => Lowering::Extended(GCN, [amd_gcn_shader::CubeFaceIndexAMD; 3]);
+        "cubeFaceCoordAMD": "vec2 vec3" => Lowering::Extended(GCN, [amd_gcn_shader::CubeFaceCoordAMD; 3]);
+        "timeAMD": "uint64_t" => Lowering::Extended(GCN, [amd_gcn_shader::TimeAMD; 3]);
     }
     Needs::extension("ARB_shader_clock") => {
         "clockARB": "uint64_t" => op(Op::ReadClock);
@@ -157,12 +158,8 @@ fn report_hit(p: &mut Parser<'_, '_, '_>, call: &Call<'_>) -> Result<Value> {
 impl Parser<'_, '_, '_> {
     /// An instruction whose last argument is the location of the variable that it hands to another shader.
     fn with_passed(&mut self, op: Op, storage: Q, call: &Call<'_>) -> Result<Value> {
-        let (location, args) =
-            call.args.split_last().map_or((None, call.args), |(&last, args)| (self.known_integer(last), args));
-        let found = self.s.interface.passed.iter().find(|it| storage.contains(it.0) && it.1.map(i64::from) == location);
-        let Some(&(_, _, variable)) = found else {
-            bail!(call.at, "no '{}' variable has this location", storage.keyword())
-        };
+        let (args, location) = call.args.split_at(call.args.len() - 1);
+        let variable = self.passed_at(storage, location[0], call)?;
         let copy = self.copied(self.b.type_of(variable).pointee(), variable);
         self.b.op(op, Type::VOID, &[args, &[copy]].concat());
         self.store(variable, copy);

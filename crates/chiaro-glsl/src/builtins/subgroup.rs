@@ -3,14 +3,15 @@
 use chiaro_ir::immediate::{Combine, QuadDirection};
 use chiaro_ir::{Op, Scalar, Type, Value};
 use chiaro_source::Result;
-use chiaro_spirv_words::{capability, op as opcode};
+use chiaro_spirv_words::{amd_shader_ballot, capability, op as opcode};
 
-use super::signature::Lowering::{self, Spirv, With};
+use super::signature::Lowering::{self, Extended, Spirv, With};
 use super::signature::{Overload, op, spirv};
 use super::{Call, Overloads};
 use crate::profile::{NEVER, Needs};
 use crate::shader::Parser;
 
+const AMD: &str = "SPV_AMD_shader_ballot";
 const MASK: Type = Type::vector(Scalar::U32, 4);
 
 const fn across(direction: QuadDirection) -> Lowering {
@@ -70,6 +71,15 @@ functions! {
         "allInvocations" | "allInvocationsARB": "bool bool" => spirv(opcode::SubgroupAllKHR, "$0");
         "allInvocationsEqual" | "allInvocationsEqualARB": "bool bool" => spirv(opcode::SubgroupAllEqualKHR, "$0");
     }
+    Needs::extension("NV_shader_subgroup_partitioned") => {
+        "subgroupPartitionNV": "a: uvec4 T" => spirv(opcode::GroupNonUniformPartitionNV, "$0");
+    }
+    Needs::extension("AMD_shader_ballot") => {
+        "swizzleInvocationsAMD": "x: T T #uvec4" => Extended(AMD, [amd_shader_ballot::SwizzleInvocationsAMD; 3]);
+        "swizzleInvocationsMaskedAMD": "x: T T #uvec3" => Extended(AMD, [amd_shader_ballot::SwizzleInvocationsMaskedAMD; 3]);
+        "writeInvocationAMD": "x: T T T uint" => Extended(AMD, [amd_shader_ballot::WriteInvocationAMD; 3]);
+        "mbcntAMD": "uint uint64_t" => Extended(AMD, [amd_shader_ballot::MbcntAMD; 3]);
+    }
     Needs::extension("ARB_shader_ballot") => {
         "ballotARB": "uint64_t bool" => With(|p, call| {
             let mask = p.spirv(opcode::SubgroupBallotKHR, MASK, call.args, 0);
@@ -89,10 +99,19 @@ fn all_equal(p: &mut Parser<'_, '_, '_>, call: &Call<'_>) -> Result<Value> {
 /// `subgroupAdd`, `subgroupInclusiveMin`, `subgroupClusteredXor` and their kin.
 pub fn arithmetic(name: &str) -> Overloads {
     use {Combine::*, opcode::*};
-    let scans = [("Inclusive", "3 #1 $0"), ("Exclusive", "3 #2 $0"), ("Clustered", "3 #3 $0 $1"), ("", "3 #0 $0")];
-    let found = scans
-        .into_iter()
-        .find_map(|(scan, operands)| Some((scan, operands, name.strip_prefix("subgroup")?.strip_prefix(scan)?)));
+    let scans = [
+        ("PartitionedInclusive", "3 #7 $0 $1"),
+        ("PartitionedExclusive", "3 #8 $0 $1"),
+        ("Partitioned", "3 #6 $0 $1"),
+        ("Inclusive", "3 #1 $0"),
+        ("Exclusive", "3 #2 $0"),
+        ("Clustered", "3 #3 $0 $1"),
+        ("", "3 #0 $0"),
+    ];
+    let found = scans.into_iter().find_map(|(scan, operands)| {
+        let operation = name.strip_prefix("subgroup")?.strip_prefix(scan)?;
+        Some((scan, operands, if scan.starts_with('P') { operation.strip_suffix("NV")? } else { operation }))
+    });
     let Some((scan, operands, operation)) = found else { return Overloads::new() };
     let bits = |combine, integer, logical| ([combine; 3], [integer, integer, integer, logical]);
     let (combines, opcodes) = match operation {
@@ -111,6 +130,11 @@ pub fn arithmetic(name: &str) -> Overloads {
             capability::GroupNonUniformClustered,
             ["f: T T #uint", "i: T T #uint", "u: T T #uint", "B B #uint"],
         ),
+        _ if scan.starts_with('P') => (
+            "NV_shader_subgroup_partitioned",
+            capability::GroupNonUniformPartitionedNV,
+            ["f: T T uvec4", "i: T T uvec4", "u: T T uvec4", "B B uvec4"],
+        ),
         _ => (
             "KHR_shader_subgroup_arithmetic",
             capability::GroupNonUniformArithmetic,
@@ -127,4 +151,30 @@ pub fn arithmetic(name: &str) -> Overloads {
         (Needs::extension(extension), Overload { signature: signatures[kind], lowering })
     };
     kinds.map(overload).collect()
+}
+
+/// `addInvocationsAMD`, `minInvocationsInclusiveScanNonUniformAMD` and their kin.
+pub fn amd(name: &str) -> Overloads {
+    use opcode::*;
+    let Some((operation, rest)) = name.strip_suffix("AMD").and_then(|name| name.split_once("Invocations")) else {
+        return Overloads::new();
+    };
+    let scan = rest.trim_end_matches("NonUniform");
+    let operands = match scan {
+        "" => "3 #0 $0",
+        "InclusiveScan" => "3 #1 $0",
+        "ExclusiveScan" => "3 #2 $0",
+        _ => return Overloads::new(),
+    };
+    let opcodes = match (operation, scan == rest) {
+        ("add", true) => [GroupFAdd, GroupIAdd, GroupIAdd, 0],
+        ("min", true) => [GroupFMin, GroupSMin, GroupUMin, 0],
+        ("max", true) => [GroupFMax, GroupSMax, GroupUMax, 0],
+        ("add", false) => [GroupFAddNonUniformAMD, GroupIAddNonUniformAMD, GroupIAddNonUniformAMD, 0],
+        ("min", false) => [GroupFMinNonUniformAMD, GroupSMinNonUniformAMD, GroupUMinNonUniformAMD, 0],
+        ("max", false) => [GroupFMaxNonUniformAMD, GroupSMaxNonUniformAMD, GroupUMaxNonUniformAMD, 0],
+        _ => return Overloads::new(),
+    };
+    let overload = Overload { signature: "x: T T", lowering: Spirv(opcodes, operands, Some(capability::Groups)) };
+    smallvec::smallvec![(Needs::extension("AMD_shader_ballot"), overload)]
 }

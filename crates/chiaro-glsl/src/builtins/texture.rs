@@ -5,7 +5,7 @@ use chiaro_ir::{HandleClass, HandleType, Op, Scalar, Shape, Stage, Type, Value};
 use chiaro_source::{Result, Span};
 
 use crate::check::{Expr, Form};
-use crate::profile::{NEVER, Needs};
+use crate::profile::Needs;
 use crate::shader::Parser;
 
 const NONE: Value = Value::ABSENT;
@@ -235,18 +235,17 @@ impl Parser<'_, '_, '_> {
     fn sample(&mut self, request: &mut Request<'_>) -> Result<Value> {
         let (coordinate, reference) = self.take_coordinate(request)?;
         let mut level = self.take_if(request.says("Lod"), request, Type::F32)?;
+        let has_wide_shadow = reference != NONE && request.coordinate_lanes() > 2;
+        if has_wide_shadow && level != NONE {
+            self.require(Needs::extension("EXT_texture_shadow_lod"), request.name, request.at)?;
+        }
         let slope = Type::lanes_of(Scalar::F32, request.ty.dimensions());
         let (ddx, ddy) =
             (self.take_if(request.says("Grad"), request, slope)?, self.take_if(request.says("Grad"), request, slope)?);
         let offset = self.take_offset(request)?;
         let clamp = self.take_if(request.says("Clamp"), request, Type::F32)?;
         let (ty, output) = self.take_sparse(request, if reference == NONE { request.ty.element } else { Type::F32 })?;
-        let has_derivatives = self.s.profile.stage == Stage::Pixel
-            || self.s.profile.has(
-                Needs::version(NEVER, NEVER)
-                    .or("KHR_compute_shader_derivatives NV_compute_shader_derivatives")
-                    .only(super::stage::DIFFERENTIABLE),
-            );
+        let has_derivatives = self.s.profile.stage == Stage::Pixel || self.has_derivative_groups();
         let (texture, sampler) = (request.texture, request.sampler);
         let read = if level == NONE && ddx == NONE && has_derivatives {
             let bias = self.take_if(request.rest.len() > 0, request, Type::F32)?;

@@ -2,7 +2,7 @@
 
 use chiaro_front::already_reported;
 use chiaro_ir::module::Foreign;
-use chiaro_ir::{Op, Space, Type, TypeKind, Value};
+use chiaro_ir::{Op, Type, Value};
 use chiaro_pp::Token;
 use chiaro_source::{Result, Span};
 
@@ -71,12 +71,7 @@ impl Parser<'_, '_, '_> {
                 bail!(written.span, "the parameter lacks the argument's '{}'", lost.keyword());
             }
             operands.push(match (qualifiers & (Q::IN | Q::OUT), written.pointer()) {
-                (_, Some(query)) if matches!(self.b.cx.types.kind(ty), TypeKind::RayQuery(_)) => {
-                    if self.b.type_of(query).space() != Some(Space::Function) {
-                        bail!(written.span, "passing a global ray query to a function is not supported");
-                    }
-                    query
-                }
+                (_, Some(object)) if self.is_object(ty) => object,
                 (_, Some(counter)) if ty == ATOMIC_COUNTER && self.s.profile.api == Api::OpenGl => counter,
                 (Q::IN, _) if !self.in_memory(ty) => self.converted(evaluated, ty)?,
                 (Q::OUT, _) => self.b.var(ty),

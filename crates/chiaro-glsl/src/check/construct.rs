@@ -40,8 +40,8 @@ impl Parser<'_, '_, '_> {
         let value = self.operand(from)?;
         Ok(match (from.ty, to) {
             _ if from.ty == to => value,
-            (Type::U64, _) | (_, Type::U64) => self.b.op(Op::Bitcast, to, &[value]),
-            _ => self.spirv(chiaro_spirv_words::op::Bitcast, to, &[value], 0),
+            (ADDRESS_PAIR, _) | (_, ADDRESS_PAIR) => self.spirv(chiaro_spirv_words::op::Bitcast, to, &[value], 0),
+            _ => self.b.op(Op::Bitcast, to, &[value]),
         })
     }
 

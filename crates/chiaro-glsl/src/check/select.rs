@@ -89,7 +89,14 @@ impl Parser<'_, '_, '_> {
         {
             bail!(at, "a value of type '{}' cannot be indexed", self.describe(whole.ty));
         }
-        let count = self.b.cx.types.part_count(whole.ty).map_or(i64::MAX, i64::from);
+        let count = match self.b.cx.types.kind(whole.ty) {
+            TypeKind::Array(_, Length::Specialised(id))
+                if let GlobalKind::SpecConstant { default, .. } = self.b.cx.global(id).kind =>
+            {
+                self.known_integer(default).unwrap_or(i64::MAX)
+            }
+            _ => self.b.cx.types.part_count(whole.ty).map_or(i64::MAX, i64::from),
+        };
         if let Some(known) = known.filter(|known| !(0..count).contains(known)) {
             bail!(index.span, "index {known} is out of bounds for '{}'", self.describe(whole.ty));
         }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::interface::BuiltinBlock;
 use crate::shader::{Entity, Parser};
-use crate::word::Qualifier as Q;
+use crate::word::{HIT_OBJECTS, Qualifier as Q, REORDERING};
 
 #[derive(Clone)]
 pub struct Expr {
@@ -63,7 +63,15 @@ impl Expr {
 impl Parser<'_, '_, '_> {
     /// Whether a type is handed to functions by pointer.
     pub fn in_memory(&self, ty: Type) -> bool {
-        self.b.cx.types.is_aggregate(ty) || matches!(self.b.cx.types.kind(ty), TypeKind::RayQuery(_))
+        self.b.cx.types.is_aggregate(ty) || self.is_object(ty)
+    }
+
+    /// Whether it is a ray query or a hit object, which is never copied.
+    pub fn is_object(&self, ty: Type) -> bool {
+        match self.b.cx.types.kind(ty) {
+            TypeKind::Foreign(index) => (index as usize) < HIT_OBJECTS.len() && self.s.profile.enables(REORDERING),
+            kind => matches!(kind, TypeKind::RayQuery(_)),
+        }
     }
 
     /// Whether a type, or any type that it holds, passes a test.
@@ -222,7 +230,7 @@ impl Parser<'_, '_, '_> {
 
     pub fn assign(&mut self, target: &Expr, value: &Expr, at: Span) -> Result<Expr> {
         let (pointer, picked) = self.writable(target, at)?;
-        if self.is_unsized(target.ty) || matches!(self.b.cx.types.kind(target.ty), TypeKind::RayQuery(_)) {
+        if self.is_unsized(target.ty) || self.is_object(target.ty) {
             bail!(at, "a value of type '{}' cannot be assigned", self.describe(target.ty));
         }
         self.check_readable(value)?;

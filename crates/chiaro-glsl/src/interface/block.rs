@@ -49,6 +49,15 @@ impl Parser<'_, '_, '_> {
             member.qualifiers.flags |= storage;
         }
         if self.text(name.text).starts_with("gl_") {
+            let is_used =
+                |member: &Declared| self.s.interface.builtins.contains_key(&(member.name.text, storage == Q::OUT));
+            if members.iter().any(is_used) {
+                bail!(name.span, "'{}' cannot be redeclared after it is used", self.text(name.text));
+            }
+            let inherited = whole.qualifiers.layout.0.iter().filter(|item| item.0 != "xfb_offset");
+            members
+                .iter_mut()
+                .for_each(|member| _ = member.qualifiers.layout.0.splice(0..0, inherited.clone().cloned()));
             return members.into_iter().try_for_each(|member| self.redeclare_builtin(member));
         }
         let sized = members.len() - usize::from(storage == Q::BUFFER);
@@ -111,6 +120,11 @@ impl Parser<'_, '_, '_> {
 
     pub fn reference_stride(&self, reference: Type) -> Option<u32> {
         self.s.interface.strides.get(&self.referent(reference)?).copied()
+    }
+
+    /// Whether a type is a struct that is not a block.
+    pub fn is_plain_struct(&self, ty: Type) -> bool {
+        self.b.cx.types.as_struct(ty).is_some() && !self.s.interface.members.contains_key(&ty)
     }
 
     pub fn member_marks(&self, block: Type, index: usize) -> Q {
@@ -258,6 +272,7 @@ impl Parser<'_, '_, '_> {
             }
             decorations.extend(layout.value("component").map(|component| decoration(spirv::Component, &[component])));
             if let Some(at) = layout.value("xfb_offset").or(offset) {
+                self.add_mode(chiaro_spirv_words::execution_mode::Xfb, &[]);
                 let size = self.s.interface.sizes.of(&self.b.cx.types, member.ty, true);
                 let at = at.checked_next_multiple_of(size.align).unwrap_or(at);
                 decorations.push(decoration(spirv::Offset, &[at]));

@@ -1,8 +1,9 @@
 //! The built-in variables and constants. A variable is declared when it is first used.
 
+use chiaro_front::Tokens;
 use chiaro_ir::varying::VaryingFlags;
 use chiaro_ir::{Builtin as B, Op, Scalar, Stage, Type, Value};
-use chiaro_pp::Token;
+use chiaro_pp::{Token, TokenKind};
 use chiaro_source::{Result, Span};
 use chiaro_spirv_words::{Kind, built_in as spirv, capability, decoration::BuiltIn, execution_mode as mode};
 
@@ -140,6 +141,54 @@ fn variable(name: &str, api: Api) -> Option<Row> {
             "",
             Needs::version(NEVER, NEVER).or("EXT_ray_tracing_position_fetch"),
         ),
+        _ => return vendor_variable(name),
+    })
+}
+
+fn vendor_variable(name: &str) -> Option<Row> {
+    use {capability as can, spirv::*};
+    const SPHERES: &str = "NV_linear_swept_spheres";
+    const MICROMAP: &str = "NV_displacement_micromap";
+    let input =
+        |ty, number, stages, extension| (ty, Source::Spirv(number, None), stages, "", Needs::extension(extension));
+    let output = |ty, number, extension| (ty, Source::Spirv(number, None), "", "vge", Needs::extension(extension));
+    let core = |number| input("uint", number, EVERY, "ARM_shader_core_builtins");
+    let multiprocessor = |number| input("uint", number, EVERY, "NV_shader_sm_builtins");
+    Some(match name {
+        "RayTmaxNV" | "HitTNV" => {
+            ("float", Source::Spirv(RayTmaxKHR, Some(can::Shader)), "IACM", "", Needs::extension("NV_ray_tracing"))
+        }
+        "CurrentRayTimeNV" => input("float", CurrentRayTimeNV, "IACM", "NV_ray_tracing_motion_blur"),
+        "ClusterIDNV" => input("int", ClusterIDNV, "AC", "NV_cluster_acceleration_structure"),
+        "HitIsSphereNV" => input("bool", HitIsSphereNV, "AC", SPHERES),
+        "HitIsLSSNV" => input("bool", HitIsLSSNV, "AC", SPHERES),
+        "HitSpherePositionNV" => input("vec3", HitSpherePositionNV, "AC", SPHERES),
+        "HitSphereRadiusNV" => input("float", HitSphereRadiusNV, "AC", SPHERES),
+        "HitLSSPositionsNV" => input("vec3[2]", HitLSSPositionsNV, "AC", SPHERES),
+        "HitLSSRadiiNV" => input("float[2]", HitLSSRadiiNV, "AC", SPHERES),
+        "HitMicroTriangleVertexPositionsNV" => input("vec3[3]", HitMicroTriangleVertexPositionsNV, "AC", MICROMAP),
+        "HitMicroTriangleVertexBarycentricsNV" => {
+            input("vec2[3]", HitMicroTriangleVertexBarycentricsNV, "AC", MICROMAP)
+        }
+        "HitKindFrontFacingMicroTriangleNV" => input("uint", HitKindFrontFacingMicroTriangleNV, "AC", MICROMAP),
+        "HitKindBackFacingMicroTriangleNV" => input("uint", HitKindBackFacingMicroTriangleNV, "AC", MICROMAP),
+        "FragFullyCoveredNV" => input("bool", FullyCoveredEXT, "f", "NV_conservative_raster_underestimation"),
+        "CoreCountARM" => core(CoreCountARM),
+        "CoreIDARM" => core(CoreIDARM),
+        "CoreMaxIDARM" => core(CoreMaxIDARM),
+        "WarpIDARM" => core(WarpIDARM),
+        "WarpMaxIDARM" => core(WarpMaxIDARM),
+        "SMCountNV" => multiprocessor(SMCountNV),
+        "SMIDNV" => multiprocessor(SMIDNV),
+        "WarpIDNV" => multiprocessor(WarpIDNV),
+        "WarpsPerSMNV" => multiprocessor(WarpsPerSMNV),
+        "ViewID_OVR" => ("uint", Source::Varying(B::ViewIndex), "fvgce", "", Needs::extension("OVR_multiview*")),
+        "ViewportMask" => {
+            let source = Source::Spirv(ViewportMaskNV, Some(can::ShaderViewportMaskNV));
+            ("int[]", source, "", "vge", Needs::extension("NV_viewport_array2"))
+        }
+        "SecondaryPositionNV" => output("vec4", SecondaryPositionNV, "NV_stereo_view_rendering"),
+        "SecondaryViewportMaskNV" => output("int[]", SecondaryViewportMaskNV, "NV_stereo_view_rendering"),
         _ => return None,
     })
 }
@@ -170,6 +219,9 @@ impl Parser<'_, '_, '_> {
         if let Some(block) = block {
             return Ok(Expr { ty: Type::VOID, form: Form::Builtins(block, None), marks: block, span: at });
         } else if text == "WorkGroupSize" && self.stage_is_among("kmt") {
+            if self.kind() == TokenKind::Semicolon && !self.has_workgroup_size() {
+                bail!(at, "'gl_WorkGroupSize' cannot be read before the size is declared");
+            }
             let size = self.workgroup_size_vector();
             return Ok(known(self, size));
         }
@@ -205,7 +257,15 @@ impl Parser<'_, '_, '_> {
             true => {
                 &["gl_PrimitiveID", "gl_Layer", "gl_ViewportIndex", "gl_CullPrimitiveEXT", "gl_PrimitiveShadingRateEXT"]
             }
-            false => &["gl_Position", "gl_PointSize", "gl_ClipDistance", "gl_CullDistance"],
+            false => &[
+                "gl_Position",
+                "gl_PointSize",
+                "gl_ClipDistance",
+                "gl_CullDistance",
+                "gl_ViewportMask",
+                "gl_SecondaryPositionNV",
+                "gl_SecondaryViewportMaskNV",
+            ],
         };
         if !members.contains(&self.text(name.text)) {
             bail!(name.span, "this block has no member named '{}'", self.text(name.text));
@@ -250,7 +310,7 @@ impl Parser<'_, '_, '_> {
             let length = self.block_length(flags, name.span)?;
             declared.ty = self.b.cx.types.array(declared.ty, length);
         }
-        let mut varying = self.varying_for(&declared);
+        let mut varying = self.varying_for(&declared)?;
         varying.flags.set(VaryingFlags::ARRAYED, is_arrayed);
         match source {
             Source::System(builtin) => return Ok(self.system_value(Op::SystemValue, builtin, &declared)),

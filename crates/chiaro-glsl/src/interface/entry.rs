@@ -10,8 +10,10 @@ use chiaro_spirv_words::execution_mode as mode;
 
 use super::Interface;
 use crate::Api;
-use crate::parse::{Layout, Qualifiers};
-use crate::shader::{Parser, Shader};
+use crate::check::Expr;
+use crate::parse::{Declared, Layout, Qualifiers};
+use crate::profile::Needs;
+use crate::shader::{Entity, Parser, Shader};
 use crate::word::Qualifier as Q;
 
 /// A layout qualifier that describes the whole stage.
@@ -24,6 +26,9 @@ pub struct StageLayout {
     mode: Option<u32>,
 }
 
+/// The constant that says whether ray queries honour opacity micromaps.
+pub const MICROMAPS: &str = "gl_EnableOpacityMicromapEXT";
+const DERIVATIVE_GROUPS: [u32; 2] = [mode::DerivativeGroupQuadsKHR, mode::DerivativeGroupLinearKHR];
 const GROUPED: &[Stage] = &[Stage::Compute, Stage::Mesh, Stage::Amplification];
 const AXES: [&str; 3] = ["local_size_x", "local_size_y", "local_size_z"];
 const MOST_PATCH_VERTICES: u32 = 32;
@@ -57,6 +62,14 @@ pub fn stage_layout(name: &str) -> Option<StageLayout> {
         "sample_interlock_unordered" => pixel(mode::SampleInterlockUnorderedEXT),
         "shading_rate_interlock_ordered" => pixel(mode::ShadingRateInterlockOrderedEXT),
         "shading_rate_interlock_unordered" => pixel(mode::ShadingRateInterlockUnorderedEXT),
+        "early_and_late_fragment_tests_amd" => pixel(mode::EarlyAndLateFragmentTestsAMD),
+        "stencil_ref_unchanged_front_amd" => pixel(mode::StencilRefUnchangedFrontAMD),
+        "stencil_ref_greater_front_amd" => pixel(mode::StencilRefGreaterFrontAMD),
+        "stencil_ref_less_front_amd" => pixel(mode::StencilRefLessFrontAMD),
+        "stencil_ref_unchanged_back_amd" => pixel(mode::StencilRefUnchangedBackAMD),
+        "stencil_ref_greater_back_amd" => pixel(mode::StencilRefGreaterBackAMD),
+        "stencil_ref_less_back_amd" => pixel(mode::StencilRefLessBackAMD),
+        "num_views" => row(true, Q::IN, &[Vertex]),
         "quad_derivatives" => pixel(mode::QuadDerivativesKHR),
         "full_quads" => pixel(mode::RequireFullQuadsKHR),
         "derivative_group_quadsnv" | "derivative_group_quadskhr" => grouped(mode::DerivativeGroupQuadsKHR),
@@ -109,13 +122,62 @@ impl Parser<'_, '_, '_> {
             if *value == Some(0) && (AXES.contains(&name.as_str()) || name == "vertices" || name == "invocations") {
                 bail!(*at, "'{name}' must be at least 1");
             }
+            if row.mode.is_some_and(|own| {
+                DERIVATIVE_GROUPS.contains(&own) && self.has_derivative_groups() && !self.has_mode(own)
+            }) {
+                bail!(*at, "derivatives are in quads or in lines, not both");
+            }
             row.mode.into_iter().for_each(|number| self.add_mode(number, &[]));
             if name == "primitive_culling" {
                 self.need(chiaro_spirv_words::capability::RayTraversalPrimitiveCullingKHR);
             }
         }
+        if storage == Q::OUT {
+            self.feedback_buffer(&qualifiers.layout, qualifiers.span)?;
+        }
         self.s.interface.defaults.push((storage, qualifiers.layout.clone()));
         Ok(())
+    }
+
+    fn has_mode(&self, number: u32) -> bool {
+        self.s.interface.modes.iter().any(|mode| mode.number == number)
+    }
+
+    pub fn has_derivative_groups(&self) -> bool {
+        DERIVATIVE_GROUPS.iter().any(|&number| self.has_mode(number))
+    }
+
+    pub fn has_workgroup_size(&self) -> bool {
+        self.s.interface.said(Q::IN).0.iter().any(|item| item.0.starts_with("local_size"))
+    }
+
+    /// Declares [`MICROMAPS`].
+    pub fn set_micromap_mode(&mut self, declared: &Declared, first: Option<Value>) -> Result<()> {
+        let (flags, at) = (declared.qualifiers.flags, declared.name.span);
+        self.require(Needs::extension("EXT_opacity_micromap_ray_query_mode"), MICROMAPS, at)?;
+        let id = declared.qualifiers.layout.value("constant_id");
+        let is_constant = declared.ty == Type::BOOL && (flags.contains(Q::CONST) != id.is_some());
+        let Some(first) = first.filter(|first| is_constant && first.is_constant() && self.result.is_none()) else {
+            bail!(at, "'{MICROMAPS}' is a global 'const bool', or has a constant_id and nothing else");
+        };
+        if self.has_mode(mode::OpacityMicromapIdKHR) {
+            bail!(at, "redefinition of '{MICROMAPS}'");
+        }
+        let value = id.map_or(first, |id| self.spec_constant(MICROMAPS, id, first));
+        self.add_micromap_mode(value);
+        let variable = Expr { marks: Q::CONST | Q::UNIFORM, ..Expr::value(Type::BOOL, value, at) };
+        self.s.bindings.bind(declared.name.text, Entity::Variable(variable));
+        Ok(())
+    }
+
+    fn add_micromap_mode(&mut self, is_on: Value) {
+        self.add_mode(mode::OpacityMicromapIdKHR, &[]);
+        self.s
+            .interface
+            .modes
+            .iter_mut()
+            .filter(|it| it.number == mode::OpacityMicromapIdKHR)
+            .for_each(|it| it.ids.push(is_on));
     }
 
     pub fn function_attributes(&mut self, attributes: &[String]) {
@@ -195,6 +257,22 @@ impl Parser<'_, '_, '_> {
         if self.s.profile.vulkan_memory_model {
             self.need(chiaro_spirv_words::capability::VulkanMemoryModel);
         }
+        if self.s.profile.nvidia_rays {
+            self.need_extension("SPV_NV_ray_tracing");
+        }
+        if self.s.profile.enables("EXT_opacity_micromap_ray_query_mode") && !self.has_mode(mode::OpacityMicromapIdKHR) {
+            let off = self.b.bool(false);
+            self.add_micromap_mode(off);
+        }
+        if self.s.profile.enables("KHR_compute_shader_derivatives")
+            && GROUPED.contains(&self.s.profile.stage)
+            && !self.has_derivative_groups()
+        {
+            bail!(self.span(), "GL_KHR_compute_shader_derivatives needs a derivative_group layout");
+        }
+        if self.s.interface.capabilities.contains(&chiaro_spirv_words::capability::Groups) {
+            self.need_extension("SPV_AMD_shader_ballot");
+        }
         let ids = self.workgroup_size().to_vec();
         if !ids.iter().all(|size| size.is_constant()) {
             self.s.interface.modes.push(ForeignDecoration {
@@ -243,6 +321,7 @@ impl Shader<'_> {
         module.extensions = std::mem::take(&mut self.interface.extensions);
         refuse_recursion(module)?;
         self.assign_places(module)?;
+        self.assign_feedback_strides(module)?;
         // Nothing calls those that were only declared.
         for function in module.functions.iter_mut().filter(|function| function.insts.is_empty()) {
             function.linkage = Linkage::Import(function.name.clone());

@@ -4,7 +4,9 @@ mod assign;
 mod block;
 mod builtin;
 mod entry;
+mod feedback;
 mod length;
+mod overlap;
 mod resource;
 mod varying;
 
@@ -15,7 +17,7 @@ use chiaro_source::Symbol;
 use rustc_hash::FxHashMap;
 
 pub use self::builtin::BuiltinBlock;
-pub use self::entry::stage_layout;
+pub use self::entry::{MICROMAPS, stage_layout};
 pub use self::resource::image_format;
 use crate::check::Expr;
 use crate::parse::{Declared, Layout};
@@ -46,6 +48,9 @@ pub struct Interface {
     pub passed: Vec<(Qualifier, Option<u32>, Value)>,
     /// For each name that is indexed: one more than its highest constant index, or nothing if it has any other.
     extents: Option<FxHashMap<Symbol, Option<u32>>>,
+    /// The strides that the source states for transform feedback's buffers.
+    feedback_strides: FxHashMap<u32, u32>,
+    claims: Vec<overlap::Claim>,
     /// Measures variables against the budget.
     pub sizes: Layouts,
     pub has_spec_constants: bool,
@@ -72,6 +77,8 @@ impl Default for Interface {
             strides: FxHashMap::default(),
             passed: Vec::new(),
             extents: None,
+            feedback_strides: FxHashMap::default(),
+            claims: Vec::new(),
             sizes: Layouts::new(Rules::Scalar),
             has_spec_constants: false,
             spec_ids: FxHashMap::default(),

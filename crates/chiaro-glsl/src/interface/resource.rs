@@ -55,6 +55,8 @@ impl Parser<'_, '_, '_> {
                     .map(|it| decoration(it.0, &[it.1])),
             );
             self.need(capability::AtomicStorage);
+        } else if self.s.options.auto_bindings {
+            notes.push(decoration(spirv::DescriptorSet, &[0]));
         }
         let pointer = self.global(
             &declared,
@@ -90,7 +92,8 @@ impl Parser<'_, '_, '_> {
             _ => {}
         }
         if layout.has("input_attachment_index") != (handle.shape == Shape::SubpassInput)
-            && !self.s.profile.enables("EXT_optional_input_attachment_index")
+            && (!self.s.profile.enables("EXT_optional_input_attachment_index")
+                || self.b.cx.types.is_aggregate(declared.ty))
         {
             bail!(at, "a subpass input, and nothing else, needs an input_attachment_index");
         }
@@ -104,6 +107,9 @@ impl Parser<'_, '_, '_> {
 
     /// Declares a handle or an array of them. Gives its type, with its length settled, and its global.
     pub(super) fn descriptor(&mut self, mut declared: Declared, resource: Resource) -> Result<(Type, Value)> {
+        if self.is_unsized(declared.ty) && self.s.profile.is_es && !self.s.profile.enables("EXT_nonuniform_qualifier") {
+            bail!(declared.name.span, "the array '{}' needs a length", self.text(declared.name.text));
+        }
         if let (TypeKind::Array(_, Length::Runtime), Some(length)) =
             (self.b.cx.types.kind(declared.ty), self.extent_if_array(&declared))
         {

@@ -1,14 +1,14 @@
 //! Variables with a storage qualifier: inputs, outputs, payloads, shared memory and specialisation constants.
 
-use chiaro_ir::module::ForeignDecoration;
+use chiaro_ir::module::STORAGE_CLASS;
 use chiaro_ir::varying::VaryingFlags;
 use chiaro_ir::{Builtin, Global, GlobalKind, Scalar, Space, Stage, Type, TypeKind, Value, Varying};
 use chiaro_source::Result;
-use chiaro_spirv_words::{capability, decoration as spirv, execution_mode};
+use chiaro_spirv_words::{capability, decoration as spirv, storage_class};
 
 use super::decoration;
 use crate::check::Expr;
-use crate::parse::{Declared, Layout};
+use crate::parse::Declared;
 use crate::shader::{Entity, Parser};
 use crate::word::Qualifier as Q;
 
@@ -74,18 +74,25 @@ impl Parser<'_, '_, '_> {
             (Q::RAY_PAYLOAD, RayGeneration | AnyHit | ClosestHit | Miss)
             | (Q::CALLABLE_DATA, RayGeneration | ClosestHit | Miss | Callable)
             | (Q::HIT_ATTRIBUTE, Intersection) => Space::Private,
+            (Q::HIT_OBJECT_ATTRIBUTE, RayGeneration | ClosestHit | Miss) => {
+                let is_nvidia = self.s.profile.enables("NV_shader_invocation_reorder");
+                let class =
+                    if is_nvidia { storage_class::HitObjectAttributeNV } else { storage_class::HitObjectAttributeEXT };
+                declared.qualifiers.decorations.push(decoration(STORAGE_CLASS, &[class]));
+                Space::Storage
+            }
             _ => bail!(at, "a variable cannot be '{}' here", storage.keyword()),
         };
         self.allow_only(&declared.qualifiers, storage | Q::MEMORY, storage, "this variable")?;
         declared.ty = self.sized_by_use(&declared)?;
         self.check_size(declared.ty)?;
         let pointer = self.global(&declared, space, GlobalKind::Variable(None));
-        if !matches!(space, Space::Workgroup | Space::Private) {
+        if !matches!(space, Space::Workgroup | Space::Private | Space::Storage) {
             self.s.interface.globals.extend(pointer.as_global());
         }
         let location = declared.qualifiers.layout.value("location");
         if storage != Q::SHARED {
-            let is_single = !storage.intersects(Q::RAY_PAYLOAD | Q::CALLABLE_DATA);
+            let is_single = !storage.intersects(Q::RAY_PAYLOAD | Q::CALLABLE_DATA | Q::HIT_OBJECT_ATTRIBUTE);
             if self.s.interface.passed.iter().any(|it| it.0 == storage && (is_single || it.1 == location)) {
                 bail!(at, "there is already such a '{}' variable", storage.keyword());
             }
@@ -112,6 +119,9 @@ impl Parser<'_, '_, '_> {
                 bail!(at, "'{}' must be an array of {length}", self.text(declared.name.text));
             }
         }
+        if self.is_unsized(declared.ty) && declared.qualifiers.layout.has("xfb_offset") {
+            bail!(at, "an array that transform feedback captures needs a length");
+        }
         declared.ty = self.sized_by_use(&declared)?;
         self.check_size(declared.ty)?;
         let inner = self.b.cx.types.innermost(declared.ty);
@@ -124,7 +134,11 @@ impl Parser<'_, '_, '_> {
         if !self.s.interface.members.contains_key(&inner) {
             self.check_flat(&declared, flags)?;
         }
-        let mut varying = self.varying_for(&declared);
+        self.claim_locations(
+            &declared,
+            if length.is_some() { self.b.cx.types.part(declared.ty, 0) } else { declared.ty },
+        )?;
+        let mut varying = self.varying_for(&declared)?;
         varying.flags.set(VaryingFlags::ARRAYED, length.is_some());
         if self.s.interface.members.contains_key(&inner) {
             // A block's members carry its qualifiers.
@@ -147,7 +161,7 @@ impl Parser<'_, '_, '_> {
         Ok(())
     }
 
-    pub fn varying_for(&mut self, declared: &Declared) -> Varying {
+    pub fn varying_for(&mut self, declared: &Declared) -> Result<Varying> {
         let (flags, layout) = (declared.qualifiers.flags, &declared.qualifiers.layout);
         let defaults = self.s.interface.said(flags & Q::STORAGE);
         let mut varying = Varying {
@@ -156,7 +170,11 @@ impl Parser<'_, '_, '_> {
             component: layout.value("component"),
             blend_index: layout.value("index"),
             stream: layout.value("stream").or(defaults.value("stream")).unwrap_or(0),
-            decorations: self.transform_feedback(layout, &defaults),
+            decorations: if flags.contains(Q::OUT) {
+                self.feedback_decorations(layout, declared.name.span)?
+            } else {
+                Vec::new()
+            },
             loc: declared.name.span.loc(),
             ..Varying::default()
         };
@@ -168,21 +186,17 @@ impl Parser<'_, '_, '_> {
             self.need(capability::FragmentBarycentricKHR);
             varying.decorations.push(decoration(spirv::PerVertexKHR, &[]));
         }
-        varying
-    }
-
-    fn transform_feedback(&mut self, layout: &Layout, defaults: &Layout) -> Vec<ForeignDecoration> {
-        if !["xfb_buffer", "xfb_offset", "xfb_stride"].iter().any(|name| layout.has(name) || defaults.has(name)) {
-            return Vec::new();
+        for (name, number, needed) in [
+            ("override_coverage", spirv::OverrideCoverageNV, capability::SampleMaskOverrideCoverageNV),
+            ("viewport_relative", spirv::ViewportRelativeNV, capability::ShaderViewportMaskNV),
+            ("secondary_view_offset", spirv::SecondaryViewportRelativeNV, capability::ShaderStereoViewNV),
+        ] {
+            if layout.has(name) {
+                self.need(needed);
+                varying.decorations.push(decoration(number, layout.value(name).as_slice()));
+            }
         }
-        self.add_mode(execution_mode::Xfb, &[]);
-        let inherited = |name| layout.value(name).or(defaults.value(name));
-        let values = [
-            (spirv::XfbBuffer, inherited("xfb_buffer").or(Some(0))),
-            (spirv::XfbStride, inherited("xfb_stride")),
-            (spirv::Offset, layout.value("xfb_offset")),
-        ];
-        values.into_iter().filter_map(|(number, value)| Some(decoration(number, &[value?]))).collect()
+        Ok(varying)
     }
 
     pub fn add_varying(&mut self, declared: &Declared, varying: Varying) -> Expr {

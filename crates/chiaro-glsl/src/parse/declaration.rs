@@ -7,6 +7,7 @@ use chiaro_source::{Limit, Result};
 
 use super::{Declared, Qualifiers};
 use crate::check::Expr;
+use crate::interface::MICROMAPS;
 use crate::profile::{NEVER, Needs};
 use crate::shader::{Entity, Parser};
 use crate::word::{Keyword, Qualifier as Q, Word};
@@ -32,6 +33,11 @@ impl Parser<'_, '_, '_> {
         let qualifiers = self.qualifiers()?;
         if self.eat(TokenKind::Semicolon) {
             return self.defaults(&qualifiers);
+        }
+        if self.text(self.token().text) == MICROMAPS && qualifiers.layout.has("constant_id") {
+            let (name, off) = (self.advance(), self.b.bool(false));
+            self.set_micromap_mode(&Declared { name, ty: Type::BOOL, qualifiers }, Some(off))?;
+            return self.expect(TokenKind::Semicolon);
         }
         let is_qualified = !qualifiers.flags.is_empty() && self.word() == Some(Word::Name);
         match self.kind_after(1) {
@@ -103,6 +109,9 @@ impl Parser<'_, '_, '_> {
         let is_constant = uses == self.s.runtime_uses;
         declared.ty = first.as_ref().map_or(declared.ty, |first| first.ty);
         let first = first.map(|first| self.operand(&first)).transpose()?;
+        if self.text(declared.name.text) == MICROMAPS {
+            return self.set_micromap_mode(&declared, first);
+        }
         if flags.intersects(Q::STORAGE) || declared.qualifiers.layout.has("constant_id") {
             return self.interface_variable(declared, first);
         }
@@ -189,6 +198,12 @@ impl Parser<'_, '_, '_> {
                 bail!(self.span(), "too many initialisers for '{}'", self.describe(ty));
             }
             let part = self.b.cx.types.part(ty, items.len() as u32);
+            if self.b.cx.types.innermost(part) != part
+                && self.kind_after(1) == TokenKind::CloseBrace
+                && self.kind() == TokenKind::OpenBrace
+            {
+                bail!(self.span(), "the initialiser of an array within another cannot be empty");
+            }
             let item = self.nested(|this| this.initialiser(part))?;
             items.push(self.evaluated(item)?);
             if !self.eat(TokenKind::Comma) {

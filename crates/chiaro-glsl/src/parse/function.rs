@@ -18,6 +18,9 @@ impl Parser<'_, '_, '_> {
         let at = head.name.span;
         let params = self.parameters(head.qualifiers.instruction.is_some())?;
         attributes.extend(self.attributes());
+        if ["inline", "noinline"].iter().all(|&name| attributes.iter().any(|it| it == name)) {
+            bail!(at, "a function cannot be both 'inline' and 'noinline'");
+        }
         self.function_attributes(&attributes);
         if self.is_unsized(head.ty) {
             bail!(at, "an array that a function returns needs a length");

@@ -55,6 +55,8 @@ fn variable_layout(name: &str) -> Option<(bool, Q)> {
         "push_constant" => (false, Q::UNIFORM),
         "buffer_reference" | "shaderrecordext" => (false, Q::BUFFER),
         "origin_upper_left" | "pixel_center_integer" => (false, Q::IN),
+        "override_coverage" | "viewport_relative" => (false, Q::OUT),
+        "secondary_view_offset" => (true, Q::OUT),
         "depth_any" | "depth_greater" | "depth_less" | "depth_unchanged" => (false, Q::OUT),
         _ => (false, image_format(name).map(|_| Q::UNIFORM)?),
     })

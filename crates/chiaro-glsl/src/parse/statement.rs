@@ -71,6 +71,10 @@ impl Parser<'_, '_, '_> {
         } else {
             self.b.terminate(op, &[]);
         }
+        // NVIDIA's extension spells these as calls.
+        if stage == &[Stage::AnyHit] && self.s.profile.enables("NV_ray_tracing") && self.eat(TokenKind::OpenParen) {
+            self.expect(TokenKind::CloseParen)?;
+        }
         self.expect(TokenKind::Semicolon)
     }
 

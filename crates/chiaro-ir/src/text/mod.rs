@@ -18,6 +18,11 @@ pub const HEADER: &str = "chiaro-ir";
 const VERSION: u32 = 1;
 
 pub fn print(module: &Module) -> String {
+    print_located(module).0
+}
+
+/// Also gives, in order, an offset on the line of each global, function and instruction, with its source position.
+pub fn print_located(module: &Module) -> (String, Vec<(usize, Loc)>) {
     print::Printer::new(&module.cx, &module.functions).module(module)
 }
 

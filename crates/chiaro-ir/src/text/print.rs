@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Write};
 
+use chiaro_source::Loc;
 use rustc_hash::FxHashMap;
 
 use super::fields::{Field, write_record};
@@ -37,6 +38,8 @@ pub(super) struct Printer<'a> {
     functions: Vec<String>,
     /// The name of each value and construct of the function being printed.
     locals: Vec<String>,
+    /// Offsets in `out`, each with the source position of what is printed there.
+    located: Vec<(usize, Loc)>,
 }
 
 impl<'a> Printer<'a> {
@@ -51,6 +54,7 @@ impl<'a> Printer<'a> {
             globals: cx.globals.iter().map(|global| global_names.fresh('@', &global.name)).collect(),
             functions: functions.iter().map(|function| function_names.fresh('@', &function.name)).collect(),
             locals: Vec::new(),
+            located: Vec::new(),
         }
     }
 
@@ -85,7 +89,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    pub fn module(mut self, module: &Module) -> String {
+    pub fn module(mut self, module: &Module) -> (String, Vec<(usize, Loc)>) {
         let Module { cx, functions, entries, subobjects, root_signature, capabilities, extensions } = module;
         if write_record!(self, "module {", subobjects, root_signature, capabilities, extensions) {
             self.put("\n");
@@ -99,7 +103,9 @@ impl<'a> Printer<'a> {
             self.put("\n");
             self.function(&self.functions[index].clone(), function);
         }
-        format!("{HEADER} {VERSION}\n{}{}", self.declarations, self.out)
+        let start = format!("{HEADER} {VERSION}\n{}", self.declarations);
+        self.located.iter_mut().for_each(|(offset, _)| *offset += start.len());
+        (start + &self.out, self.located)
     }
 
     pub fn lone_function(mut self, function: &Function) -> String {
@@ -243,7 +249,8 @@ impl<'a> Printer<'a> {
     }
 
     fn global(&mut self, id: GlobalId, global: &Global) {
-        let Global { name: _, ty, kind, link_name, decorations, loc: _ } = global;
+        let Global { name: _, ty, kind, link_name, decorations, loc } = global;
+        self.located.push((self.out.len(), *loc));
         self.tagged("global", &id);
         self.tagged(":", ty);
         match kind {
@@ -264,6 +271,7 @@ impl<'a> Printer<'a> {
 
     fn function(&mut self, name: &str, function: &Function) {
         self.name_locals(function);
+        self.located.push((self.out.len(), function.loc));
         self.put(format_args!("fn {name}"));
         self.list("(", function.params.iter().zip(0..), ")", |printer, (param, index)| {
             printer.put(["", "out ", "inout "][param.direction as usize]);
@@ -346,6 +354,7 @@ impl<'a> Printer<'a> {
                 }
                 _ => {
                     self.line(depth, "");
+                    self.located.push((self.out.len(), function.loc_of(value)));
                     self.instruction(function, value);
                     if inst.op.is_construct() {
                         open.push(value);

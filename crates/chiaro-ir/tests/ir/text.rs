@@ -14,6 +14,14 @@ fn a_module_prints_as_it_was_written() {
 }
 
 #[test]
+fn printed_lines_lead_back_to_their_source() {
+    let module = text::parse(EVERYTHING, Loc(0), &Budget::default()).unwrap();
+    let (printed, located) = text::print_located(&module);
+    let line = |offset: usize| printed[..offset].matches('\n').count();
+    assert!(located.len() > 30 && located.iter().all(|&(offset, loc)| line(offset) == line(loc.0 as usize)));
+}
+
+#[test]
 fn types_are_inferred() {
     let module = parse(
         "fn @f(%v: f32x4) -> f32 {
