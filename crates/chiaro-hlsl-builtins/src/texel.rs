@@ -54,14 +54,13 @@ pub fn four_lanes(unit: &Unit, object: Object) -> Type {
 }
 
 /// Pointers to the numeric parts of an aggregate, in order.
-fn numeric_parts(b: &mut Builder, pointer: Value, parts: &mut SmallVec<[Value; 4]>) {
-    let ty = b.type_of(pointer).pointee();
-    if ty.is_numeric() {
+fn numeric_parts(unit: &Unit, b: &mut Builder, pointer: Value, ty: Ty, parts: &mut SmallVec<[Value; 4]>) {
+    if !unit.types.is_aggregate(ty) {
         return parts.push(pointer);
     }
-    for index in 0..b.cx.types.part_count(ty).unwrap_or(0) {
-        let part = b.access_at(pointer, index);
-        numeric_parts(b, part, parts);
+    for (index, part) in unit.types.filled_parts(ty) {
+        let pointer = b.access_at(pointer, index);
+        numeric_parts(unit, b, pointer, part, parts);
     }
 }
 
@@ -91,7 +90,7 @@ pub fn element_from(unit: &mut Unit, b: &mut Builder, object: Object, lanes: Val
         return take(b, ty);
     }
     let (element, mut parts) = (b.var(ty), SmallVec::new());
-    numeric_parts(b, element, &mut parts);
+    numeric_parts(unit, b, element, object.element, &mut parts);
     for part in parts {
         let value = take(b, b.type_of(part).pointee());
         b.store(part, value);
@@ -127,7 +126,7 @@ pub fn store_texel(
     if ty.is_pointer() || ty.is_matrix() {
         let mut parts = SmallVec::new();
         if ty.is_pointer() {
-            numeric_parts(b, value, &mut parts);
+            numeric_parts(unit, b, value, object.element, &mut parts);
             parts.iter_mut().for_each(|part| *part = b.load(*part));
         } else if object.modifiers.contains(Modifiers::ROW_MAJOR) {
             parts.push(value);

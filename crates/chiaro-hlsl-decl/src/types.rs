@@ -311,6 +311,23 @@ impl TypeTable {
         }
     }
 
+    /// The elements of an array, or the base and members of a struct, that are not empty, each with its index in the IR.
+    pub fn filled_parts(&self, ty: Ty) -> Vec<(u32, Ty)> {
+        let mut parts = Vec::new();
+        match (self.kind(ty), self.as_struct(ty)) {
+            _ if self.leaves(ty) == 0 => {}
+            (TyKind::Array(element, Some(length)), _) => parts.extend((0..length).map(|index| (index, element))),
+            (_, Some(definition)) => {
+                parts.extend(definition.base.map(|base| (0, base)));
+                parts.extend(definition.fields.iter().map(|field| (field.slot, field.variable.ty)));
+                parts.dedup_by_key(|part| part.0);
+                parts.retain(|part| self.leaves(part.1) > 0);
+            }
+            _ => {}
+        }
+        parts
+    }
+
     /// How many steps of inheritance lead from `derived` up to `base`; 0 if they are one type.
     pub fn distance_to_base(&self, derived: Ty, base: Ty) -> Option<u32> {
         let mut line = std::iter::successors(Some(derived), |&ty| self.as_struct(ty)?.base);

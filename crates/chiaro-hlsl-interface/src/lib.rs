@@ -21,6 +21,7 @@ use chiaro_source::Symbol;
 pub use annotations::check_annotations;
 pub use mangle::mangle_function;
 pub use uniforms::{Uniforms, declare_uniforms};
+pub use vulkan::{decorations, require};
 
 /// What kind of declaration carries an annotation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +83,9 @@ pub trait Bodies {
 
 /// Builds the entry point, or a library's entry points, exports and subobjects. Errors go to `unit.diagnostics`.
 pub fn build(unit: &mut Unit, module: &mut Module, program: &Program, uniforms: &Uniforms, bodies: &mut dyn Bodies) {
+    for uniform in program.uniforms {
+        require(unit, &uniform.variable.annotations, &mut module.capabilities, &mut module.extensions);
+    }
     let mut linker = Linker { unit, module, program, uniforms, bodies };
     let built = match linker.unit.options.profile {
         Profile::Library => linker.build_library(),

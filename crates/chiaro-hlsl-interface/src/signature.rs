@@ -81,12 +81,13 @@ impl Signature {
         port: Port,
     ) -> Result<Vec<(GlobalId, Vec<u32>)>> {
         let mut leaves = self.leaves(unit, cx, port, true)?.into_iter();
-        let (mut pending, mut globals) = (vec![(unit.ir_type(&mut cx.types, port.ty), Vec::new())], Vec::new());
-        while let Some((ty, path)) = pending.pop().filter(|_| leaves.len() > 0) {
-            if !ty.is_numeric() {
-                let parts = (0..cx.types.part_count(ty).unwrap_or(0)).rev();
-                pending.extend(parts.map(|index| (cx.types.part(ty, index), [&path[..], &[index]].concat())));
+        let (mut pending, mut globals) = (vec![(port.ty, Vec::new())], Vec::new());
+        while let Some((ty, path)) = pending.pop() {
+            if unit.types.leaves(ty) == 0 || unit.types.is_aggregate(ty) {
+                let parts = unit.types.filled_parts(ty).into_iter().rev();
+                pending.extend(parts.map(|(index, part)| (part, [&path[..], &[index]].concat())));
             } else if let Some(leaf) = leaves.next() {
+                let ty = unit.ir_type(&mut cx.types, ty);
                 let (name, loc) = (unit.names.text(port.variable.name), leaf.loc);
                 globals.push((
                     self.add(cx, Global::new(name, ty.pointer(Space::Output), GlobalKind::Varying(leaf), loc)),
@@ -124,12 +125,11 @@ impl Signature {
     }
 }
 
-/// What a variable hands down to its members. The numbers count up as rows take them.
+/// What a variable hands down to its members. The index counts up as rows take it.
 #[derive(Clone, Default)]
 struct Inherited<'a> {
     /// The name, the next index, and whether the source shows that index.
     semantic: Option<(&'a str, u32, bool)>,
-    location: Option<u32>,
     flags: VaryingFlags,
 }
 
@@ -172,8 +172,7 @@ impl<'a> Walk<'a, '_> {
             }
             None => {}
         }
-        let location = vulkan::number(self.unit, &variable.annotations, "vk::location");
-        own.location = location.or(own.location);
+
         if variable.modifiers.intersects(Modifiers::INTERPOLATION) {
             own.flags &= VaryingFlags::PRECISE;
             own.flags
@@ -184,14 +183,15 @@ impl<'a> Walk<'a, '_> {
         }
         self.part(variable, ty, &mut own)?;
         outer.semantic = outer.semantic.and(own.semantic);
-        if location.is_none() {
-            outer.location = own.location;
-        }
+
         Ok(())
     }
 
     fn part(&mut self, variable: &'a Variable, ty: Ty, inherited: &mut Inherited<'a>) -> Result<()> {
         let types = &self.unit.types;
+        if types.leaves(ty) == 0 && types.as_struct(types.innermost(ty)).is_some() {
+            return Ok(());
+        }
         if let Some(definition) = types.as_struct(ty) {
             if let Some(base) = definition.base {
                 self.part(variable, base, inherited)?;
@@ -202,7 +202,6 @@ impl<'a> Walk<'a, '_> {
             return Ok(());
         }
         match types.kind(ty) {
-            _ if types.leaves(ty) == 0 && types.as_struct(types.innermost(ty)).is_some() => Ok(()),
             TyKind::Array(element, Some(length)) if self.splits_arrays => {
                 (0..length).try_for_each(|_| self.part(variable, element, inherited))
             }
@@ -231,7 +230,7 @@ impl<'a> Walk<'a, '_> {
         }
         let leaf = &mut self.leaves[self.next];
         self.next += 1;
-        inherited.location = inherited.location.map(|location| location.saturating_add(rows));
+
         let Some((_, index, written)) = &mut inherited.semantic else { return Ok(()) };
         // On Vulkan, a value of many rows takes one index.
         let taken = if self.unit.options.target == Target::Spirv { 1 } else { rows };
@@ -277,7 +276,10 @@ impl<'a> Walk<'a, '_> {
             name = semantics::modernised(name, point).unwrap_or(name);
         }
         let builtin = match vulkan::attribute(unit, annotations, "vk::builtin") {
-            Some(attribute) => Some(attribute.choice(vulkan::BUILTINS)?),
+            Some(attribute) => match attribute.choice(vulkan::BUILTINS)? {
+                builtin if vulkan::is_available(builtin, point) => Some(builtin),
+                _ => return Err(crate::attributes::fault(attribute, "names a built-in that cannot stand here")),
+            },
             None => self.meaning(variable, name)?,
         };
         if let Some(expected) = unmet_type(unit, builtin, ty) {
@@ -314,7 +316,7 @@ impl<'a> Walk<'a, '_> {
             builtin,
             norm: variable.modifiers.norm(),
             flags,
-            location: inherited.location,
+            location: vulkan::location(unit, annotations),
             blend_index: blend_index.and_then(|attribute| attribute.int(0)),
             stream: self.port.stream,
             decorations: vulkan::decorations(unit, self.cx, annotations),
@@ -344,9 +346,7 @@ impl<'a> Walk<'a, '_> {
         };
         let Some(system_name) = semantics::system_name(name) else {
             let is_foreign = vulkan::attribute(self.unit, &variable.annotations, "vk::ext_decorate").is_some();
-            let allowed =
-                point.takes_user_values() || is_foreign || options.target == Target::Spirv && point == Point::PixelOut;
-            return if allowed { Ok(None) } else { misplaced() };
+            return if point.takes_user_values() || is_foreign { Ok(None) } else { misplaced() };
         };
         match semantics::system_value(system_name) {
             None => Err(self.fault(variable, format!("'{name}' is not a system value"))),

@@ -2,11 +2,12 @@
 
 use chiaro_hlsl_decl::{Annotations, Attribute, AttributeArg, Base, Modifiers, Object, Target, Ty, Unit, Variable};
 use chiaro_ir::module::{ForeignDecoration, STORAGE_CLASS};
-use chiaro_ir::{Builtin, Context, HandleClass, Module, Scalar, Shape, Type};
+use chiaro_ir::{Builtin, Context, HandleClass, Scalar, Shape, Type};
 use chiaro_source::{Diagnostic, Result};
 
 use crate::Site;
 use crate::attributes::{Arguments, fault};
+use crate::semantics::Point;
 
 /// The values of `vk::builtin`.
 pub const BUILTINS: &[(&str, Builtin)] = &[
@@ -18,6 +19,23 @@ pub const BUILTINS: &[(&str, Builtin)] = &[
     ("DeviceIndex", Builtin::DeviceIndex),
     ("ViewportMaskNV", Builtin::ViewportMask),
 ];
+
+/// Whether a built-in that `vk::builtin` names can stand at a point.
+pub fn is_available(builtin: Builtin, point: Point) -> bool {
+    match builtin {
+        Builtin::HelperLane => point == Point::PixelIn,
+        Builtin::BaseVertex | Builtin::BaseInstance => point == Point::VertexIn,
+        Builtin::DrawIndex => matches!(point, Point::VertexIn | Point::MeshIn | Point::ComputeIn),
+        Builtin::DeviceIndex => !point.is_output(),
+        _ => point.takes_user_values(),
+    }
+}
+
+/// The location that a declaration gives, with either attribute.
+pub fn location(unit: &Unit, annotations: &Annotations) -> Option<u32> {
+    let is_location = |it: &&Attribute| it.name == "vk::ext_decorate" && it.int(0) == Some(LOCATION_DECORATION);
+    number(unit, annotations, "vk::location").or_else(|| attributes(unit, annotations).iter().find(is_location)?.int(1))
+}
 
 /// The values of `vk::image_format`, with SPIR-V's numbers.
 #[rustfmt::skip]
@@ -32,6 +50,7 @@ pub const IMAGE_FORMATS: &[(&str, u32)] = &[
 ];
 
 const BUILTIN_DECORATION: u32 = 11;
+const LOCATION_DECORATION: u32 = 30;
 
 /// The execution mode that an attribute with no arguments stands for.
 pub fn execution_mode(attribute: &str) -> Option<u32> {
@@ -67,10 +86,11 @@ pub fn execution_modes(unit: &Unit, annotations: &Annotations) -> Vec<ForeignDec
     numbers.map(|number| ForeignDecoration { number, ..ForeignDecoration::default() }).collect()
 }
 
-/// The decorations that inline SPIR-V puts on a declaration.
+/// The decorations that inline SPIR-V puts on a declaration, other than its location.
 pub fn decorations(unit: &Unit, cx: &mut Context, annotations: &Annotations) -> Vec<ForeignDecoration> {
     let decoration = |attribute: &Attribute| {
         let (number, operands) = match attribute.name.as_str() {
+            "vk::ext_decorate" if attribute.int(0) == Some(LOCATION_DECORATION) => return None,
             "vk::ext_decorate" | "vk::ext_decorate_id" | "vk::ext_decorate_string" => {
                 (attribute.int(0)?, &attribute.args[1..])
             }
@@ -97,15 +117,13 @@ pub fn decorations(unit: &Unit, cx: &mut Context, annotations: &Annotations) -> 
     attributes(unit, annotations).iter().filter_map(decoration).collect()
 }
 
-/// Gives the module the capabilities and extensions that a declaration asks for.
-pub fn require(unit: &Unit, module: &mut Module, annotations: &Annotations) {
+/// Adds the capabilities and extensions that a declaration asks for.
+pub fn require(unit: &Unit, annotations: &Annotations, capabilities: &mut Vec<u32>, extensions: &mut Vec<String>) {
     for attribute in attributes(unit, annotations) {
         match (attribute.name.as_str(), attribute.int(0), attribute.string(0)) {
-            ("vk::ext_capability", Some(number), _) if !module.capabilities.contains(&number) => {
-                module.capabilities.push(number)
-            }
-            ("vk::ext_extension", _, Some(name)) if !module.extensions.iter().any(|it| it == name) => {
-                module.extensions.push(name.into())
+            ("vk::ext_capability", Some(number), _) if !capabilities.contains(&number) => capabilities.push(number),
+            ("vk::ext_extension", _, Some(name)) if !extensions.iter().any(|it| it == name) => {
+                extensions.push(name.into())
             }
             _ => {}
         }
@@ -150,6 +168,12 @@ const EXCLUSIVE: &[(&str, &str)] = &[
     ("vk::shader_record_ext", "vk::binding"),
     ("vk::shader_record_nv", "vk::binding"),
     ("vk::builtin", "vk::location"),
+    ("vk::stencil_ref_unchanged_front", "vk::stencil_ref_greater_equal_front"),
+    ("vk::stencil_ref_unchanged_front", "vk::stencil_ref_less_equal_front"),
+    ("vk::stencil_ref_greater_equal_front", "vk::stencil_ref_less_equal_front"),
+    ("vk::stencil_ref_unchanged_back", "vk::stencil_ref_greater_equal_back"),
+    ("vk::stencil_ref_unchanged_back", "vk::stencil_ref_less_equal_back"),
+    ("vk::stencil_ref_greater_equal_back", "vk::stencil_ref_less_equal_back"),
     ("vk::ext_builtin_input", "vk::ext_builtin_output"),
 ];
 

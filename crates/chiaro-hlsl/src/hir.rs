@@ -5,11 +5,11 @@ use std::ops::{Index, IndexMut};
 pub use chiaro_front::BinaryOp;
 use chiaro_front::cases::Group;
 use chiaro_hlsl_builtins::Call;
-use chiaro_hlsl_decl::{AttributeArg, BitRange, Buffer, FunctionDecl, Modifiers, Ty, Variable};
+use chiaro_hlsl_decl::{Annotations, AttributeArg, BitRange, Buffer, FunctionDecl, Modifiers, Ty, Variable};
 use chiaro_hlsl_interface::Uniform;
 use chiaro_ir::Flags;
 use chiaro_source::{Span, Symbol};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 macro_rules! ids {
     ($($id:ident => $field:ident: $item:ty;)*) => {$(
@@ -68,6 +68,8 @@ pub struct Hir {
     /// The declaration of each function.
     pub decls: Vec<FunctionDecl>,
     calls: Vec<Call>,
+    /// Those of the statics and groupshared variables that have attributes.
+    pub annotations: FxHashMap<GlobalId, Annotations>,
     pub uniforms: Vec<Uniform>,
     pub buffers: Vec<(Buffer, usize)>,
     pub subobjects: Vec<(Variable, Vec<AttributeArg>)>,

@@ -41,7 +41,12 @@ fn inferred_stage(unit: &Unit, decl: &FunctionDecl) -> Option<Stage> {
     let mut semantics = std::iter::from_fn(|| {
         let variable = pending.pop()?;
         pending.extend(
-            unit.types.as_struct(variable.ty).into_iter().flat_map(|it| &it.fields).map(|field| &field.variable),
+            unit.types
+                .as_struct(variable.ty)
+                .filter(|it| it.leaves > 0)
+                .into_iter()
+                .flat_map(|it| &it.fields)
+                .map(|field| &field.variable),
         );
         Some(variable.annotations.semantic.map(|semantic| unit.names.text(semantic.text).to_ascii_uppercase()))
     });
@@ -121,10 +126,13 @@ impl Linker<'_, '_> {
         }
         entry.interface = signature.globals;
         entry.interface.extend(&self.uniforms.varyings);
-        for variable in
-            decl.params.iter().chain([&decl.head]).chain(self.program.uniforms.iter().map(|uniform| &uniform.variable))
-        {
-            vulkan::require(self.unit, self.module, &variable.annotations);
+        for variable in decl.params.iter().chain([&decl.head]) {
+            vulkan::require(
+                self.unit,
+                &variable.annotations,
+                &mut self.module.capabilities,
+                &mut self.module.extensions,
+            );
         }
         self.module.entries.push(entry);
         Ok(())

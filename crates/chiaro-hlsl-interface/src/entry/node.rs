@@ -106,7 +106,7 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
 /// Finds and checks the one member of a record that is its `SV_DispatchGrid`.
 fn find_grid(unit: &Unit, record: Ty, found: &mut Option<Span>) -> Result<()> {
     let types = &unit.types;
-    let Some(definition) = types.as_struct(record) else { return Ok(()) };
+    let Some(definition) = types.as_struct(record).filter(|it| it.leaves > 0) else { return Ok(()) };
     find_grid(unit, definition.base.unwrap_or(Ty::VOID), found)?;
     for member in definition.fields.iter().map(|field| &field.variable) {
         let semantic = member.annotations.semantic.map(|semantic| unit.names.text(semantic.text));

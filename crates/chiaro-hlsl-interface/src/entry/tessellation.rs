@@ -138,5 +138,5 @@ fn has_factor(unit: &Unit, variable: &Variable) -> bool {
         unit.types.as_struct(it.base.unwrap_or(Ty::VOID))
     });
     variable.annotations.semantic.is_some_and(is_factor)
-        || lineage.flat_map(|it| &it.fields).any(|field| has_factor(unit, &field.variable))
+        || lineage.filter(|it| it.leaves > 0).flat_map(|it| &it.fields).any(|field| has_factor(unit, &field.variable))
 }

@@ -232,8 +232,12 @@ fn declare_uniform(
     for (attribute, space) in [("vk::ext_builtin_input", Space::Input), ("vk::ext_builtin_output", Space::Output)] {
         if let Some(attribute) = vulkan::attribute(unit, annotations, attribute) {
             let loc = attribute.span.loc();
-            let varying =
-                Varying { decorations: vulkan::decorations(unit, cx, annotations), loc, ..Varying::default() };
+            let varying = Varying {
+                location: vulkan::location(unit, annotations),
+                decorations: vulkan::decorations(unit, cx, annotations),
+                loc,
+                ..Varying::default()
+            };
             return declare_foreign_builtin(
                 cx,
                 Global::new(name, ty.pointer(space), GlobalKind::Varying(varying), loc),

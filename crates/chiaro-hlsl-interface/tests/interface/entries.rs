@@ -3,7 +3,7 @@ use chiaro_ir::entry::{Domain, Mesh, NodeLaunch, Partitioning, Topology};
 use chiaro_ir::{GlobalKind, Space, Stage};
 
 use crate::compile::compile;
-use crate::{library, shader};
+use crate::{library, shader, vulkan};
 
 #[test]
 fn a_hull_shader_shares_its_patches_with_its_patch_function() {
@@ -74,4 +74,13 @@ fn the_stage_is_inferred_without_a_profile() {
     ] {
         assert_eq!(compile(source, &Options::default()).entries[0].stage, stage, "{source}");
     }
+}
+
+#[test]
+fn only_vulkan_passes_groupshared_memory_by_reference() {
+    let source = "groupshared uint g; void f(inout uint x) { x++; } [numthreads(2, 1, 1)] void main() { f(g); }";
+    let space =
+        |options| compile(source, &options).functions.iter().find(|it| it.name == "f").unwrap().params[0].ty.space();
+    assert_eq!(space(vulkan(Stage::Compute)), Some(Space::Workgroup));
+    assert_eq!(space(shader(Stage::Compute)), Some(Space::Function));
 }

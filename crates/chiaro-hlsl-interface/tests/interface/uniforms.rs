@@ -1,8 +1,9 @@
 use chiaro_hlsl::Options;
 use chiaro_ir::resource::ResourceRole;
+use chiaro_ir::types::ForeignTypeOperand;
 use chiaro_ir::{GlobalKind, Module, Resource, Stage};
 
-use crate::compile::compile;
+use crate::compile::{compile, refuses};
 use crate::{shader, vulkan};
 
 fn module(declarations: &str, options: &Options) -> Module {
@@ -66,4 +67,25 @@ fn push_and_specialisation_constants_leave_the_loose_block_on_vulkan() {
     assert_eq!(roles(shader(Stage::Pixel)), [ResourceRole::LooseUniforms]);
     let globals = module(source, &vulkan(Stage::Pixel)).cx.globals;
     assert!(globals.iter().any(|global| matches!(global.kind, GlobalKind::SpecConstant { id: 7, .. })));
+}
+
+#[test]
+fn inline_spirv_decorates_statics() {
+    let source = "[[vk::ext_storage_class(4), vk::ext_capability(9)]] static float x; void main() { x = 1; }";
+    let module = compile(source, &vulkan(Stage::Pixel));
+    let decoration = &module.cx.globals[0].decorations[0];
+    assert_eq!((decoration.number, &decoration.literals[..]), (chiaro_ir::module::STORAGE_CLASS, &[4][..]));
+    assert_eq!(module.capabilities, [9]);
+}
+
+#[test]
+fn a_call_defines_an_inline_spirv_type() {
+    let declarations =
+        "[[vk::ext_type_def(0, 21)]] void define([[vk::ext_literal]] int bits, [[vk::ext_literal]] int sign);
+        [[vk::ext_instruction(1)]] vk::ext_type<0> undefined(); // to define this type\n";
+    let module =
+        compile(&format!("{declarations} void main() {{ define(8, 0); undefined(); }}"), &vulkan(Stage::Pixel));
+    let (foreign, operands) = &module.cx.types.foreign[0];
+    assert_eq!((foreign.opcode, &operands[..]), (21, &[8, 0].map(ForeignTypeOperand::Literal)[..]));
+    refuses(&format!("{declarations} void main() {{ undefined(); }}"), &vulkan(Stage::Pixel));
 }

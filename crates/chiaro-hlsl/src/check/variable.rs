@@ -91,6 +91,9 @@ impl Reader<'_> {
             _ => return self.declare_uniform(variable, init).map(|()| None),
         };
         let global = self.add_global(&variable, storage, init);
+        if !variable.annotations.attributes.is_empty() {
+            self.hir.annotations.insert(global, variable.annotations.clone());
+        }
         self.declare_value(&variable, Entity::Global(global))?;
         Ok((storage == Storage::StaticLocal).then(|| self.stmt(StmtKind::InitialiseOnce(global), true, variable.span)))
     }

@@ -1,7 +1,7 @@
 //! Calls. Arguments are copied in and out, except where passing the caller's own memory cannot be told apart.
 
 use chiaro_hlsl_builtins::{Call, Passing};
-use chiaro_hlsl_decl::{Modifiers, Ty, Variable};
+use chiaro_hlsl_decl::{Modifiers, Target, Ty, Variable};
 use chiaro_ir::{Op, Space, Type, Value};
 use chiaro_source::{Result, Span};
 use smallvec::SmallVec;
@@ -69,6 +69,8 @@ impl Lowerer<'_, '_, '_> {
                 let shares = match self.space_of(&place) {
                     Some(Space::Function) => is_calm && aliases == 1,
                     Some(Space::Output | Space::Payload) => is_inlined && self.is_aggregate(param.ty),
+                    // Shaders written for DXC's SPIR-V count on other threads seeing what the callee stores.
+                    Some(Space::Workgroup) => is_inlined && self.unit.options.target == Target::Spirv,
                     _ => false,
                 };
                 self.output(place, param, shares)?

@@ -22,14 +22,14 @@ impl Lowerer<'_, '_, '_> {
                 self.b.loc = at;
                 match assembly {
                     Assembly::Whole(value) if value.is_constant() && self.is_aggregate(global.ty) => {
-                        self.add_variable(global, Space::Constant, Some(value))
+                        self.add_variable(id, Space::Constant, Some(value))
                     }
                     Assembly::Whole(value) if value.is_constant() => value,
                     // It does not fold, so each use computes it.
                     other => return Ok(self.materialise(other, global.ty)),
                 }
             }
-            (Storage::GroupShared, _) => self.add_variable(global, Space::Workgroup, None),
+            (Storage::GroupShared, _) => self.add_variable(id, Space::Workgroup, None),
             _ => self.add_static(id)?,
         };
         self.shared.globals.insert(id, value);
@@ -41,14 +41,25 @@ impl Lowerer<'_, '_, '_> {
         uniforms.pointer(self.unit, self.b, index)
     }
 
-    fn add_variable(&mut self, global: &Global, space: Space, first_value: Option<Value>) -> Value {
-        let (name, ty) = (self.unit.names.text(global.name).to_owned(), self.ir_type(global.ty).pointer(space));
-        Value::global(self.b.cx.add_global(chiaro_ir::Global::new(
-            name,
-            ty,
-            GlobalKind::Variable(first_value),
-            global.span.loc(),
-        )))
+    fn add_variable(&mut self, id: GlobalId, space: Space, first_value: Option<Value>) -> Value {
+        let Global { name, ty, span, init, .. } = self.hir[id];
+        let ty = self.ir_type(ty).pointer(space);
+        let mut global =
+            chiaro_ir::Global::new(self.unit.names.text(name), ty, GlobalKind::Variable(first_value), span.loc());
+        if let Some(annotations) = self.hir.annotations.get(&id) {
+            chiaro_hlsl_interface::require(
+                self.unit,
+                annotations,
+                &mut self.shared.capabilities,
+                &mut self.shared.extensions,
+            );
+            global.decorations = chiaro_hlsl_interface::decorations(self.unit, self.b.cx, annotations);
+            // Most storage classes cannot start as zero.
+            if init.is_none() && !global.decorations.is_empty() {
+                global.kind = GlobalKind::Variable(None);
+            }
+        }
+        Value::global(self.b.cx.add_global(global))
     }
 
     fn add_static(&mut self, id: GlobalId) -> Result<Value> {
@@ -64,7 +75,7 @@ impl Lowerer<'_, '_, '_> {
         }
         let ty = self.ir_type(global.ty);
         let zero = (!self.unit.types.has_objects(global.ty)).then(|| self.b.cx.zero(ty));
-        Ok(self.add_variable(global, Space::Private, constant.or(zero)))
+        Ok(self.add_variable(id, Space::Private, constant.or(zero)))
     }
 
     pub(super) fn initialise_global(&mut self, id: GlobalId) -> Result<()> {

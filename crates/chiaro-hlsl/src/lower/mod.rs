@@ -12,10 +12,12 @@ mod global;
 mod place;
 mod statement;
 
+use std::collections::BTreeMap;
+
 use chiaro_hlsl_decl::{ObjectKind, Profile, Ty, Unit};
 use chiaro_hlsl_interface::{Program, Uniforms};
 use chiaro_ir::{Builder, Context, Function, Label, Module, Stage, Type, Value};
-use chiaro_source::Diagnostic;
+use chiaro_source::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -45,6 +47,8 @@ pub struct Lowered {
     /// The SPIR-V capabilities and extensions that called functions ask for.
     capabilities: Vec<u32>,
     extensions: Vec<String>,
+    /// For each `vk::ext_type`, its index among the foreign types and where it is first named.
+    defined_types: BTreeMap<i64, (u32, Span)>,
 }
 
 #[derive(Clone, Copy)]
@@ -143,6 +147,8 @@ pub fn program(unit: &mut Unit<'_>, hir: &Hir, mut shared: Lowered, module: &mut
             let message = "a hull shader and its patch constant function cannot call each other";
             unit.diagnostics.push(Diagnostic::error(hir.decl(entry).head.span, message));
         }
+        let verdict = shared.refuse_undefined_types(&module.cx);
+        unit.diagnostics.report(verdict);
         module.functions = shared.functions;
         module.capabilities.extend(shared.capabilities);
         module.extensions.extend(shared.extensions);

@@ -3,7 +3,7 @@
 use chiaro_front::Tokens;
 use chiaro_hlsl_decl::{Annotations, Attribute, AttributeArg, PayloadAccess, Register, Semantic, Ty};
 use chiaro_pp::TokenKind;
-use chiaro_source::{Result, Span};
+use chiaro_source::{Limit, Result, Span};
 
 use crate::reader::Reader;
 
@@ -14,6 +14,7 @@ impl Reader<'_> {
             let doubled = self.eat(TokenKind::OpenBracket);
             while self.kind() == TokenKind::Word {
                 attributes.push(self.attribute()?);
+                self.within(self.unit.budget.check(Limit::Chain, attributes.len() as u64, self.span()))?;
                 if !self.eat(TokenKind::Comma) {
                     break;
                 }
@@ -77,6 +78,8 @@ impl Reader<'_> {
             self.advance();
             let word = self.advance();
             let span = word.span;
+            let count = annotations.registers.len() + annotations.payload_access.len();
+            self.within(self.unit.budget.check(Limit::Chain, count as u64, span))?;
             if !self.eat(TokenKind::OpenParen) {
                 annotations.semantic = Some(Semantic { text: word.text, span });
                 continue;

@@ -18,6 +18,7 @@ pub enum BuiltinTemplate {
     SpirvType,
     SpirvOpaqueType,
     ResultId,
+    DefinedType,
 }
 
 impl BuiltinTemplate {
@@ -31,6 +32,7 @@ impl BuiltinTemplate {
             ("vk", "SpirvType") => Self::SpirvType,
             ("vk", "SpirvOpaqueType") => Self::SpirvOpaqueType,
             ("vk", "ext_result_id") => Self::ResultId,
+            ("vk", "ext_type") => Self::DefinedType,
             _ => return None,
         })
     }
@@ -54,6 +56,10 @@ impl Reader<'_> {
         }
         let ty = match (template, &key.1[..]) {
             (B::ResultId, &[Type(ty, _)]) => ty,
+            (B::DefinedType, &[Int(id)]) => {
+                let count = self.lowered.defined_type(&mut self.module.cx, id, at);
+                self.unit.types.object(Object { count, ..Object::plain(ObjectKind::Foreign) })
+            }
             (B::IsSame, &[Type(a, _), Type(b, _)]) => self.tag(name, &key.1, Some((Ty::BOOL, (a == b).into()))),
             (B::IntegralConstant, &[Type(ty, _), Int(value)]) => self.tag(name, &key.1, Some((ty, value))),
             (B::Literal, &[Type(constant, _)]) if self.tag_args(constant, B::IntegralConstant).is_some() => {
