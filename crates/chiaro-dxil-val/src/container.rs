@@ -104,12 +104,13 @@ fn parts(cx: &Context, container: &Container, bytes: &[u8]) {
 
 /// A signature's rows have no one order: it depends on the library that the writer sorted them with.
 fn agree(name: &PartName, found: &[u8], expected: &[u8]) -> bool {
-    fn sorted(part: &[u8]) -> Option<(&[u8], Vec<&[u8]>, &[u8])> {
+    fn sorted(part: &[u8]) -> Option<Vec<&[u8]>> {
         let (header, rest) = part.split_at_checked(8)?;
         let (rows, names) = rest.split_at_checked(32 * u32::from_le_bytes(*header.first_chunk()?) as usize)?;
         let mut rows: Vec<&[u8]> = rows.chunks(32).collect();
         rows.sort_unstable();
-        Some((header, rows, names))
+        rows.extend([header, names]);
+        Some(rows)
     }
     found == expected || name.ends_with(b"SG1") && sorted(found) == sorted(expected)
 }

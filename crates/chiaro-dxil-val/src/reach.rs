@@ -33,10 +33,9 @@ impl Summary {
         self.is_checked = true;
         match code.body.inst(inst).op {
             Op::Call => self.calls.extend(operands[0].as_function().map(|callee| (callee, at))),
-            Op::Load { .. } | Op::Store { .. } | Op::Atomic(_) | Op::CompareExchange => {
-                if code.module.types.space(code.ty(operands[0])) == Some(AddressSpace::GROUP_SHARED) {
-                    self.group.get_or_insert(at);
-                }
+            Op::Load { .. } | Op::Store { .. } | Op::Atomic(_) | Op::CompareExchange
+                if code.module.types.space(code.ty(operands[0])) == Some(AddressSpace::GROUP_SHARED) => {
+                self.group.get_or_insert(at);
             }
             Op::Dx(op) => {
                 let (needs, traits) =

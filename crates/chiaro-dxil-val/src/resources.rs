@@ -90,7 +90,7 @@ fn declaration(cx: &Context, it: &Resource) {
             demand!(
                 cx,
                 at,
-                it.bytes % 4 == 0 || cx.module.native_16bit,
+                it.bytes.is_multiple_of(4) || cx.module.native_16bit,
                 "the stride of {} must be a multiple of 4",
                 title(it)
             );
