@@ -106,6 +106,7 @@ impl Unit<'_> {
             is_class: definition.is_class,
             is_ray_payload: has("raypayload"),
             tracks_sharing: has("nodetrackrwinputsharing"),
+            ..Default::default()
         })
     }
 

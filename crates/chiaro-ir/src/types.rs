@@ -261,6 +261,10 @@ pub struct StructType {
     pub is_ray_payload: bool,
     /// Whether node shaders that share it as an input record track their writes.
     pub tracks_sharing: bool,
+    /// Whether it is an interface block of inputs, outputs or shared memory.
+    pub is_block: bool,
+    /// Its layout behind an address or in shared memory, if the source gives one.
+    pub layout: Option<crate::layout::Rules>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -136,6 +136,10 @@ pub struct Options {
     pub unknown_image_format: bool,
     /// `-ffinite-math-only`: `min`, `max` and `clamp` may do anything with NaN.
     pub finite_math: bool,
+    /// `-fspv-debug=line`: each instruction has its file, line and column.
+    pub lines: bool,
+    /// `-fspv-debug=source`: with `lines`, the module holds the text of its source files.
+    pub embed_source: bool,
     /// `-fspv-max-id`
     pub max_id: Option<u32>,
 }

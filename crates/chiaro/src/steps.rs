@@ -28,7 +28,7 @@ pub fn read_spirv(
 pub fn write(
     module: Module,
     options: &Options,
-    language: &Language,
+    (language, sources): (&Language, &chiaro_source::SourceMap),
     recorded: Option<chiaro_dxil::Options>,
     target: Target,
     budget: &Budget,
@@ -41,7 +41,7 @@ pub fn write(
         Target::Spirv if options.root_signature_only => {
             Err(Diagnostic::error(Loc::default(), "SPIR-V has no root signatures"))
         }
-        Target::Spirv => chiaro_spirv::write(module, &options.for_spirv(language), budget, diagnostics)
+        Target::Spirv => chiaro_spirv::write_with_sources(module, &options.for_spirv(language), sources, budget)
             .map(|words| chiaro_spirv_words::to_bytes(&words)),
     };
     diagnostics.report(result).filter(|_| !diagnostics.has_errors())

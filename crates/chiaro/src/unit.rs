@@ -55,6 +55,9 @@ impl<'a> Unit<'a> {
                 bytes.push(0xff);
             }
         }
+        for inclusion in self.result.sources.inclusions().iter().filter(|_| self.options.spirv.lines) {
+            [&inclusion.name, inclusion.file.text()].iter().for_each(|text| bytes.extend(text.bytes().chain([0xff])));
+        }
         if !self.has_tokens() {
             bytes.extend_from_slice(self.source.file.text().as_bytes());
         }
@@ -229,7 +232,7 @@ impl<'a> Unit<'a> {
                 steps::write(
                     module,
                     options,
-                    &self.source.language,
+                    (&self.source.language, &self.result.sources),
                     self.recorded_options.take(),
                     target,
                     &self.budget,

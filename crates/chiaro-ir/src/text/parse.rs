@@ -141,10 +141,18 @@ impl<'a> Parser<'a> {
             return self.types.insert(name.text, ty).map_or(Ok(()), |_| Err(declared_twice(name)));
         }
         let members = self.list("{", "}", Self::member)?;
-        read_record!(self, self.eat("with"), has_base, is_class, is_ray_payload, tracks_sharing);
+        read_record!(self, self.eat("with"), has_base, is_class, is_ray_payload, tracks_sharing, is_block, layout);
         let definition = self.cx.types.as_struct_mut(self.types[name.text]).expect("structs are made beforehand");
-        *definition =
-            StructType { name: name_in(name.text), members, has_base, is_class, is_ray_payload, tracks_sharing };
+        *definition = StructType {
+            name: name_in(name.text),
+            members,
+            has_base,
+            is_class,
+            is_ray_payload,
+            tracks_sharing,
+            is_block,
+            layout,
+        };
         Ok(())
     }
 

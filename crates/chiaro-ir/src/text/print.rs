@@ -173,7 +173,8 @@ impl<'a> Printer<'a> {
     }
 
     fn struct_type(&mut self, definition: &StructType) {
-        let StructType { name: _, members, has_base, is_class, is_ray_payload, tracks_sharing } = definition;
+        let StructType { name: _, members, has_base, is_class, is_ray_payload, tracks_sharing, is_block, layout } =
+            definition;
         self.list("struct {", members, "}", |printer, member| {
             let Member { name, ty, row_major, norm, precise, packed_offset, vulkan_offset, .. } = member;
             let Member { bit_fields, semantic, payload_access, decorations, .. } = member;
@@ -183,7 +184,7 @@ impl<'a> Printer<'a> {
                 payload_access, decorations
             };
         });
-        write_record!(self, " with {", has_base, is_class, is_ray_payload, tracks_sharing);
+        write_record!(self, " with {", has_base, is_class, is_ray_payload, tracks_sharing, is_block, layout);
     }
 
     pub fn value(&mut self, value: Value) {

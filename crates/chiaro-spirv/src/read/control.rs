@@ -14,11 +14,13 @@ use crate::write::scalar_of;
 /// Three regions for each of the 1023 constructs that SPIR-V lets nest.
 const MOST_REGIONS: usize = 3 * 1024;
 
+type Copies = SmallVec<[(Value, Id); 2]>;
+
 #[derive(Default)]
 pub(super) struct Blocks<'a> {
     by_label: FxHashMap<Id, Block<'a>>,
     /// The variable and the value that each edge gives to each phi.
-    copies: FxHashMap<(Id, Id), SmallVec<[(Value, Id); 2]>>,
+    copies: FxHashMap<(Id, Id), Copies>,
     /// The variable of each phi.
     phis: FxHashMap<Id, Value>,
 }
@@ -243,7 +245,7 @@ impl<'a> Lifter<'a, '_> {
     fn switch(&mut self, from: Id, inst: &Instruction, merge: Id, flags: Flags) -> Result<()> {
         let (selector, default) = (self.operand(inst.arg(0))?, inst.arg(1));
         let scalar = scalar_of(self.b.type_of(selector));
-        let (mut arms, mut positions): (Vec<(Id, Vec<Value>)>, FxHashMap<Id, usize>) = Default::default();
+        let (mut arms, mut positions) = (Vec::<(Id, Vec<Value>)>::new(), FxHashMap::default());
         for case in inst.args_from(2).chunks_exact(1 + scalar.bits().div_ceil(32) as usize) {
             let (target, bits) = (
                 case[case.len() - 1],

@@ -75,6 +75,10 @@ impl<'a> Writer<'a> {
                 };
                 self.plain(opcode, ty, &[args[1], args[0]])
             }
+            Op::Bitcast if !from.is_numeric() || !inst.ty.is_numeric() => {
+                let id = self.value(args[0]);
+                self.cast_address(id, from, inst.ty)
+            }
             Op::SConvert | Op::UConvert | Op::FConvert | Op::Bitcast | Op::Repack => self.conversion(inst, args[0]),
             Op::F32ToF16Bits | Op::F16BitsToF32 | Op::MakeDouble | Op::DoubleWord => {
                 self.each_lane(inst.ty, args, |w, ty, lanes| w.packing(inst, ty, lanes))

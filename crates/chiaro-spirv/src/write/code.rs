@@ -72,6 +72,9 @@ impl Writer<'_> {
     /// Appends an instruction. It has a result type unless `ty` is 0, and a result unless `result` is.
     #[inline]
     pub(super) fn push(&mut self, opcode: u32, ty: Id, result: Id, operands: Operands, stays: bool) {
+        if !self.narrow.is_empty() {
+            self.note_narrow(opcode, ty, result, operands);
+        }
         let Operands(before, literals, after) = operands;
         let words = &mut self.code.words;
         let start = words.len();
@@ -148,6 +151,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn local(&mut self, pointee: Id) -> Id {
+        self.compute_with(pointee);
         let local = [self.out.pointer_type(storage_class::Function, pointee), self.out.new_id()];
         self.code.locals.push(local);
         local[1]
@@ -179,8 +183,12 @@ impl Writer<'_> {
         let out = &mut self.out;
         out.functions.reserve(words.len() + 4 * locals.len());
         let mut locals = Some(locals.drain(..).filter(|local| live[local[1] as usize]));
+        let mut line = None;
         for record in records.drain(..).filter(|record| record.stays) {
             let first = words[record.start as usize];
+            // A line that no instruction follows gives way to the next.
+            out.functions.truncate(line.take().filter(|_| first & 0xFFFF == op::Line).unwrap_or(usize::MAX));
+            line = (first & 0xFFFF == op::Line).then_some(out.functions.len());
             out.functions.extend_from_slice(&words[record.start as usize..][..first as usize >> 16]);
             if first & 0xFFFF == op::Label {
                 for [ty, id] in locals.take().into_iter().flatten() {

@@ -33,6 +33,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn undef(&mut self, ty: Id) -> Id {
+        self.compute_with(ty);
         self.out.declare(op::Undef, ty, &[])
     }
 
@@ -52,6 +53,7 @@ impl Writer<'_> {
     fn declare_constant(&mut self, value: Value) -> Id {
         let ir_type = self.cx.constants.ty(value);
         let ty = self.ty(ir_type);
+        self.compute_with(ty);
         match self.cx.constants.get(value) {
             Some(Constant::Scalar(0)) if ir_type == Type::BOOL => self.out.declare(op::ConstantFalse, ty, &[]),
             Some(Constant::Scalar(_)) if ir_type == Type::BOOL => self.out.declare(op::ConstantTrue, ty, &[]),
@@ -77,6 +79,7 @@ impl Writer<'_> {
         }
         let declared = self.cx.global(global).clone();
         let (ty, scalar) = (self.ty(declared.ty), scalar_of(declared.ty));
+        self.compute_with(ty);
         let first_new = self.out.bound();
         let id = match declared.kind {
             GlobalKind::SpecConstant { id: number, default } => {

@@ -94,6 +94,7 @@ impl Writer<'_> {
         let mut next = Some(first);
         while let Some(value) = next.filter(|_| self.error.is_none()) {
             self.loc = self.func.loc_of(value);
+            self.note_line();
             next = match self.func.inst(value).op {
                 Op::If | Op::Scope if self.flow.nests[value.index()] == Nest::Breakable => self.wrap_in_switch(value),
                 Op::If => self.selection(value),
@@ -368,6 +369,7 @@ impl Writer<'_> {
         let mut next = self.resume(scope, &values);
         while self.func.inst(next).op != Op::Continue {
             self.loc = self.func.loc_of(next);
+            self.note_line();
             self.instruction(next);
             next = Value::inst(next.index() as u32 + 1);
         }

@@ -1,9 +1,11 @@
 //! Entry points, with their execution modes and the variables that they list.
 
 use chiaro_ir::entry::{Domain, EntryFlags, Partitioning, TessellatorOutput, Topology};
-use chiaro_ir::{Builtin, Denormals, Entry, FunctionId, GlobalId, GlobalKind, Linkage, Space, Stage};
+use chiaro_ir::{Builtin, Denormals, Entry, FunctionId, GlobalId, GlobalKind, Linkage, Scalar, Space, Stage, Type};
 use chiaro_source::{Budget, Result};
-use chiaro_spirv_words::{Kind, capability, execution_mode as mode, execution_model, op, storage_class};
+use chiaro_spirv_words::{
+    Kind, built_in, capability, decoration, execution_mode as mode, execution_model, op, storage_class,
+};
 use rustc_hash::FxHashSet;
 
 use super::functions::Needs;
@@ -64,7 +66,11 @@ impl Writer<'_> {
         self.out.entry_points.push_text(op::EntryPoint, &[model, id], name, &listed);
 
         let mut modes = self.stage_modes(entry);
-        if let Some(loc) = needs.derivatives.filter(|_| entry.stage != Stage::Pixel) {
+        let has_groups = entry
+            .modes
+            .iter()
+            .any(|it| matches!(it.number, mode::DerivativeGroupQuadsKHR | mode::DerivativeGroupLinearKHR));
+        if let Some(loc) = needs.derivatives.filter(|_| entry.stage != Stage::Pixel && !has_groups) {
             self.loc = loc;
             modes.extend(self.derivative_group(entry).map(|group| vec![group]));
             self.loc = entry.loc;
@@ -83,6 +89,12 @@ impl Writer<'_> {
             modes.push(vec![mode::MaximallyReconvergesKHR]);
         }
         for foreign in entry.modes.iter().chain(&needs.modes) {
+            if foreign.number == mode::LocalSizeId && !self.has_version(6) {
+                let (ty, sizes) = (self.ty(Type::vector(Scalar::U32, 3)), self.ids(&foreign.ids));
+                let size = self.out.declare_unique(op::SpecConstantComposite, ty, &sizes);
+                self.out.decorate(size, decoration::BuiltIn, &[built_in::WorkgroupSize]);
+                continue;
+            }
             self.enable_mode(foreign.number);
             let operands = self.foreign_operands(foreign);
             if !foreign.ids.is_empty() {
@@ -184,7 +196,7 @@ impl Writer<'_> {
     fn stage_modes(&mut self, entry: &Entry) -> Vec<Vec<u32>> {
         let mut plain = if entry.stage == Stage::Pixel { self.pixel_modes(entry) } else { Vec::new() };
         let mut counted = Vec::new();
-        let sized_by_id = entry.modes.iter().any(|it| it.number == mode::LocalSizeId);
+        let sized_by_id = self.has_version(6) && entry.modes.iter().any(|it| it.number == mode::LocalSizeId);
         counted.extend(entry.workgroup_size.filter(|_| !sized_by_id).map(|[x, y, z]| vec![mode::LocalSize, x, y, z]));
         if let Some(tessellation) = &entry.tessellation {
             plain.extend(tessellation.domain.map(|domain| match domain {

@@ -60,6 +60,7 @@ impl<'a> Writer<'a> {
         }
         let types = std::iter::once(func.result).chain(func.params.iter().map(|param| param.ty));
         let types: SmallVec<[Id; 8]> = types.map(|ty| self.ty(ty)).collect();
+        types.iter().for_each(|&ty| self.compute_with(ty));
         let signature = self.out.declare(op::TypeFunction, 0, &types);
         let control = if func.no_inline { function_control::DontInline } else { function_control::None };
         self.out.name(id, &func.name);
@@ -146,8 +147,19 @@ impl<'a> Writer<'a> {
     pub(super) fn value(&mut self, value: Value) -> Id {
         match value.kind() {
             ValueKind::Inst(index) if self.func.insts[index as usize].ty.is_numeric() => self.values[index as usize],
+            ValueKind::Constant(_) if self.is_address(self.type_of(value)) && !self.cx.constants.is_undef(value) => {
+                self.constant_address(value)
+            }
             ValueKind::Constant(_) => self.constant(value),
             _ => self.other_value(value),
+        }
+    }
+
+    /// The id of a constant or a specialisation constant, outside any function.
+    pub(super) fn constant_operand(&mut self, value: Value) -> Id {
+        match value.as_global() {
+            Some(_) => self.value(value),
+            None => self.constant(value),
         }
     }
 
@@ -264,7 +276,9 @@ impl<'a> Writer<'a> {
         let foreign = self.cx.foreign[index as usize].clone();
         let mut words: SmallVec<[u32; 8]> = SmallVec::new();
         for (position, &arg) in args.iter().enumerate() {
-            if position >= 64 || foreign.literal_operands >> position & 1 == 0 {
+            if foreign.opcode == op::CooperativeMatrixLengthKHR && foreign.set.is_none() {
+                words.push(self.ty(self.type_of(arg)));
+            } else if position >= 64 || foreign.literal_operands >> position & 1 == 0 {
                 words.push(self.value(arg));
             } else if let Some(bits) = self.cx.constants.bits(arg) {
                 words.extend(literal(scalar_of(self.type_of(arg)), bits));

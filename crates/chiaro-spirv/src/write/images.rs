@@ -102,7 +102,15 @@ impl Writer<'_> {
             format,
         ];
         let image = self.out.declare(op::TypeImage, 0, &operands);
-        if has(HandleFlags::COMBINED) { self.out.declare(op::TypeSampledImage, 0, &[image]) } else { image }
+        if has(HandleFlags::COMBINED) && self.can_combine(handle) {
+            self.out.declare(op::TypeSampledImage, 0, &[image])
+        } else {
+            image
+        }
+    }
+
+    fn can_combine(&self, handle: HandleType) -> bool {
+        handle.shape != Shape::TypedBuffer || !self.has_version(6)
     }
 
     fn format_of(&self, handle: HandleType, declared: Option<u32>) -> u32 {
@@ -206,8 +214,8 @@ impl Writer<'_> {
     }
 
     fn is_combined(&self, texture: Value) -> bool {
-        self.handle(texture).combined
-            || self.handle_type_of(self.type_of(texture)).flags.contains(HandleFlags::COMBINED)
+        let handle = self.handle_type_of(self.type_of(texture));
+        (self.handle(texture).combined || handle.flags.contains(HandleFlags::COMBINED)) && self.can_combine(handle)
     }
 
     /// The image without any sampler that it carries.
@@ -249,10 +257,12 @@ impl Writer<'_> {
     fn sample(&mut self, inst: Inst, opcodes: [u32; 2], args: [Value; 6], mut extras: Extras) -> u32 {
         let [texture, sampler, coordinate, compare, offset, clamp] = args;
         if let Some(offset) = self.real_offset(offset) {
-            if !self.is_defined_constant(offset) {
-                return self.fail("the offset of a texture sample must be a constant");
-            }
-            self.add_extra(&mut extras, image_operands::ConstOffset, &[offset]);
+            let bit = match self.is_defined_constant(offset) {
+                true => image_operands::ConstOffset,
+                false if self.asked_capabilities.contains(&capability::ImageGatherExtended) => image_operands::Offset,
+                false => return self.fail("the offset of a texture sample must be a constant"),
+            };
+            self.add_extra(&mut extras, bit, &[offset]);
         }
         if clamp != Value::ABSENT && extras.mask & image_operands::Lod == 0 {
             self.need(capability::MinLod);

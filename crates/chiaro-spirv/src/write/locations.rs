@@ -1,7 +1,7 @@
 //! Gives each input and output its location, as DXC does, and each clip or cull distance its place in one array.
 
 use chiaro_ir::varying::VaryingFlags;
-use chiaro_ir::{Builtin, Entry, GlobalId, GlobalKind, Space, Stage, Type, TypeKind, Varying};
+use chiaro_ir::{Builtin, Entry, Global, GlobalId, GlobalKind, Space, Stage, Type, TypeKind, Varying};
 use chiaro_source::Loc;
 use chiaro_spirv_words::decoration;
 
@@ -25,6 +25,11 @@ pub(super) fn semantic_text(varying: &Varying) -> String {
         Some(&index) if varying.index_written || index != 0 => format!("{}{index}", varying.semantic),
         _ => varying.semantic.clone(),
     }
+}
+
+/// Whether the source names a built-in by its number.
+pub(super) fn is_numbered_builtin(declared: &Global, varying: &Varying) -> bool {
+    varying.decorations.iter().chain(&declared.decorations).any(|it| it.number == decoration::BuiltIn)
 }
 
 /// The components in use at each location.
@@ -62,9 +67,14 @@ impl Writer<'_> {
             for &global in &entry.interface {
                 let declared = self.cx.global(global);
                 let GlobalKind::Varying(varying) = &declared.kind else { continue };
-                let is_foreign =
-                    varying.decorations.iter().chain(&declared.decorations).any(|it| it.number == decoration::BuiltIn);
-                if declared.ty.space() != Some(space) || is_foreign {
+                let members = self
+                    .cx
+                    .types
+                    .as_struct(self.cx.types.innermost(declared.ty.pointee()))
+                    .map_or(&[][..], |it| &it.members);
+                let mut notes = members.iter().flat_map(|member| &member.decorations);
+                let members_say = varying.location.is_none() && notes.any(|it| it.number == decoration::Location);
+                if declared.ty.space() != Some(space) || members_say || is_numbered_builtin(declared, varying) {
                     continue;
                 }
                 let port = Port { stage: entry.stage, is_output: space == Space::Output, flags: varying.flags };
@@ -136,7 +146,9 @@ impl Writer<'_> {
                 Some(location @ MOST_LOCATIONS..) => (location, varying.component.unwrap_or(0)),
                 Some(location) => {
                     let is_whole = varying.component.is_none() && varying.blend_index.is_none();
-                    if is_whole && grid.used.iter().skip(location as usize).take(count as usize).any(|&used| used != 0)
+                    if is_whole
+                        && !varying.semantic.is_empty()
+                        && grid.used.iter().skip(location as usize).take(count as usize).any(|&used| used != 0)
                     {
                         self.fail(format!("location {location} is given to more than one input or output"));
                     }

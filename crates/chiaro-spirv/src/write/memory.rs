@@ -34,6 +34,8 @@ pub(super) struct Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Step {
     Plain,
+    /// The next index is plain, but this struct is a block, whose type no value has.
+    Block(Id),
     /// This is a row of a matrix that is kept as an array of columns.
     Row(Id),
     /// The scalars here lie in one array, from this index on.
@@ -121,6 +123,9 @@ impl Writer<'_> {
         if self.cx.types.innermost(ty).element().is_some_and(Scalar::is_min_precision) {
             self.code.mark(local, decoration::RelaxedPrecision);
         }
+        if self.is_address(self.cx.types.innermost(ty)) {
+            self.code.mark(local, decoration::AliasedPointer);
+        }
         self.place(local, storage_class::Function, ty, Form::Logical)
     }
 
@@ -171,32 +176,27 @@ impl Writer<'_> {
             }
             kind => {
                 let initial = match kind {
-                    GlobalKind::Variable(Some(value)) if class == storage_class::Private => Some(self.value(*value)),
+                    GlobalKind::Variable(Some(value)) => Some(self.constant_operand(*value)),
                     _ => None,
                 };
-                let pointee = self.ty(ty);
+                let rules =
+                    self.cx.types.as_struct(self.cx.types.innermost(ty)).and_then(|definition| definition.layout);
+                let rules = rules.filter(|_| class == storage_class::Workgroup);
+                let form = rules.map_or(Form::Logical, |rules| Form::Laid { rules, row_major: false });
+                let pointee = self.type_in(ty, form);
+                let initial = initial
+                    .map(|id| if rules.is_some() { self.out.declare(op::ConstantNull, pointee, &[]) } else { id });
+                self.compute_with(pointee);
                 let variable = self.out.variable(class, pointee, initial, &declared.name);
-                self.place(variable, class, ty, Form::Logical)
+                if self.is_address(self.cx.types.innermost(ty)) {
+                    self.out.decorate(variable, decoration::AliasedPointer, &[]);
+                }
+                self.place(variable, class, ty, form)
             }
         };
         decorations.into_iter().for_each(|it| self.decorate_foreign(place.base, None, it));
         self.variables.insert(global, place.clone());
         place
-    }
-
-    fn dereference(&mut self, ty: Type, address: Value) -> u32 {
-        self.need(capability::PhysicalStorageBufferAddresses);
-        let (class, form) =
-            (storage_class::PhysicalStorageBuffer, Form::Laid { rules: self.storage_rules(), row_major: false });
-        self.need_narrow_storage(ty, class);
-        // Only a struct's member can say how a matrix is laid out.
-        let wrapped = is_native_matrix(self.cx.types.innermost(ty));
-        let pointee = if wrapped { self.wrapper_type(ty, form, "") } else { self.type_in(ty, form) };
-        let (pointer, address) = (self.out.pointer_type(class, pointee), self.value(address));
-        let base = self.op(op::ConvertUToPtr, pointer, &[address]);
-        let mut place = self.place(base, class, ty, form);
-        place.indices.extend(wrapped.then(|| self.u32(0)));
-        self.add_place(place)
     }
 
     fn pick(&mut self, index: Value) -> Pick {
@@ -276,10 +276,11 @@ impl Writer<'_> {
             Step::Plain if by_columns && is_two_dimensional(whole) && !is_native_matrix(whole) => {
                 place.step = Step::Row(self.pick_id(pick));
             }
-            Step::Plain | Step::ThenFlat(_) => {
-                if let Step::ThenFlat(constant) = place.step {
-                    place.step = Step::Flat(Index { dynamic: 0, constant });
-                }
+            Step::Plain | Step::Block(_) | Step::ThenFlat(_) => {
+                place.step = match place.step {
+                    Step::ThenFlat(constant) => Step::Flat(Index { dynamic: 0, constant }),
+                    _ => Step::Plain,
+                };
                 place.indices.push(self.pick_id(pick));
                 place.form = self.member_form(place.stored, member, place.form);
                 place.stored = self.physical(self.cx.types.part(place.stored, member), place.form);
@@ -292,7 +293,7 @@ impl Writer<'_> {
         if place.indices.is_empty() {
             return place.base;
         }
-        let pointee = self.type_in(place.stored, place.form);
+        let pointee = if let Step::Block(block) = place.step { block } else { self.type_in(place.stored, place.form) };
         let ty = self.out.pointer_type(place.class, pointee);
         let mut operands: SmallVec<[Id; 6]> = smallvec![place.base];
         operands.extend_from_slice(&place.indices);
@@ -307,7 +308,7 @@ impl Writer<'_> {
     pub(super) fn whole_pointer(&mut self, place: &Place) -> Id {
         match self.in_one_piece(place) {
             Some(place) => self.pointer(&place),
-            None if place.step == Step::Plain => self.pointer(place),
+            None if matches!(place.step, Step::Plain | Step::Block(_)) => self.pointer(place),
             None => self.unsupported("a pointer to a value that is kept in pieces"),
         }
     }
@@ -408,7 +409,7 @@ impl Writer<'_> {
         let mut literals = smallvec![if place.volatile { memory_access::Volatile } else { 0 }];
         if place.class == storage_class::PhysicalStorageBuffer {
             literals[0] |= memory_access::Aligned;
-            literals.push(if align == 0 { scalar_of(place.stored).bytes() } else { align });
+            literals.push(align.max(place.stored.element().map_or(8, Scalar::bytes)));
         }
         let is_shared = matches!(
             place.class,

@@ -3,6 +3,7 @@
 //! Types, constants and variables are declared when code first needs them. The first error is kept and the walk goes
 //! on with made-up ids, so that only the top level has to ask whether it failed.
 
+mod addresses;
 mod aggregates;
 mod arithmetic;
 mod bindings;
@@ -15,8 +16,10 @@ mod control;
 mod entries;
 mod functions;
 mod images;
+mod lines;
 mod locations;
 mod memory;
+mod narrow;
 mod nesting;
 mod rays;
 mod resources;
@@ -26,9 +29,11 @@ mod types;
 mod varyings;
 mod waves;
 
+use std::borrow::Cow;
+
 use chiaro_ir::layout::{Layouts, Rules};
 use chiaro_ir::{Context, Entry, Function, FunctionId, GlobalId, Module, Stage, Type};
-use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc, Result};
+use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc, Result, SourceMap};
 use chiaro_spirv_words::capability;
 use rustc_hash::FxHashMap;
 
@@ -42,14 +47,33 @@ use crate::lower::{Findings, lower};
 type Id = u32;
 
 /// The words of a SPIR-V module for legal IR.
-pub fn write(mut module: Module, options: &Options, budget: &Budget, _: &mut Diagnostics) -> Result<Vec<u32>> {
+pub fn write(module: Module, options: &Options, budget: &Budget, _: &mut Diagnostics) -> Result<Vec<u32>> {
+    write_with_sources(module, options, &SourceMap::default(), budget)
+}
+
+/// As [`write`], with the files that [`Options::lines`] refers to.
+pub fn write_with_sources(
+    mut module: Module,
+    options: &Options,
+    sources: &SourceMap,
+    budget: &Budget,
+) -> Result<Vec<u32>> {
+    let mut options = Cow::Borrowed(options);
+    if module.capabilities.contains(&capability::VulkanMemoryModel) {
+        options.to_mut().vulkan_memory_model = true;
+    }
+    let options = &*options;
     let findings = lower(&mut module, options);
     let Module { cx, functions, entries, capabilities, extensions, .. } = &mut module;
     let nothing = Function::default();
     let mut w = Writer::new(cx, functions, entries, &nothing, options, findings);
+    (w.asked_capabilities, w.asked_extensions) = (&*capabilities, &*extensions);
     w.need(capability::Shader);
-    capabilities.iter().for_each(|&number| w.out.add_capability(number));
     extensions.iter().for_each(|name| w.out.add_extension(name));
+    capabilities.iter().for_each(|&number| w.need(number));
+    if options.lines {
+        w.record_lines(sources);
+    }
     w.assign_bindings();
     w.write_entries(budget)?;
     w.finish()
@@ -60,6 +84,10 @@ struct Writer<'a> {
     functions: &'a [Function],
     entries: &'a [Entry],
     options: &'a Options,
+    /// What the source asks for.
+    asked_capabilities: &'a [u32],
+    asked_extensions: &'a [String],
+    lines: Option<lines::Lines<'a>>,
     findings: Findings,
     /// The module that the IR was read from, if its declarations are to stay.
     carried: Option<&'a crate::read::Carried<'a>>,
@@ -72,6 +100,12 @@ struct Writer<'a> {
 
     layouts: Vec<Layouts>,
     types: FxHashMap<(Type, types::Form), Id>,
+    /// The 8-bit and 16-bit types and values, each with the capability that computing with it needs.
+    narrow: FxHashMap<Id, u32>,
+    /// How many types are being declared, one inside another.
+    open_types: u32,
+    /// The address types that are announced and not yet declared, with what they point to.
+    open_addresses: Vec<(Id, Type)>,
     /// The id of each IR constant that has been declared.
     constants: Vec<Id>,
     aggregates: aggregates::Aggregates,
@@ -117,6 +151,9 @@ impl<'a> Writer<'a> {
             functions,
             entries,
             options,
+            asked_capabilities: &[],
+            asked_extensions: &[],
+            lines: None,
             findings,
             carried: None,
             out: sections::Sections::default(),
@@ -125,6 +162,9 @@ impl<'a> Writer<'a> {
             stage: Stage::default(),
             layouts: Rules::ALL.iter().map(|&rules| Layouts::new(rules)).collect(),
             types: FxHashMap::default(),
+            narrow: FxHashMap::default(),
+            open_types: 0,
+            open_addresses: Vec::new(),
             constants: Vec::new(),
             aggregates: aggregates::Aggregates::default(),
             spec_constants: FxHashMap::default(),

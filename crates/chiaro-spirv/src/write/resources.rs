@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::bindings::{Owner, Purpose};
 use super::code::Operands;
-use super::memory::{Index, Place};
+use super::memory::{Index, Place, Step};
 use super::types::Form;
 use super::{Id, Writer};
 use crate::BufferLayout;
@@ -208,7 +208,8 @@ impl Writer<'_> {
         let mut place = self.place(descriptor.variable, descriptor.class, contents, descriptor.form);
         place.indices.extend(index);
         place.indices.extend((ty.shape != Shape::Block).then(|| self.u32(0)));
-        Place { non_uniform: handle.non_uniform, coherent: handle.coherent, ..place }
+        let step = if ty.shape == Shape::Block { Step::Block(descriptor.ty) } else { Step::Plain };
+        Place { step, non_uniform: handle.non_uniform, coherent: handle.coherent, ..place }
     }
 
     fn buffer_length(&mut self, buffer: Value) -> Id {

@@ -26,6 +26,7 @@ pub(super) struct Sections {
     pub entry_points: Section,
     pub modes: Section,
     pub strings: Section,
+    pub sources: Section,
     pub names: Section,
     pub annotations: Section,
     pub declarations: Section,
@@ -80,8 +81,12 @@ impl Sections {
         self.last_id + 1
     }
 
+    pub fn has_capability(&self, number: u32) -> bool {
+        self.capabilities.contains(&number)
+    }
+
     pub fn add_capability(&mut self, number: u32) {
-        if !self.capabilities.contains(&number) {
+        if !self.has_capability(number) {
             self.capabilities.push(number);
         }
     }
@@ -170,7 +175,7 @@ impl Writer<'_> {
             return;
         }
         let usable = entry.extensions().filter(|name| self.allows(name));
-        let preferred = usable.min_by_key(|name| !name.starts_with("SPV_KHR_"));
+        let preferred = usable.min_by_key(|name| (!self.asks_for(name), !name.starts_with("SPV_KHR_")));
         match (preferred.or(entry.extensions().next()), entry.version()) {
             (Some(name), _) => self.need_extension(name),
             (None, Some(first)) => self.need_version(first.0, entry.name()),
@@ -204,13 +209,20 @@ impl Writer<'_> {
             || self.asks_for("KHR") && extension.starts_with("SPV_KHR_")
     }
 
-    /// Whether the options name an extension.
+    /// Whether the options or the source name an extension.
     pub(super) fn asks_for(&self, extension: &str) -> bool {
-        self.options.extensions.iter().any(|name| name.eq_ignore_ascii_case(extension))
+        self.options.extensions.iter().chain(self.asked_extensions).any(|name| name.eq_ignore_ascii_case(extension))
+    }
+
+    /// The source language and its version, as `OpSource` has them.
+    pub(super) fn language(&self) -> [u32; 2] {
+        let hlsl = |(major, minor)| [source_language::HLSL, u32::from(major) * 100 + u32::from(minor) * 10];
+        self.options.shader_model.map_or([source_language::GLSL, 450], hlsl)
     }
 
     /// Lays the sections end to end.
     pub(super) fn finish(mut self) -> Result<Vec<u32>> {
+        self.finish_narrow();
         let mut model = memory_model::GLSL450;
         if self.options.vulkan_memory_model {
             self.need(capability::VulkanMemoryModel);
@@ -220,7 +232,10 @@ impl Writer<'_> {
         if self.out.last_id > most {
             self.fail(format!("the SPIR-V module needs more than {most} ids; -fspv-max-id raises the limit"));
         }
-        let out = std::mem::take(&mut self.out);
+        let mut out = std::mem::take(&mut self.out);
+        if self.options.shader_model.is_some() && out.sources.words.is_empty() {
+            out.sources.push(op::Source, &[&self.language()]);
+        }
         let physical = out.capabilities.contains(&capability::PhysicalStorageBufferAddresses);
         let addressing = if physical { addressing_model::PhysicalStorageBuffer64 } else { addressing_model::Logical };
 
@@ -230,13 +245,9 @@ impl Writer<'_> {
         out.extensions.iter().for_each(|name| head.push_text(op::Extension, &[], name, &[]));
         out.imports.iter().for_each(|(name, id)| head.push_text(op::ExtInstImport, &[*id], name, &[]));
         head.push(op::MemoryModel, &[&out.models.unwrap_or([addressing, model])]);
-        let mut source = Section::default();
-        if let Some((major, minor)) = self.options.shader_model {
-            source.push(op::Source, &[&[source_language::HLSL, u32::from(major) * 100 + u32::from(minor) * 10]]);
-        }
 
-        let Sections { entry_points, modes, strings, names, annotations, declarations, prototypes, .. } = &out;
-        let sections = [&head, entry_points, modes, strings, &source, names, annotations, declarations, prototypes];
+        let Sections { entry_points, modes, strings, sources, names, annotations, declarations, prototypes, .. } = &out;
+        let sections = [&head, entry_points, modes, strings, sources, names, annotations, declarations, prototypes];
         if sections.iter().any(|section| section.overflowed) {
             self.fail(format!("a name, type or constant needs a SPIR-V instruction of more than {MAX_WORDS} words"));
         }

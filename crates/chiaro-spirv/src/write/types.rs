@@ -58,7 +58,7 @@ impl Writer<'_> {
     pub(super) fn physical(&mut self, ty: Type, form: Form) -> Type {
         let scalar = match ty.element() {
             _ if matches!(form, Form::Carried(_)) => return ty,
-            None if matches!(self.cx.types.kind(ty), TypeKind::Address(_)) => return Type::U64,
+
             None => return ty,
             Some(Scalar::Bool) if form != Form::Logical => Scalar::U32,
             Some(scalar) => widened(scalar),
@@ -89,6 +89,7 @@ impl Writer<'_> {
             return id;
         }
         let physical = self.physical(ty, form);
+        self.open_types += 1;
         let id = match form {
             _ if physical != ty => self.type_in(physical, form),
             Form::Laid { rules, row_major: true } if self.cx.types.as_struct(ty).is_some() => {
@@ -97,6 +98,11 @@ impl Writer<'_> {
             _ => self.declare_type(ty, form),
         };
         self.types.insert((ty, form), id);
+        self.inherit_narrow(id, physical, form);
+        if self.open_types == 1 {
+            self.finish_addresses();
+        }
+        self.open_types -= 1;
         id
     }
 
@@ -104,6 +110,10 @@ impl Writer<'_> {
         match self.cx.types.kind(ty) {
             TypeKind::Void => self.out.declare(op::TypeVoid, 0, &[]),
             TypeKind::Scalar(scalar) => self.scalar_type(scalar),
+            TypeKind::Vector(_, count @ 5..) if self.asked_capabilities.contains(&capability::LongVectorEXT) => {
+                let operands = [self.ty(ty.numeric_part()), self.u32(count)];
+                self.out.declare(op::TypeVectorIdEXT, 0, &operands)
+            }
             TypeKind::Vector(_, 5..) => self.unsupported("a vector of more than four components"),
             TypeKind::Vector(_, count) | TypeKind::Matrix(_, count, _) => {
                 let part = self.ty(ty.numeric_part());
@@ -111,24 +121,37 @@ impl Writer<'_> {
             }
             TypeKind::Pointer(pointee, _) => {
                 let pointee = self.ty(pointee);
+                self.compute_with(pointee);
                 self.out.pointer_type(storage_class::Function, pointee)
             }
             TypeKind::Array(element, length) => {
                 let element = self.type_in(element, form);
-                let stride = self.layout(ty, form).map(|layout| layout.stride.max(layout.align));
+                let of_blocks = self.cx.types.as_struct(self.cx.types.innermost(ty)).is_some_and(|it| it.is_block);
+                let stride = self.layout(ty, form).filter(|_| !of_blocks).map(|layout| layout.stride.max(layout.align));
                 self.array_type(element, length, stride)
             }
-            TypeKind::Struct(_) => self.struct_type(ty, form, None),
+            TypeKind::Struct(_) => {
+                let id = self.struct_type(ty, form, None);
+                if form != Form::Logical && self.cx.types.as_struct(ty).is_some_and(|definition| definition.is_block) {
+                    self.out.decorate(id, decoration::Block, &[]);
+                }
+                id
+            }
             TypeKind::Handle(handle) => self.handle_type(handle, None),
             TypeKind::RayQuery(_) => {
                 self.need(capability::RayQueryKHR);
                 self.out.declare(op::TypeRayQueryKHR, 0, &[])
             }
-            TypeKind::Address(_) => self.ty(Type::U64),
+            TypeKind::Address(_) if form != Form::Logical => self.ty(ty),
+            TypeKind::Address(pointee) => self.address_type(pointee),
             TypeKind::Foreign(index) => {
                 let (foreign, operands) = self.cx.types.foreign[index as usize].clone();
                 let word = |operand| match operand {
-                    ForeignTypeOperand::Type(ty) => self.type_in(ty, form),
+                    ForeignTypeOperand::Type(ty) => {
+                        let id = self.type_in(ty, form);
+                        self.compute_with(id);
+                        id
+                    }
                     ForeignTypeOperand::Constant(value) => self.value(value),
                     ForeignTypeOperand::Literal(word) => word,
                 };
@@ -139,20 +162,20 @@ impl Writer<'_> {
     }
 
     fn scalar_type(&mut self, scalar: Scalar) -> Id {
+        let id = match scalar {
+            Scalar::Bool => self.out.declare(op::TypeBool, 0, &[]),
+            _ if scalar.is_float() => self.out.declare(op::TypeFloat, 0, &[scalar.bits()]),
+            _ => self.out.declare(op::TypeInt, 0, &[scalar.bits(), scalar.is_signed().into()]),
+        };
         match (scalar.is_float(), scalar.bits()) {
-            (_, 1) => return self.out.declare(op::TypeBool, 0, &[]),
-            (false, 8) => self.need(capability::Int8),
-            (false, 16) => self.need(capability::Int16),
+            (false, 8) => _ = self.narrow.insert(id, capability::Int8),
+            (false, 16) => _ = self.narrow.insert(id, capability::Int16),
+            (true, 16) => _ = self.narrow.insert(id, capability::Float16),
             (false, 64) => self.need(capability::Int64),
-            (true, 16) => self.need(capability::Float16),
             (true, 64) => self.need(capability::Float64),
             _ => {}
         }
-        if scalar.is_float() {
-            self.out.declare(op::TypeFloat, 0, &[scalar.bits()])
-        } else {
-            self.out.declare(op::TypeInt, 0, &[scalar.bits(), scalar.is_signed().into()])
-        }
+        id
     }
 
     pub(super) fn array_type(&mut self, element: Id, length: Length, stride: Option<u32>) -> Id {
@@ -265,29 +288,6 @@ impl Writer<'_> {
     pub(super) fn layout(&mut self, ty: Type, form: Form) -> Option<Layout> {
         let Form::Laid { rules, row_major } = form else { return None };
         Some(self.layouts[rules as usize].of(&self.cx.types, ty, row_major))
-    }
-
-    /// Declares what a variable of this class needs to hold the narrow scalars in a type.
-    pub(super) fn need_narrow_storage(&mut self, ty: Type, class: u32) {
-        let (bytes, halves) = match class {
-            storage_class::Input | storage_class::Output => (None, capability::StorageInputOutput16),
-            storage_class::PushConstant => (Some(capability::StoragePushConstant8), capability::StoragePushConstant16),
-            storage_class::Uniform => {
-                (Some(capability::UniformAndStorageBuffer8BitAccess), capability::UniformAndStorageBuffer16BitAccess)
-            }
-            _ => (Some(capability::StorageBuffer8BitAccess), capability::StorageBuffer16BitAccess),
-        };
-        let mut seen = rustc_hash::FxHashSet::default();
-        let mut pending: SmallVec<[Type; 8]> = SmallVec::from_slice(&[ty]);
-        while let Some(ty) = pending.pop() {
-            let leaf = self.cx.types.innermost(ty);
-            match (leaf.element().map(|scalar| widened(scalar).bits()), self.cx.types.as_struct(leaf)) {
-                (Some(8), _) => bytes.into_iter().for_each(|number| self.need(number)),
-                (Some(16), _) => self.need(halves),
-                (_, Some(it)) if seen.insert(leaf) => pending.extend(it.members.iter().map(|member| member.ty)),
-                _ => {}
-            }
-        }
     }
 
     pub(super) fn decorate_foreign(&mut self, id: Id, member: Option<u32>, foreign: &ForeignDecoration) {

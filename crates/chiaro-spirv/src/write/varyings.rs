@@ -5,7 +5,7 @@ use chiaro_ir::{Builtin, Global, GlobalId, Scalar, Stage, Type, Varying};
 use chiaro_spirv_words::{built_in, capability, decoration, storage_class};
 
 use super::builtins::{Kind, Mapping, Port};
-use super::locations::{Location, semantic_text};
+use super::locations::{Location, is_numbered_builtin, semantic_text};
 use super::memory::{Index, Place, Step};
 use super::types::{Form, scalar_of};
 use super::{Id, Writer};
@@ -72,8 +72,7 @@ impl Writer<'_> {
     fn located_varying(&mut self, global: GlobalId, declared: &Global, varying: &Varying, class: u32) -> Place {
         let (ty, semantic) = (declared.ty.pointee(), semantic_text(varying));
         let location = self.locations.get(&global).copied();
-        // What has no location is a built-in that the source names by number, and may be a boolean.
-        let form = if location.is_some() { Form::Interface } else { Form::Logical };
+        let form = if is_numbered_builtin(declared, varying) { Form::Logical } else { Form::Interface };
         let by_corner = self.findings.read_by_vertex.contains(&global);
         let whole = if by_corner { self.cx.types.array(ty, CORNERS) } else { ty };
         let direction = if class == storage_class::Output { "out" } else { "in" };

@@ -108,6 +108,15 @@ fn optimising_keeps_what_it_does_not_model() {
 }
 
 #[test]
+fn lines_lead_back_to_the_source() {
+    let source = "float main(float x : X) : SV_Target {\n    return sin(x);\n}";
+    let text = text_of(&compiled(source, "-T ps_6_0 -fspv-debug=line").0);
+    let before_sine = text.lines().take_while(|line| !line.contains(" Sin ")).last().unwrap();
+    assert!(before_sine.starts_with("OpLine") && before_sine.split(' ').nth(2) == Some("2"), "{text}");
+    assert!(text.contains(source), "{text}");
+}
+
+#[test]
 fn vulkan_shaders_become_valid_dxil() {
     insta::glob!("shaders/*.hlsl", |path| {
         let text = read_to_string(path).unwrap();

@@ -117,7 +117,7 @@ pub static FLAGS: &[Flag] = flags! { |c, v|
 
     "Zi Zs Qembed_debug Qsource_in_debug_module Qpdb_in_private" "" "Debug information" => DebugInfo;
     "Fd" "FILE" "A file of debug information" => DebugInfo;
-    "fspv-debug=" "KIND" "Debug information in SPIR-V" => DebugInfo;
+    "fspv-debug=" "KIND" "Records lines in SPIR-V, and the source unless KIND is `file`, `tool`, `rich` or `vulkan`" => Honoured c.spirv_debug(v[0])?;
 
     "nologo Qunused-arguments all-warnings fdiagnostics-show-option fno-diagnostics-show-option fdiagnostics-color
      fdisable-loc-tracking Cc Lx Ni No" "" "The look of messages and listings" => Ignored;

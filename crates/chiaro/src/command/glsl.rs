@@ -38,7 +38,7 @@ pub static GLSLC: &[Flag] = flags! { |c, v|
     "Werror" "" "Makes warnings errors" => Honoured c.options.warnings.as_errors = true;
     "h -help" "" "Prints this table" => Honoured c.action = Action::Help;
     "-version" "" "Prints the version" => Honoured c.action = Action::Version;
-    "g" "" "Debug information" => DebugInfo;
+    "g" "" "Records lines and the source" => Honoured c.spirv_debug("line")?;
     "fentry-point=" "NAME" "Only HLSL has a choice of entry points" => Ignored;
     "flimit= std=" "VALUE" "limits are fixed, and `#version` gives the version" => Refused;
     "flimit-file" "FILE" "limits are fixed" => Refused;
@@ -77,7 +77,8 @@ pub static GLSLANG: &[Flag] = flags! { |c, v|
     "w -suppress-warnings" "" "Shows no warnings" => Honoured c.options.warnings.silenced = true;
     "h -help" "" "Prints this table" => Honoured c.action = Action::Help;
     "v -version" "" "Prints the version" => Honoured c.action = Action::Version;
-    "g gV gVS" "" "Debug information" => DebugInfo;
+    "g" "" "Records lines and the source" => Honoured c.spirv_debug("line")?;
+    "gV gVS" "" "Variables and types" => DebugInfo;
     "g0 l t C -quiet -enhanced-msgs -error-column" "" "Concern messages, threads, and what is not written" => Ignored;
 };
 

@@ -103,6 +103,20 @@ impl Command {
         Ok(Arguments { inputs, seen })
     }
 
+    /// Obeys `-fspv-debug=KIND`.
+    pub(super) fn spirv_debug(&mut self, kind: &str) -> Result<(), String> {
+        match kind.trim_end_matches("-with-source") {
+            "file" | "source" | "line" | "tool" => {}
+            "rich" | "vulkan" => {
+                self.notice("debug-info", format!("-fspv-debug={kind}: lines were written, but no variables or types"))
+            }
+            _ => return Err(format!("'{kind}' is not a kind of debug information")),
+        }
+        self.options.spirv.lines = true;
+        self.options.spirv.embed_source |= kind == "line" || kind.ends_with("source");
+        Ok(())
+    }
+
     fn extend_as_dxc(
         &mut self,
         arguments: &[impl AsRef<str>],
