@@ -15,7 +15,7 @@ Usage: cargo xtask CHORE
   bench-build CHIARO DXC...  Times a chiaro binary on examples/uber, against a command that runs DXC";
 
 /// Programs that the outside tests run.
-const PROGRAMS: &[&str] = &["ninja", "spirv-val"];
+const PROGRAMS: &[&str] = &["chromedriver", "ninja", "spirv-val"];
 
 /// Variables that name the files that the outside tests load.
 const FILES: &[(&str, &str)] = &[

@@ -12,6 +12,7 @@ mod reflect;
 mod run;
 mod spirv;
 mod streams;
+mod studio;
 
 use std::ffi::OsString;
 use std::fmt::Write;
@@ -44,6 +45,7 @@ static VERBS: &[Verb] = &[
     own("dis", "Disassembles SPIR-V or DXIL", binaries::disassemble),
     own("link", "Links DXIL libraries into a shader or a library", link::run),
     own("reflect", "Prints a binary's bindings, layouts and signatures as JSON", reflect::run),
+    own("studio", "Shows a shader's way through the optimiser, in a browser", studio::run),
     own("links", "Makes a link for each drop-in in a folder", install::links),
     own("completions", "Prints completions for bash, zsh or fish", install::completions),
     drop_in("dxc", "Compiles HLSL, with DXC's flags", drop_in::dxc),

@@ -11,12 +11,17 @@ pub const DEFAULT_VERSION: u32 = 110;
 
 impl Preprocessor<'_> {
     /// The macro of a name. An extension's is made when it is first asked for.
-    #[inline]
+    #[inline(always)]
     pub fn lookup(&mut self, name: Symbol) -> Option<MacroId> {
-        self.macros.find(name).or_else(|| {
-            let (is_known, text) = (self.options.is_known_extension?, self.names.text(name));
-            (text.starts_with("GL_") && is_known(text)).then(|| self.macros.add_builtin(name, Builtin::Number(1)))
-        })
+        match self.macros.find(name) {
+            None if self.options.is_known_extension.is_some() => self.define_extension(name),
+            found => found,
+        }
+    }
+
+    fn define_extension(&mut self, name: Symbol) -> Option<MacroId> {
+        let (is_known, text) = (self.options.is_known_extension?, self.names.text(name));
+        (text.starts_with("GL_") && is_known(text)).then(|| self.macros.add_builtin(name, Builtin::Number(1)))
     }
 
     pub fn define_number(&mut self, name: &str, value: u32) {

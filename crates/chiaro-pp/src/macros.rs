@@ -161,7 +161,7 @@ impl Preprocessor<'_> {
         let body = Body::Unread(self.lexer.loc());
         let id = self.macros.add(Macro { span: name.span, parameters, variadic, active: false, body });
         // Only `#` and `##` can make a body faulty.
-        if self.lexer.skip_line().contains('#') {
+        if memchr::memchr(b'#', self.lexer.skip_line().as_bytes()).is_some() {
             self.body(id);
         }
         if let Some(earlier) = self.macros.find(name.text)

@@ -1,5 +1,7 @@
 //! Finds where a token or a comment ends. These are pure functions of the text.
 
+use std::borrow::Cow;
+
 use memchr::{memchr, memchr2};
 
 use crate::TokenKind;
@@ -40,7 +42,10 @@ pub fn splice_before(bytes: &[u8], at: usize) -> Option<usize> {
     line.iter().rposition(|byte| !matches!(byte, b' ' | b'\t')).filter(|&last| line[last] == b'\\')
 }
 
-pub fn remove_splices(text: &str) -> String {
+pub fn remove_splices(text: &str) -> Cow<'_, str> {
+    if memchr(b'\\', text.as_bytes()).is_none() {
+        return text.into();
+    }
     let (mut joined, mut at) = (String::new(), 0);
     while let Some(c) = {
         at = skip_splices(text.as_bytes(), at);
@@ -49,7 +54,7 @@ pub fn remove_splices(text: &str) -> String {
         joined.push(c);
         at += c.len_utf8();
     }
-    joined
+    joined.into()
 }
 
 /// The first line break from `at` that no backslash joins, or the end of the text.
@@ -212,6 +217,8 @@ impl<const SPLICED: bool> Cursor<'_, SPLICED> {
         let bytes = self.text.as_bytes();
         let mut escaping = false;
         loop {
+            let is_plain = |byte: &&u8| !escaping && ![quote, b'\\', b'\n', b'\r'].contains(byte);
+            self.at += bytes[self.at..].iter().take_while(is_plain).count();
             let next = skip_splices(bytes, self.at);
             let Some(&byte) = bytes.get(next).filter(|byte| !matches!(byte, b'\n' | b'\r')) else {
                 return TokenKind::Stray;

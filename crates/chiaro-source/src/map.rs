@@ -39,6 +39,11 @@ pub struct Position<'a> {
 }
 
 impl Inclusion {
+    /// The line of its file that holds one of its positions, from 0, whatever `#line` says.
+    pub fn line_index(&self, at: Loc) -> u32 {
+        self.file.line_of(at.0 - self.start).0
+    }
+
     /// The offset just past its text, which also belongs to it.
     pub fn end(&self) -> u32 {
         self.start + self.file.text().len() as u32
@@ -68,7 +73,7 @@ impl SourceMap {
         let inclusion = &mut self.inclusions[index];
         let current = inclusion.renumberings.last().map_or(&inclusion.name, |last| &last.name);
         let name = name.map_or_else(|| current.clone(), Arc::from);
-        let after_line = inclusion.file.line_of(at.0 - inclusion.start).0;
+        let after_line = inclusion.line_index(at);
         inclusion.renumberings.push(Renumbering { after_line, number, name });
     }
 

@@ -1,5 +1,7 @@
 //! From source text to outputs.
 
+use std::time::Duration;
+
 use chiaro_ir::Module;
 use chiaro_source::{Diagnostic, Files, Severity, SourceMap};
 
@@ -59,7 +61,31 @@ impl Compilation {
 
 /// Compiles HLSL, or IR text, to each of `requests`. They share every step that is the same for them.
 pub fn compile(source: &Source, requests: &[Request], options: &Options, files: &dyn Files) -> Compilation {
+    fulfil(Unit::unread(source, options, files), requests)
+}
+
+/// The IR after the front end or a pass.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    pub name: &'static str,
+    pub module: &'a Module,
+    pub time: Duration,
+}
+
+/// Compiles, and shows each step to `observer`.
+pub fn observe(
+    source: &Source,
+    request: Request,
+    options: &Options,
+    files: &dyn Files,
+    observer: &mut dyn FnMut(Step),
+) -> Compilation {
     let mut unit = Unit::unread(source, options, files);
+    unit.observer = Some(observer);
+    fulfil(unit, &[request])
+}
+
+fn fulfil(mut unit: Unit, requests: &[Request]) -> Compilation {
     let mut outputs = vec![Vec::new(); requests.len()];
     for target in [Target::Dxil, Target::Spirv] {
         let forms: Vec<Form> =

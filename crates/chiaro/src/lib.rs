@@ -39,7 +39,7 @@ pub use chiaro_ir::Stage;
 pub use chiaro_pp::{Define, WarningLevel};
 pub use chiaro_reflect::{self as reflection, Reflection, reflect};
 pub use chiaro_source::{Diagnostic, Files, Limit, Position, Severity, SourceFile, SourceMap};
-pub use compile::{Compilation, Form, Request, compile, lower};
+pub use compile::{Compilation, Form, Request, Step, compile, lower, observe};
 pub use link::link;
 pub use options::{Options, Warnings, dxil, glsl, hlsl, spirv};
 pub use passes::Passes;

@@ -219,8 +219,8 @@ impl Options {
         }
     }
 
-    /// `recorded` are those of a DXIL input. They hold unless a profile is given.
-    pub(crate) fn for_dxil(&self, recorded: Option<dxil::Options>) -> dxil::Options {
+    /// What the DXIL writer is given. `recorded` are those of a DXIL input. They hold unless a profile is given.
+    pub fn for_dxil(&self, recorded: Option<dxil::Options>) -> dxil::Options {
         let native_16bit = self.hlsl.native_16bit || recorded.as_ref().is_some_and(|recorded| recorded.native_16bit);
         if let Some(recorded) = recorded.filter(|_| self.hlsl.profile == hlsl::Profile::Inferred) {
             let dxil::Options {

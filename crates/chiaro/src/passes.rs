@@ -42,7 +42,9 @@ impl Schedule {
             None => ir.and_then(|text| remaining(text, target)).unwrap_or_else(|| chiaro_opt::pipeline(&options)),
         };
         let mut pause = passes.len();
-        passes.extend(PASSES.iter().filter(|pass| pass.is_required && list.is_some()));
+        if list.is_some() && !leaves_legal_ir(&passes) {
+            passes.extend(PASSES.iter().filter(|pass| pass.is_required));
+        }
         let position = |name: &str| {
             named(name)?;
             passes
@@ -66,6 +68,13 @@ impl Schedule {
 }
 
 const PASSES_LEFT: &str = "; passes: ";
+
+/// Whether a list is the pipeline, in its order, without some optional passes.
+fn leaves_legal_ir(passes: &[&Pass]) -> bool {
+    let mut rest = passes.iter().peekable();
+    PASSES.iter().all(|pass| rest.next_if(|next| next.name == pass.name).is_some() || !pass.is_required)
+        && rest.peek().is_none()
+}
 
 fn named(name: &str) -> Result<&'static Pass, String> {
     let known = || Passes::all().map(|pass| pass.0).collect::<Vec<_>>().join(", ");

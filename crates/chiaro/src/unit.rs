@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::time::Instant;
 
 use chiaro_ir::Module;
 use chiaro_ir::entry::RootSignature;
@@ -10,7 +11,7 @@ use chiaro_source::{Budget, Diagnostic, Diagnostics, Files, Interner, Loc, Sever
 
 use crate::passes::Schedule;
 use crate::stack::with_large_stack;
-use crate::{Compilation, Form, Language, Options, Source, Target, dxil, predefined, steps};
+use crate::{Compilation, Form, Language, Options, Source, Step, Target, dxil, predefined, steps};
 
 /// A source that has been preprocessed for one target.
 pub struct Unit<'a> {
@@ -26,6 +27,7 @@ pub struct Unit<'a> {
     /// What a DXIL input was compiled with.
     recorded_options: Option<dxil::Options>,
     result: Compilation,
+    pub(crate) observer: Option<&'a mut dyn FnMut(Step)>,
 }
 
 impl<'a> Unit<'a> {
@@ -115,6 +117,7 @@ impl<'a> Unit<'a> {
             names: Interner::default(),
             recorded_options: None,
             result,
+            observer: None,
         }
     }
 
@@ -198,6 +201,16 @@ impl<'a> Unit<'a> {
         lowered
     }
 
+    fn start_step(&self) -> Option<Instant> {
+        self.observer.is_some().then(Instant::now)
+    }
+
+    fn end_step(&mut self, name: &'static str, module: &Module, start: Option<Instant>) {
+        if let Some((observer, start)) = self.observer.as_mut().zip(start) {
+            observer(Step { name, module, time: start.elapsed() });
+        }
+    }
+
     fn schedule(&self, diagnostics: &mut Diagnostics) -> Option<Schedule> {
         let ir = (self.source.language == Language::Ir).then(|| self.source.file.text());
         diagnostics.report(
@@ -211,7 +224,9 @@ impl<'a> Unit<'a> {
         deliver: &mut dyn FnMut(Form, Vec<u8>),
         diagnostics: &mut Diagnostics,
     ) -> Option<()> {
+        let start = self.start_step();
         let mut module = self.read(diagnostics).filter(|_| !diagnostics.has_errors())?;
+        self.end_step("front end", &module, start);
         let Unit { options, target, .. } = *self;
         if forms.contains(&Form::UnoptimisedIr) {
             deliver(Form::UnoptimisedIr, chiaro_ir::text::print(&module).into());
@@ -251,8 +266,9 @@ impl<'a> Unit<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Option<()> {
         for index in part.clone() {
-            let pass = schedule.passes[index];
+            let (pass, start) = (schedule.passes[index], self.start_step());
             diagnostics.report(pass.run(module, &schedule.passes[index + 1..], &schedule.options, &self.budget))?;
+            self.end_step(pass.name, module, start);
             if self.options.passes.print_after.iter().any(|name| name == pass.name) {
                 self.result.snapshots.push((pass.name, chiaro_ir::text::print(module)));
             }
