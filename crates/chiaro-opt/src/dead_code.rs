@@ -35,8 +35,7 @@ impl Liveness<'_> {
             let is_root = match inst.op {
                 Op::Store | Op::Copy => !state.defer_store(value),
                 Op::Return => true,
-                // A loop that never ends is all that keeps what follows it unreachable.
-                Op::Loop => tree.exits(func, value).next().is_none(),
+                Op::Loop => waits(func, tree, value),
                 Op::Unreachable => tree.parent(value).is_none(),
                 Op::Load => inst.flags.contains(Flags::COHERENT),
                 op => op.effects().contains(Effects::WRITES),
@@ -104,6 +103,11 @@ impl Liveness<'_> {
         }
         tree.exits(func, head).chain(tree.continues(head)).for_each(|jump| self.mark(jump));
     }
+}
+
+/// Whether a loop never ends, or carries nothing and so turns until another thread changes memory.
+fn waits(func: &Function, tree: &Tree, head: Value) -> bool {
+    tree.exits(func, head).next().is_none() || func.args(head).is_empty() && tree.continues(head).next().is_some()
 }
 
 fn compact(old: &Function, live: &[bool]) -> Function {

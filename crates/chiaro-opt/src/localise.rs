@@ -9,7 +9,8 @@ use crate::root_of;
 use crate::splice::Splicer;
 
 pub(crate) fn localise(module: &mut Module, _: &mut Job<'_>) -> Result<()> {
-    let is_private = |global: &chiaro_ir::Global| global.ty.space() == Some(Space::Private);
+    let is_private =
+        |global: &chiaro_ir::Global| global.ty.space() == Some(Space::Private) && global.decorations.is_empty();
     let mut movable: Vec<bool> = module.cx.globals.iter().map(|it| is_private(it) && it.link_name.is_none()).collect();
     if !movable.contains(&true) {
         return Ok(());

@@ -100,7 +100,8 @@ impl Memory {
             Op::TexelStore | Op::Counter => self.write(Target { owner: DEVICE, is_exact: false }),
             _ if effects.intersects(Effects::READS | Effects::WRITES) => {
                 self.all_read = now;
-                if effects.contains(Effects::WRITES) {
+                // Shaders count on the lanes of a wave seeing each other's stores across a wave operation.
+                if effects.intersects(Effects::WRITES | Effects::CONVERGENT) {
                     self.shared_written = now;
                     for pointer in r.args(value).into_iter().filter(|&arg| r.b.type_of(arg).is_pointer()) {
                         self.write(Target { owner: root_of(&r.b.func, pointer), is_exact: false });
@@ -201,5 +202,7 @@ fn target(r: &Rewriter<'_>, pointer: Value) -> Option<Target> {
         is_exact &= is_canonical && !r.b.type_of(base).pointee().is_numeric();
         owner = base;
     }
-    func.definition(owner).is_none_or(|inst| inst.op == Op::Var).then_some(Target { owner, is_exact })
+    // A decoration can give a variable any meaning.
+    let is_plain = owner.as_global().is_some_and(|id| cx.global(id).decorations.is_empty());
+    (is_plain || func.args_of(Op::Var, owner).is_some()).then_some(Target { owner, is_exact })
 }
