@@ -3,6 +3,7 @@
 mod build;
 mod compile;
 mod dxc;
+mod dxil_tools;
 mod glsl;
 mod reflect;
 mod spirv_tools;

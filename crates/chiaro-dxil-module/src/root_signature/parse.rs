@@ -61,9 +61,10 @@ pub(super) const BORDERS: Names = &[
 pub(super) const CLASSES: [&str; 4] = ["SRV", "UAV", "CBV", "Sampler"];
 
 pub(super) fn parse(text: &str, version: RootSignatureVersion, usage: RootSignatureUse) -> Parsed<RootSignature> {
-    let (mut parser, mut flags) = (Parser { rest: text, version }, None);
+    let (mut parser, mut flags) = (Parser { word: "", rest: text, version }, None);
+    parser.next();
     let mut signature = RootSignature { version, ..RootSignature::default() };
-    while !parser.peek().is_empty() {
+    while !parser.word.is_empty() {
         let word = parser.next();
         parser.expect("(").map_err(|_| unexpected("a root parameter", word))?;
         match (&*word.to_ascii_lowercase(), class_named(word)) {
@@ -79,7 +80,7 @@ pub(super) fn parse(text: &str, version: RootSignatureVersion, usage: RootSignat
             (_, Some(class)) if class != ResourceClass::Sampler => signature.parameters.push(parser.descriptor(class)?),
             _ => return Err(unexpected("a root parameter", word)),
         }
-        if !parser.peek().is_empty() {
+        if !parser.word.is_empty() {
             parser.expect(",")?;
         }
     }
@@ -112,6 +113,8 @@ fn look_up(word: &str, prefix: &str, names: Names) -> Option<u32> {
 }
 
 struct Parser<'a> {
+    /// The word that comes next, which is empty at the end.
+    word: &'a str,
     rest: &'a str,
     version: RootSignatureVersion,
 }
@@ -120,24 +123,20 @@ struct Parser<'a> {
 type Setting<'s, 'a> = &'s mut dyn FnMut(&mut Parser<'a>, &str) -> Parsed<bool>;
 
 impl<'a> Parser<'a> {
-    fn peek(&self) -> &'a str {
-        let rest = self.rest.trim_start();
-        let end = rest.find(|c: char| "(),=|".contains(c) || c.is_whitespace());
-        &rest[..end.map_or(rest.len(), |end| end.max(1))]
-    }
-
     fn next(&mut self) -> &'a str {
-        let word = self.peek();
-        self.rest = &self.rest.trim_start()[word.len()..];
-        word
+        let rest = self.rest.trim_ascii_start();
+        let ends_word = |byte: u8| matches!(byte, b'(' | b')' | b',' | b'=' | b'|') || byte.is_ascii_whitespace();
+        let (word, rest) = rest.split_at(rest.bytes().position(ends_word).map_or(rest.len(), |end| end.max(1)));
+        self.rest = rest;
+        std::mem::replace(&mut self.word, word)
     }
 
     fn eat(&mut self, word: &str) -> bool {
-        self.peek().eq_ignore_ascii_case(word) && !self.next().is_empty()
+        self.word.eq_ignore_ascii_case(word) && !self.next().is_empty()
     }
 
     fn expect(&mut self, word: &str) -> Parsed<()> {
-        if self.eat(word) { Ok(()) } else { Err(unexpected(&format!("`{word}`"), self.peek())) }
+        if self.eat(word) { Ok(()) } else { Err(unexpected(&format!("`{word}`"), self.word)) }
     }
 
     fn value<T>(&mut self, what: &str, read: impl FnOnce(&str) -> Option<T>) -> Parsed<T> {
