@@ -15,16 +15,17 @@ impl Number<'_> {
             [b'0', ..] => (8, 0),
             _ => (10, 0),
         };
-        let run = |from: usize, is_part: &dyn Fn(char) -> bool| {
-            text[from..].find(|c| !is_part(c)).map_or(text.len(), |at| from + at)
+        let bytes = text.as_bytes();
+        let run = |from: usize, radix: u32, point: u8| {
+            from + bytes[from..].iter().take_while(|&&byte| byte == point || char::from(byte).is_digit(radix)).count()
         };
-        let mut end = run(prefix, &|c| c == '.' || c.is_digit(radix.max(10)));
-        let has_exponent = text[end..].starts_with(if radix == 16 { ['p', 'P'] } else { ['e', 'E'] });
+        let mut end = run(prefix, radix.max(10), b'.');
+        let has_exponent = bytes.get(end).map(u8::to_ascii_lowercase) == Some(if radix == 16 { b'p' } else { b'e' });
         if has_exponent {
-            end = run(end + 1 + usize::from(text[end + 1..].starts_with(['+', '-'])), &|c| c.is_ascii_digit());
+            end = run(end + 1 + usize::from(matches!(bytes.get(end + 1), Some(b'+' | b'-'))), 10, b'0');
         }
         let (digits, suffix) = text.split_at(end);
-        if has_exponent || digits.contains('.') {
+        if has_exponent || digits.bytes().any(|byte| byte == b'.') {
             return Ok((Number::Float(digits), suffix));
         }
         match u64::from_str_radix(&digits[prefix..], radix) {
@@ -39,10 +40,10 @@ impl Number<'_> {
 
 /// `single` rounds straight to 32 bits, so that nothing is rounded twice.
 pub fn float_value(digits: &str, single: bool) -> Result<f64, &'static str> {
-    let value = match digits.split_once(['x', 'X']) {
-        Some((_, hexadecimal)) => parse_hexadecimal_float(hexadecimal),
-        None if single => digits.parse::<f32>().ok().map(f64::from),
-        None => digits.parse().ok(),
+    let value = match digits.as_bytes() {
+        [b'0', b'x' | b'X', ..] => parse_hexadecimal_float(&digits[2..]),
+        _ if single => digits.parse::<f32>().ok().map(f64::from),
+        _ => digits.parse().ok(),
     };
     value.ok_or("invalid floating constant")
 }
@@ -58,10 +59,8 @@ fn parse_hexadecimal_float(text: &str) -> Option<f64> {
 
 /// `1.xxx` and `0.5f.xx` reach the parser as one token.
 pub fn split_swizzle(text: &str) -> (&str, Option<&str>) {
-    match text.rsplit_once('.') {
-        Some((number, lanes)) if !number.is_empty() && lanes.starts_with(['x', 'r', 's']) => (number, Some(lanes)),
-        _ => (text, None),
-    }
+    let point = text.as_bytes().windows(2).skip(1).position(|pair| matches!(pair, [b'.', b'x' | b'r' | b's']));
+    point.map_or((text, None), |point| (&text[..=point], Some(&text[point + 2..])))
 }
 
 /// The text between the quotes of a string or a character.

@@ -30,7 +30,8 @@ pub trait Tokens {
 
     #[inline]
     fn token_at(&self, index: usize) -> Token {
-        self.tokens()[index.min(self.tokens().len() - 1)]
+        let tokens = self.tokens();
+        *tokens.get(index).unwrap_or_else(|| &tokens[tokens.len() - 1])
     }
 
     #[inline]
@@ -44,10 +45,12 @@ pub trait Tokens {
         self.token().kind
     }
 
+    #[inline]
     fn kind_after(&self, ahead: usize) -> TokenKind {
         self.token_at(self.cursor().index + ahead).kind
     }
 
+    #[inline]
     fn span(&self) -> Span {
         self.token().span
     }
@@ -81,22 +84,19 @@ pub trait Tokens {
     }
 
     /// The index after the token at `index`, or after the whole group if that token opens one.
-    fn after_group(&self, mut index: usize) -> usize {
-        let mut depth = 0_usize;
-        loop {
-            match self.token_at(index).kind {
-                TokenKind::OpenParen | TokenKind::OpenBracket | TokenKind::OpenBrace => depth += 1,
-                TokenKind::CloseParen | TokenKind::CloseBracket | TokenKind::CloseBrace => {
-                    depth = depth.saturating_sub(1)
-                }
-                TokenKind::End => return index,
-                _ => {}
-            }
-            index += 1;
-            if depth == 0 {
-                return index;
+    fn after_group(&self, index: usize) -> usize {
+        let mut depth = 0_isize;
+        for (token, at) in self.tokens().get(index..).unwrap_or_default().iter().zip(index..) {
+            depth += match token.kind {
+                TokenKind::OpenParen | TokenKind::OpenBracket | TokenKind::OpenBrace => 1,
+                TokenKind::CloseParen | TokenKind::CloseBracket | TokenKind::CloseBrace => -1,
+                _ => 0,
+            };
+            if depth <= 0 {
+                return at + usize::from(token.kind != TokenKind::End);
             }
         }
+        index.max(self.tokens().len() - 1)
     }
 
     fn skip_group(&mut self) {

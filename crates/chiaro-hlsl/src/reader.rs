@@ -5,8 +5,9 @@ use chiaro_hlsl_decl::{Ty, Unit, Variable, Version};
 use chiaro_ir::Module;
 use chiaro_pp::{Token, TokenKind};
 use chiaro_source::{Diagnostic, Limit, Result, Span, Symbol};
+use rustc_hash::FxHashMap;
 
-use crate::hir::{FunctionId, Hir};
+use crate::hir::{ExprKind, FunctionId, Hir};
 use crate::lower::Lowered;
 use crate::parse::{FunctionSource, Jumps, Name, Packing};
 use crate::scope::{Entity, ScopeId, Scopes};
@@ -34,6 +35,8 @@ pub struct Reader<'a> {
     /// The fields so far of each struct whose braces are open, with the widths of bit-fields.
     pub open_structs: Vec<Vec<(Variable, Option<u32>)>>,
     pub packing: Packing,
+    /// The value of each number that has been read.
+    pub numbers: FxHashMap<Symbol, (ExprKind, Ty)>,
     tokens: &'a [Token],
     words: Vec<Word>,
     nesting: u64,
@@ -99,9 +102,11 @@ impl Tokens for Reader<'_> {
 
 impl<'a> Reader<'a> {
     pub fn new(unit: Unit<'a>, tokens: &'a [Token], packing: Packing) -> Reader<'a> {
-        let mut words = vec![None; unit.names.count()];
-        for token in tokens.iter().filter(|token| token.kind == TokenKind::Word) {
-            words[token.text.index()].get_or_insert_with(|| classify(unit.names.text(token.text), unit.options));
+        let (mut words, mut seen) = (vec![Word::Name; unit.names.count()], vec![false; unit.names.count()]);
+        for token in tokens {
+            if token.kind == TokenKind::Word && !std::mem::replace(&mut seen[token.text.index()], true) {
+                words[token.text.index()] = classify(unit.names.text(token.text), unit.options);
+            }
         }
         let mut hir = Hir::default();
         hir.exprs.reserve(tokens.len() / 2);
@@ -120,8 +125,9 @@ impl<'a> Reader<'a> {
             peeked_name: None,
             open_structs: Vec::new(),
             packing,
+            numbers: FxHashMap::default(),
             tokens,
-            words: words.into_iter().map(|word| word.unwrap_or(Word::Name)).collect(),
+            words,
             nesting: 0,
             stopped: false,
         }
@@ -139,6 +145,7 @@ impl<'a> Reader<'a> {
         self.unit.options.version >= version
     }
 
+    #[inline]
     pub fn word_of(&self, symbol: Symbol) -> Word {
         self.words.get(symbol.index()).copied().unwrap_or(Word::Name)
     }
@@ -150,10 +157,12 @@ impl<'a> Reader<'a> {
         (token.kind == TokenKind::Word).then(|| self.word_of(token.text))
     }
 
+    #[inline]
     pub fn word(&self) -> Option<Word> {
         self.word_at(self.here.cursor.index)
     }
 
+    #[inline]
     pub fn keyword(&self) -> Option<Keyword> {
         match self.word()? {
             Word::Keyword(keyword) => Some(keyword),
@@ -162,10 +171,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether the token is a word that can be a name.
+    #[inline]
     pub fn at_identifier(&self) -> bool {
         self.word().is_some_and(|word| !matches!(word, Word::Keyword(_)))
     }
 
+    #[inline]
     pub fn eat_keyword(&mut self, keyword: Keyword) -> bool {
         let found = self.keyword() == Some(keyword);
         if found {
@@ -186,14 +197,20 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    #[inline]
     pub fn identifier(&mut self) -> Result<Token> {
-        match self.keyword() {
-            _ if self.at_identifier() => Ok(self.advance()),
-            Some(Keyword::Reserved) => {
-                bail!(self.span(), "'{}' is a reserved keyword in HLSL", self.text(self.token().text))
-            }
-            _ => bail!(self.span(), "expected an identifier"),
-        }
+        if self.at_identifier() { Ok(self.advance()) } else { Err(self.not_an_identifier()) }
+    }
+
+    #[cold]
+    fn not_an_identifier(&self) -> Box<Diagnostic> {
+        Diagnostic::error(
+            self.span(),
+            match self.keyword() {
+                Some(Keyword::Reserved) => format!("'{}' is a reserved keyword in HLSL", self.text(self.token().text)),
+                _ => "expected an identifier".into(),
+            },
+        )
     }
 
     /// Whether there is more to read before a closing brace.

@@ -81,16 +81,26 @@ pub struct Scope {
     pub also: SmallVec<[ScopeId; 2]>,
 }
 
+/// What is known of a name without hashing it. A meaning is an index into the entities, where 0 is none yet.
+#[derive(Clone, Copy, Default)]
+struct NameFacts {
+    global: u32,
+    builtin: u32,
+    /// Whether any lasting scope but the global one declares it.
+    is_nested: bool,
+}
+
 pub struct Scopes {
     scopes: Vec<Scope>,
     members: FxHashMap<(ScopeId, Symbol), Entity>,
     /// Types that a variable or function of the same scope hides.
     hidden_types: FxHashMap<(ScopeId, Symbol), Entity>,
-    builtins: FxHashMap<(ScopeId, Symbol), Option<Entity>>,
+    builtins: FxHashMap<(ScopeId, Symbol), u32>,
     of_type: FxHashMap<Ty, ScopeId>,
     overloads: Vec<Overloads>,
-    /// For each name, whether any lasting scope declares it.
-    lasting: Vec<bool>,
+    facts: Vec<NameFacts>,
+    /// What the facts point into.
+    entities: Vec<Option<Entity>>,
 }
 
 impl Scopes {
@@ -104,12 +114,13 @@ impl Scopes {
                 namespace(vulkan, Some(ScopeId::GLOBAL)),
                 namespace(standard, Some(ScopeId::GLOBAL)),
             ],
-            members: FxHashMap::with_capacity_and_hasher(names / 2, Default::default()),
+            members: FxHashMap::with_capacity_and_hasher(names / 4, Default::default()),
             hidden_types: FxHashMap::default(),
             builtins: FxHashMap::default(),
             of_type: FxHashMap::default(),
             overloads: Vec::new(),
-            lasting: vec![false; names],
+            facts: vec![NameFacts::default(); names],
+            entities: vec![None],
         }
     }
 
@@ -149,16 +160,49 @@ impl Scopes {
     }
 
     pub fn insert(&mut self, scope: ScopeId, name: Symbol, entity: Entity) {
-        self.lasting.resize(self.lasting.len().max(name.index() + 1), false);
-        self.lasting[name.index()] = true;
-        if let Some(hidden @ Entity::Type(..)) = self.members.insert((scope, name), entity) {
+        let hidden = if scope == ScopeId::GLOBAL {
+            let hidden = self.own(scope, name);
+            self.facts_mut(name).global = self.add_entity(Some(entity));
+            hidden
+        } else {
+            self.facts_mut(name).is_nested = true;
+            self.members.insert((scope, name), entity)
+        };
+        if let Some(hidden @ Entity::Type(..)) = hidden {
             self.hidden_types.insert((scope, name), hidden);
         }
     }
 
+    fn add_entity(&mut self, entity: Option<Entity>) -> u32 {
+        self.entities.push(entity);
+        self.entities.len() as u32 - 1
+    }
+
+    #[inline]
+    fn facts(&self, name: Symbol) -> NameFacts {
+        self.facts.get(name.index()).copied().unwrap_or_default()
+    }
+
+    fn facts_mut(&mut self, name: Symbol) -> &mut NameFacts {
+        if name.index() >= self.facts.len() {
+            self.facts.resize(name.index() + 1, NameFacts::default());
+        }
+        &mut self.facts[name.index()]
+    }
+
+    /// Whether any namespace, struct or template declares a name.
+    pub fn is_nested(&self, name: Symbol) -> bool {
+        self.facts(name).is_nested
+    }
+
     /// What a scope itself declares.
+    #[inline]
     pub fn own(&self, scope: ScopeId, name: Symbol) -> Option<Entity> {
-        self.members.get(&(scope, name)).copied()
+        match self.facts(name) {
+            facts if scope == ScopeId::GLOBAL => self.entities[facts.global as usize],
+            facts if facts.is_nested => self.members.get(&(scope, name)).copied(),
+            _ => None,
+        }
     }
 
     /// What a scope declares or takes from others. With `types_only`, other entities are passed over.
@@ -203,16 +247,28 @@ impl Scopes {
 
 impl Reader<'_> {
     /// What an unqualified name means here.
+    #[inline]
     pub fn lookup(&mut self, name: Symbol, types_only: bool) -> Option<Entity> {
+        let facts = self.scopes.facts(name);
+        let likely = match (self.blocks.of(name, self.here.floor).next(), self.word_of(name)) {
+            (Some(&local), _) => Some(local),
+            _ if facts.is_nested => None,
+            _ if facts.global != 0 => self.scopes.entities[facts.global as usize],
+            (_, Word::Numeric(ty)) => Some(Entity::Type(ty, Modifiers::empty())),
+            _ if self.here.floor == self.here.outer_floor => self.scopes.entities[facts.builtin as usize],
+            _ => None,
+        };
+        likely.filter(|entity| !types_only || entity.leads_to_type()).or_else(|| self.search(name, types_only))
+    }
+
+    fn search(&mut self, name: Symbol, types_only: bool) -> Option<Entity> {
         let wanted = |entity: &Entity| !types_only || entity.leads_to_type();
         if let Some(found) = self.blocks.of(name, self.here.floor).copied().find(wanted) {
             return Some(found);
         }
-        if self.scopes.lasting.get(name.index()) == Some(&true) {
-            let member = |scope| self.scopes.member(scope, name, types_only);
-            if let Some(found) = self.scopes.outward(self.here.scope).find_map(member) {
-                return Some(found);
-            }
+        let member = |scope| self.scopes.member(scope, name, types_only);
+        if let Some(found) = self.scopes.outward(self.here.scope).find_map(member) {
+            return Some(found);
         }
         if let Word::Numeric(ty) = self.word_of(name) {
             return Some(Entity::Type(ty, Modifiers::empty()));
@@ -236,8 +292,12 @@ impl Reader<'_> {
     }
 
     pub fn builtin(&mut self, scope: ScopeId, name: Symbol) -> Option<Entity> {
-        if let Some(&known) = self.scopes.builtins.get(&(scope, name)) {
-            return known;
+        let known = match scope {
+            ScopeId::GLOBAL => self.scopes.facts(name).builtin,
+            _ => self.scopes.builtins.get(&(scope, name)).copied().unwrap_or(0),
+        };
+        if known != 0 {
+            return self.scopes.entities[known as usize];
         }
         let namespace = match scope {
             ScopeId::GLOBAL => "",
@@ -263,7 +323,11 @@ impl Reader<'_> {
                 Builtin::Constant(ty, value) => Entity::Constant(ty, value),
             }),
         };
-        self.scopes.builtins.insert((scope, name), entity);
+        let known = self.scopes.add_entity(entity);
+        match scope {
+            ScopeId::GLOBAL => self.scopes.facts_mut(name).builtin = known,
+            _ => drop(self.scopes.builtins.insert((scope, name), known)),
+        }
         entity
     }
 

@@ -37,7 +37,7 @@ impl Reader<'_> {
             Some(Entity::Intrinsic(found)) => intrinsic = Some(found),
             _ => {}
         }
-        if object.is_none() && name.qualifier.is_none() {
+        if object.is_none() && name.qualifier.is_none() && self.scopes.is_nested(name.symbol) {
             self.add_namespace_overloads(name, args, &mut sets);
         }
         if !sets.is_empty() && object.is_none() && name.qualifier.is_none_or(|scope| scope == ScopeId::GLOBAL) {
@@ -105,9 +105,10 @@ impl Reader<'_> {
         for &set in sets {
             let overloads = self.scopes.overloads(set);
             if template_args.is_empty() {
-                candidates.extend(overloads.functions.iter().map(|&function| (function, 0)));
+                overloads.functions.iter().for_each(|&function| candidates.push((function, 0)));
             }
-            for template in overloads.templates.clone() {
+            for position in 0..overloads.templates.len() {
+                let template = self.scopes.overloads(set).templates[position];
                 match self.deduce_function(template, template_args, args, name.span) {
                     Ok((function, particularity)) => {
                         self.templates.overloads_of.insert(function, set);
@@ -133,15 +134,18 @@ impl Reader<'_> {
                 function,
             ))
         });
-        let mut ranked: SmallVec<[(Rank, FunctionId); 8]> = ranked.collect();
-        ranked.sort_unstable();
-        ranked.dedup();
-        match ranked[..] {
-            [(first, _), (second, _), ..] if first == second => {
+        // The best so far, and whether another is as good.
+        let best = ranked.fold(None, |best, (rank, function)| match best {
+            Some((known, other, _)) if known == rank && other != function => Some((known, other, true)),
+            Some((known, ..)) if known <= rank => best,
+            _ => Some((rank, function, false)),
+        });
+        match best {
+            Some((.., true)) => {
                 bail!(name.span, "the call to '{}' is ambiguous", self.text(name.symbol))
             }
-            [(rank, function), ..] => Ok((function, rank.cost)),
-            [] => Err(self.no_match(name, args, &candidates, refusal)),
+            Some((rank, function, _)) => Ok((function, rank.cost)),
+            None => Err(self.no_match(name, args, &candidates, refusal)),
         }
     }
 
@@ -221,7 +225,7 @@ impl Reader<'_> {
             None => None,
         };
         flags.set(ExprFlags::ASSIGNS, flags.contains(ExprFlags::ASSIGNS) || object.is_some());
-        operands.extend(object);
+        object.into_iter().for_each(|object| operands.push(object));
         self.need_body(function);
         let ty = self.hir.decl(function).head.ty;
         if ty == Ty::ERROR {
@@ -287,8 +291,9 @@ impl Reader<'_> {
                 span,
             }
         };
-        let mut arguments: SmallVec<[Argument; 6]> = args.iter().map(|&arg| described(self, arg)).collect();
-        let template_args: SmallVec<[TemplateArg; 2]> = template_args.iter().map(|&arg| self.ordered(arg)).collect();
+        let mut arguments = SmallVec::<[Argument; 6]>::new();
+        args.iter().for_each(|&arg| arguments.push(described(self, arg)));
+        let template_args: Vec<TemplateArg> = template_args.iter().map(|&arg| self.ordered(arg)).collect();
         let object = object.map(|object| self.hir[object].ty);
         let call = chiaro_hlsl_builtins::resolve(&mut self.unit, intrinsic, object, &template_args, &arguments, at)?;
         let is_constant = args.iter().all(|&arg| self.hir[arg].flags.contains(ExprFlags::CONSTANT));
@@ -327,7 +332,7 @@ impl Reader<'_> {
         {
             self.hir[local].written = true;
         }
-        operands.extend(object);
+        object.into_iter().for_each(|object| operands.push(object));
         flags |= match call.gives {
             Gives::Value => ExprFlags::empty(),
             Gives::Place => ExprFlags::PLACE,

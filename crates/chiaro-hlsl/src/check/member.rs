@@ -15,8 +15,13 @@ use crate::scope::Entity;
 /// The lanes that a swizzle names, if it is well formed.
 fn parse_swizzle(text: &str, is_matrix: bool) -> Option<smallvec::SmallVec<[u8; 4]>> {
     if !is_matrix {
-        let within = |letters: &str| text.chars().map(|c| Some(letters.find(c)? as u8)).collect::<Option<_>>();
-        return within("xyzw").or_else(|| within("rgba"));
+        let (mut lanes, mut sets) = (smallvec::SmallVec::new(), 0);
+        for letter in text.bytes() {
+            let position = b"xyzwrgba".iter().position(|&it| it == letter)? as u8;
+            sets |= 1 << (position / 4);
+            lanes.push(position % 4);
+        }
+        return (sets != 0b11).then_some(lanes);
     }
     let zero_based = text.starts_with("_m");
     let lane = |part: &str| match (zero_based, part.as_bytes()) {

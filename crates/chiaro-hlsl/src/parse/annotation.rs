@@ -8,7 +8,12 @@ use chiaro_source::{Limit, Result, Span};
 use crate::reader::Reader;
 
 impl Reader<'_> {
+    #[inline]
     pub fn attributes(&mut self) -> Result<Vec<Attribute>> {
+        if self.kind() == TokenKind::OpenBracket { self.attribute_lists() } else { Ok(Vec::new()) }
+    }
+
+    fn attribute_lists(&mut self) -> Result<Vec<Attribute>> {
         let mut attributes = Vec::new();
         while self.eat(TokenKind::OpenBracket) {
             let doubled = self.eat(TokenKind::OpenBracket);

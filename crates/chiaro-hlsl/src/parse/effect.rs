@@ -37,7 +37,7 @@ impl Reader<'_> {
         match self.word_at(first) {
             Some(Word::Keyword(keyword)) => keyword == Keyword::Effect,
             Some(Word::Name) if self.token_at(first + 1).kind == TokenKind::Word => {
-                OBJECT_TYPES.contains(&self.text(name)) && self.lookup(name, false).is_none()
+                self.lookup(name, false).is_none() && OBJECT_TYPES.contains(&self.text(name))
             }
             _ => false,
         }

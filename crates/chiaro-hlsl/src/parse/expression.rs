@@ -58,6 +58,7 @@ impl Reader<'_> {
         }
     }
 
+    #[inline]
     pub fn conditional_expression(&mut self) -> Result<ExprId> {
         let condition = self.binary_expression(1)?;
         if self.kind() != TokenKind::Question {

@@ -1,6 +1,6 @@
 //! Functions and methods: their signatures, their redeclarations and their bodies.
 
-use chiaro_front::Tokens;
+use chiaro_front::{Cursor, Tokens};
 use chiaro_hlsl_decl::{Annotations, FunctionDecl, Modifiers, TemplateArg, Ty, TyKind, Variable, Version};
 use chiaro_hlsl_interface::Site;
 use chiaro_pp::TokenKind;
@@ -64,11 +64,17 @@ impl Reader<'_> {
             _ => bail!(span, "out-of-line definition of '{}' does not match any declaration", self.text(name)),
         };
         self.check_defaults(id)?;
+        let mut end = None;
         if has_body && !self.sources[id.0 as usize].waits_for_call {
             match self.owner() {
                 Some(_) => self.waiting_methods.push(id),
-                None => self.read_body(id, None),
+                None => end = self.read_body(id, None),
             }
+        }
+        match end {
+            Some(end) => self.move_to(end),
+            None if has_body => self.skip_group(),
+            None => {}
         }
         Ok(has_body)
     }
@@ -97,7 +103,7 @@ impl Reader<'_> {
         Ok(overloads)
     }
 
-    /// Reads from a function's `(` to its end, skipping its body.
+    /// Reads from a function's `(` up to its body or its `;`.
     pub fn signature(
         &mut self,
         mut head: Variable,
@@ -118,9 +124,6 @@ impl Reader<'_> {
         self.trailing_annotations(&mut head.annotations)?;
         self.skip_effect_annotation();
         let body = (self.kind() == TokenKind::OpenBrace).then_some(self.here.cursor.index);
-        if body.is_some() {
-            self.skip_group();
-        }
         let owner = self.owner_of(scope);
         self.check_head(&head, owner, body.is_some())?;
         self.check_operator(&head, owner, params.len())?;
@@ -332,11 +335,11 @@ impl Reader<'_> {
         }
     }
 
-    /// `outer_floor` lets a local struct's method see what the function around it declares.
-    pub fn read_body(&mut self, id: FunctionId, outer_floor: Option<u32>) {
-        let FunctionSource { scope, body: Some(start), .. } = self.sources[id.0 as usize] else { return };
+    /// Gives where the body ends, if it could be read. `outer_floor` lets a local struct's method see what the function around it declares.
+    pub fn read_body(&mut self, id: FunctionId, outer_floor: Option<u32>) -> Option<Cursor> {
+        let FunctionSource { scope, body: Some(start), .. } = self.sources[id.0 as usize] else { return None };
         if self.hir[id].body.is_some() {
-            return;
+            return None;
         }
         self.elsewhere(start, scope, |this| {
             this.here.outer_floor = outer_floor.unwrap_or(this.here.floor);
@@ -345,7 +348,8 @@ impl Reader<'_> {
             this.here.this = this.hir.decl(id).owner.filter(|_| this.hir[id].has_this);
             let result = this.body(id);
             this.hir[id].body = result.map_err(|error| this.report(error)).ok();
-        });
+            this.hir[id].body.as_ref().map(|_| this.cursor())
+        })
     }
 
     fn body(&mut self, id: FunctionId) -> Result<Body> {

@@ -12,6 +12,9 @@ use crate::reader::Reader;
 impl Reader<'_> {
     pub fn number(&mut self) -> Result<ExprId> {
         let token = self.advance();
+        if let Some(&(kind, ty)) = self.numbers.get(&token.text) {
+            return Ok(self.literal(kind, ty, token.span));
+        }
         let (digits, swizzle) = split_swizzle(self.text(token.text));
         let (kind, mut base) = match parse_number(digits, self.since(Version::V202x)) {
             Ok(number) => number,
@@ -29,7 +32,10 @@ impl Reader<'_> {
                 let name = self.unit.names.intern(&lanes);
                 self.swizzle(literal, name, token.span)
             }
-            None => Ok(literal),
+            None => {
+                self.numbers.insert(token.text, (kind, Ty::scalar(base)));
+                Ok(literal)
+            }
         }
     }
 
@@ -54,7 +60,7 @@ impl Reader<'_> {
 
 /// An `l` makes an integer 64 bits wide only if `long_is_wide`; `ll` always does.
 fn parse_number(text: &str, long_is_wide: bool) -> std::result::Result<(ExprKind, Base), &'static str> {
-    if let Some((_, suffix)) = text.split_once("#INF") {
+    if let Some(suffix) = text.strip_prefix("1.#INF") {
         return Ok((ExprKind::Float(f64::INFINITY), float_base(suffix)?));
     }
     let (value, suffix) = match Number::parse(text)? {

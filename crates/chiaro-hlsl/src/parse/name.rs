@@ -21,7 +21,28 @@ pub struct Name {
 
 impl Reader<'_> {
     /// Reads a name and looks it up. With `types_only`, variables and functions that hide a type are passed over.
+    #[inline]
     pub fn name(&mut self, types_only: bool) -> Result<Name> {
+        let Some(name) = self.plain_name(types_only) else { return self.compound_name(types_only) };
+        self.advance();
+        Ok(name)
+    }
+
+    /// The name at the cursor, if it is one token, as most are.
+    #[inline]
+    fn plain_name(&mut self, types_only: bool) -> Option<Name> {
+        let (token, after) = (self.token(), self.kind_after(1));
+        if !self.at_identifier() || after == TokenKind::ColonColon {
+            return None;
+        }
+        match self.lookup(token.text, types_only) {
+            Some(Entity::Template(_) | Entity::Object(_) | Entity::BuiltinTemplate(_)) => None,
+            Some(Entity::Type(..)) if after == TokenKind::Less => None,
+            entity => Some(Name { symbol: token.text, qualifier: None, entity, span: token.span }),
+        }
+    }
+
+    fn compound_name(&mut self, types_only: bool) -> Result<Name> {
         if let Some((start, scope, name, end)) = self.peeked_name.take()
             && (start, scope) == (self.here.cursor.index, self.here.scope)
             && (!types_only || matches!(name.entity, Some(Entity::Type(..))))
@@ -68,8 +89,11 @@ impl Reader<'_> {
 
     /// Looks ahead at a name. Gives it with the kind of the token after it.
     pub fn peek_name(&mut self) -> Result<(Name, TokenKind)> {
+        if let Some(name) = self.plain_name(false) {
+            return Ok((name, self.kind_after(1)));
+        }
         let start = self.here.cursor;
-        let name = self.name(false)?;
+        let name = self.compound_name(false)?;
         let after = self.kind();
         self.peeked_name = Some((start.index, self.here.scope, name, self.here.cursor));
         self.here.cursor = start;
@@ -77,10 +101,12 @@ impl Reader<'_> {
     }
 
     /// An identifier, or `operator` with its symbol or type.
+    #[inline]
     pub fn declared_name(&mut self) -> Result<Symbol> {
-        if !self.eat_keyword(Keyword::Operator) {
-            return Ok(self.identifier()?.text);
-        }
+        if self.eat_keyword(Keyword::Operator) { self.operator_symbol() } else { Ok(self.identifier()?.text) }
+    }
+
+    fn operator_symbol(&mut self) -> Result<Symbol> {
         let spelling = match self.kind() {
             TokenKind::OpenParen if self.kind_after(1) == TokenKind::CloseParen => "()",
             TokenKind::OpenBracket => "[]",
@@ -127,6 +153,7 @@ impl Reader<'_> {
         Ok(Entity::Type(ty, Modifiers::empty()))
     }
 
+    #[inline]
     pub fn optional_template_args(&mut self) -> Result<Vec<TemplateArg>> {
         if self.kind() == TokenKind::Less { self.template_args() } else { Ok(Vec::new()) }
     }

@@ -294,6 +294,7 @@ impl Reader<'_> {
         if source.body.is_none() {
             return self.expect(TokenKind::Semicolon);
         }
+        self.skip_group();
         let replaced = known
             .functions
             .iter()
