@@ -188,9 +188,8 @@ impl Reader<'_> {
     fn loop_statement(&mut self, attributes: &[Attribute]) -> Result<StmtId> {
         let hints = self.hints(attributes)?;
         let unroll_limit = match attributes.iter().find(|it| it.name == "unroll").map(|it| (&it.args[..], it.span)) {
-            None | Some(([] | [AttributeArg::Int(0)], _)) => None,
+            None | Some(([] | [AttributeArg::Int(0) | AttributeArg::Float(_)], _)) => None,
             Some((&[AttributeArg::Int(limit @ 1..=0x7FFF_FFFF)], _)) => Some(limit as u32),
-            Some((&[AttributeArg::Float(limit @ 1.0..)], _)) => Some(limit as u32),
             Some(([AttributeArg::Name(_)], at)) => {
                 self.warn("attribute-type", at, "the count of 'unroll' is not a constant, and is ignored");
                 None
