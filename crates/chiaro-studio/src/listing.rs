@@ -1,10 +1,12 @@
 //! Text whose lines know the source that they came from.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use chiaro::{Options, Target};
+use chiaro::{Options, SourceMap};
 use chiaro_ir::Module;
 use chiaro_source::{Budget, Loc};
+use chiaro_spirv_words::{self as words, op};
 use similar::{Algorithm, DiffTag};
 
 /// After this, a diff is coarser.
@@ -14,7 +16,7 @@ const DIFF_TIME: Duration = Duration::from_millis(500);
 pub struct Listing(pub Vec<(String, Loc)>);
 
 impl Listing {
-    fn unlinked(text: &str) -> Listing {
+    pub fn unlinked(text: &str) -> Listing {
         Listing(text.lines().map(|line| (line.to_owned(), Loc::default())).collect())
     }
 
@@ -30,17 +32,8 @@ impl Listing {
         listing
     }
 
-    /// The disassembly of the binary that was written from `module`.
-    pub fn of_output(binary: &[u8], module: Module, target: Target, options: &Options) -> Result<Listing, String> {
-        let mut listing = Listing::unlinked(&chiaro::disassemble(binary)?);
-        if target == Target::Dxil {
-            listing.link_dxil(module, options);
-        }
-        Ok(listing)
-    }
-
     /// A function's text has one line for each instruction, and a switch also has one for each case and to close.
-    fn link_dxil(&mut self, module: Module, options: &Options) {
+    pub fn link_dxil(&mut self, module: Module, options: &Options) {
         let Ok((llvm, _)) = chiaro_dxil::lower(module, &options.for_dxil(None), &Budget::default()) else { return };
         let mut lines = self.0.iter_mut();
         for (_, body) in llvm.bodies() {
@@ -48,6 +41,33 @@ impl Listing {
             let is_instruction = |line: &str| line.strip_prefix("  ").is_some_and(|rest| !rest.starts_with([' ', ']']));
             let own = lines.by_ref().take_while(|line| line.0 != "}").filter(|line| is_instruction(&line.0));
             own.zip(body.insts()).for_each(|(line, inst)| line.1 = body.inst(inst).loc);
+        }
+    }
+
+    /// `with_lines` is the same module with `OpLine`s, written from `module`. Each instruction's text is one line.
+    pub fn link_spirv(&mut self, with_lines: &[u8], module: &Module, sources: &SourceMap) {
+        let locs = module.functions.iter().flat_map(|function| function.values().map(|value| function.loc_of(value)));
+        let locs: BTreeMap<_, _> = locs
+            .filter_map(|loc| sources.position(loc).map(|at| ((at.file.as_bytes().to_vec(), at.line), loc)))
+            .collect();
+        let words = words::to_words(with_lines).unwrap_or_default();
+        let Ok(spirv) = words::Module::parse(&words) else { return };
+        let (mut lines, mut current) =
+            (self.0.iter_mut().skip_while(|line| !line.0.contains("= OpFunction ")), Loc::default());
+        for inst in spirv.instructions.iter().skip_while(|inst| inst.opcode != op::Function) {
+            match inst.opcode {
+                op::Line => {
+                    current = locs
+                        .get(&(words::read_string(spirv.def(inst.arg(0)).args), inst.arg(1)))
+                        .copied()
+                        .unwrap_or_default()
+                }
+                op::NoLine => current = Loc::default(),
+                opcode => {
+                    current = if matches!(opcode, op::Label | op::FunctionEnd) { Loc::default() } else { current };
+                    lines.next().into_iter().for_each(|line| line.1 = current);
+                }
+            }
         }
     }
 

@@ -47,8 +47,20 @@ pub fn compile(command: &Command, wanted: &Value) -> Result<(Value, Vec<String>)
     let places = Places::new(&compilation.sources);
     let ir = after.as_ref().map(Listing::of_ir).unwrap_or_default();
     let earlier = before.as_ref().map_or_else(|| ir.clone(), Listing::of_ir);
-    let output =
-        compilation.outputs.first().map(|binary| Listing::of_output(binary, last, target, &options)).transpose()?;
+    let mut output = Listing::unlinked(
+        &compilation.outputs.first().map(|binary| chiaro::disassemble(binary)).transpose()?.unwrap_or_default(),
+    );
+    match target {
+        _ if output.0.is_empty() => {}
+        Target::Dxil => output.link_dxil(last, &options),
+        // Its own `OpLine`s say the same.
+        Target::Spirv if options.spirv.lines => {}
+        Target::Spirv => {
+            options.spirv.lines = true;
+            let with_lines = chiaro::compile(&source, &[Request::SPIRV], &options, &disk::Disk).outputs.pop();
+            output.link_spirv(&with_lines.unwrap_or_default(), &last, &compilation.sources);
+        }
+    }
     let view = json!({
         "title": input,
         "target": if target == Target::Dxil { "dxil" } else { "spirv" },
@@ -57,7 +69,7 @@ pub fn compile(command: &Command, wanted: &Value) -> Result<(Value, Vec<String>)
         "steps": steps,
         "files": places.files,
         "ir": ir.changes_from(&earlier).into_iter().map(|(line, change)| places.line(line, change)).collect::<Value>(),
-        "output": output.unwrap_or_default().0.iter().map(|line| places.line(line, "")).collect::<Value>(),
+        "output": output.0.iter().map(|line| places.line(line, "")).collect::<Value>(),
         "bytes": compilation.outputs.first().map(Vec::len),
         "messages": compilation.messages(),
     });

@@ -76,6 +76,7 @@ fn lines_are_linked_and_faults_are_messages() {
     };
     let whole = view(json!({}));
     assert_eq!([place(&whole["ir"], "sin"), place(&whole["output"], "Sin(")], ["0:2", "0:2"]);
+    assert_eq!(place(&view(json!({ "target": "spirv" }))["output"], " Sin "), "0:2");
     assert_eq!(whole["steps"].as_array().unwrap().len(), chiaro::Passes::all().count() + 1);
     assert_eq!(view(json!({ "passes": [] }))["output"].as_array().map(Vec::is_empty), Some(false));
     assert!(view(json!({ "passes": ["bogus"] }))["messages"].as_str().unwrap().contains("unknown pass"));
