@@ -40,7 +40,7 @@ mod signatures;
 mod structure;
 
 use chiaro_dxil_module::{Cfg, Module, Shader};
-use chiaro_source::Diagnostics;
+use chiaro_source::{Diagnostics, Result};
 
 pub use container::validate_container;
 use context::{Code, Context};
@@ -51,6 +51,20 @@ pub fn validate(module: &Module, shader: &Shader, diagnostics: &mut Diagnostics)
     let cx = Context::new(module, shader);
     check_module(&cx);
     cx.finish(diagnostics)
+}
+
+/// Checks only what code that walks a module relies on: operands' types, definitions before uses, and the
+/// declarations of operations. Libraries that are only for linking pass this too.
+pub fn check_structure(module: &Module, shader: &Shader) -> Result<()> {
+    let (cx, mut faults) = (Context::new(module, shader), Diagnostics::default());
+    for (function, body) in module.bodies() {
+        let cfg = Cfg::new(body);
+        let code = Code::new(&cx, function, body, &cfg);
+        structure::check(&code);
+        operations::check_declarations(&code);
+    }
+    cx.finish(&mut faults);
+    faults.as_slice().first().map_or(Ok(()), |fault| Err(Box::new(fault.clone())))
 }
 
 fn check_module(cx: &Context) {

@@ -48,6 +48,18 @@ pub fn check(code: &Code) -> Summary {
     summary
 }
 
+pub fn check_declarations(code: &Code) {
+    let mut seen = rustc_hash::FxHashSet::default();
+    for inst in code.body.insts() {
+        let callee = code.body.operands(inst).first().and_then(|callee| callee.as_function());
+        match (code.body.inst(inst).op, callee) {
+            (Op::Dx(op), Some(callee)) if seen.insert((op, callee)) => _ = is_declared_right(code, inst, op, callee),
+            (Op::Call, _) => other_call(code, inst),
+            _ => {}
+        }
+    }
+}
+
 fn other_call(code: &Code, inst: Inst) {
     let callee = code.module.function(code.body.operands(inst)[0].as_function().unwrap_or_default());
     demand!(code, code.at(inst), !callee.is_dx_op(), "`{}` is called with no valid opcode and arguments", callee.name);

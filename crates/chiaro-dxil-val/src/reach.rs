@@ -34,7 +34,8 @@ impl Summary {
         match code.body.inst(inst).op {
             Op::Call => self.calls.extend(operands[0].as_function().map(|callee| (callee, at))),
             Op::Load { .. } | Op::Store { .. } | Op::Atomic(_) | Op::CompareExchange
-                if code.module.types.space(code.ty(operands[0])) == Some(AddressSpace::GROUP_SHARED) => {
+                if code.module.types.space(code.ty(operands[0])) == Some(AddressSpace::GROUP_SHARED) =>
+            {
                 self.group.get_or_insert(at);
             }
             Op::Dx(op) => {

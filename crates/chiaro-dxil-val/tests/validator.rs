@@ -47,7 +47,8 @@ fn each_broken_rule_is_reported() {
                 assert!(text.contains(old.trim()), "{name} has no `{old}`");
                 text = text.replacen(old.trim(), &new.trim().replace("\\n", "\n"), 1);
             }
-            let found = parse_module(&text).map_or_else(|fault| fault.message, |module| errors(&write_bitcode(&module)));
+            let found =
+                parse_module(&text).map_or_else(|fault| fault.message, |module| errors(&write_bitcode(&module)));
             if !found.contains(wanted) {
                 missed += &format!("{name}: wanted: {wanted}\n  found: {found}\n");
             }
@@ -65,6 +66,17 @@ fn a_fault_has_the_position_of_its_instruction() {
     let mut diagnostics = Diagnostics::default();
     assert!(!chiaro_dxil_val::validate(&module, &shader, &mut diagnostics));
     assert_eq!(diagnostics.as_slice().iter().map(|fault| fault.span.loc()).collect::<Vec<_>>(), [Loc(77)]);
+}
+
+#[test]
+fn structure_can_be_checked_alone() {
+    let check = |old, new| {
+        let Program { module, shader } = Program::read(&container(&PIXEL.replace(old, new))).unwrap();
+        chiaro_dxil_val::check_structure(&module, &shader).map_err(|fault| fault.message)
+    };
+    assert_eq!(check("float 2.000000e+00", "float 9.900000e+01"), Ok(()));
+    assert!(check("%12 = uitofp", "%12 = zext").unwrap_err().contains("wrong types"));
+    assert!(check("(i32 23, ", "(i32 8, ").unwrap_err().contains("is not the declaration"));
 }
 
 #[test]
@@ -118,6 +130,7 @@ fn survives(bytes: &[u8]) -> bool {
     let valid = errors(bytes).is_empty();
     assert!(disassemble(bytes).is_ok() || !valid);
     if let Ok(program) = Program::read(bytes) {
+        assert!(chiaro_dxil_val::check_structure(&program.module, &program.shader).is_ok() || !valid);
         let linked = link(&[("a", program)], LinkTarget::Library { exports: &[], shaders_only: false });
         linked.into_iter().for_each(|mut it| _ = write_container(&mut it.module, &it.shader, &Default::default()));
     }

@@ -35,6 +35,7 @@ struct Unit<'a> {
 
 /// The IR of a valid module.
 pub fn read(llvm: &dx::Module, shader: &Shader, budget: &Budget) -> Result<Module> {
+    chiaro_dxil_val::check_structure(llvm, shader)?;
     let is_own = |(_, function): &(_, &dx::Function)| !function.is_intrinsic();
     let own: Vec<_> = llvm.live_functions().filter(is_own).map(|entry| entry.0).collect();
     let mut unit = Unit {
