@@ -51,6 +51,8 @@ fn outside_tests(filter: &[&str]) -> Result<(), String> {
     if !missing.is_empty() {
         return Err(format!("{}\n.ci/run shows how to install them", missing.join("\n")));
     }
+    // The COM tests load an example.
+    cargo(&["build", "--workspace", "--examples"])?;
     cargo(&[&["test", "--workspace", "--tests", "--", "--ignored"], filter].concat())
 }
 
