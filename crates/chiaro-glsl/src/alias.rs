@@ -24,6 +24,7 @@ fn later_name(name: &str, profile: &Profile) -> Option<String> {
     let mut enabled = ADOPTED.iter().zip(NAMES).filter(|(names, _)| profile.enables(names.0));
     match stem {
         "trace" if profile.enables(ADOPTED[0].0) => Some("traceRayEXT".into()),
+        "gl_HitT" => Some("gl_RayTmaxNV".into()),
         _ => enabled.any(|(_, names)| names.split(' ').any(is_stem)).then(|| format!("{stem}EXT")),
     }
 }

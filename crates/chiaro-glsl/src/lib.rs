@@ -10,6 +10,7 @@ extern crate chiaro_front;
 mod alias;
 mod builtins;
 mod check;
+mod int64;
 mod interface;
 mod parse;
 mod profile;
@@ -42,6 +43,8 @@ pub struct Options {
     pub auto_locations: bool,
     /// `-fauto-bind-uniforms`
     pub auto_bindings: bool,
+    /// Computes 64-bit integers with 32-bit ones, for devices that lack them.
+    pub lower_int64: bool,
 }
 
 /// Compiles a preprocessed source, which ends with an `End` token. Gives nothing if it reported an error.
@@ -72,7 +75,8 @@ pub fn compile(
     let start = b.finish();
     if !shader.diagnostics.has_errors() {
         let finished = shader.finish(&mut module, start);
-        shader.diagnostics.report(finished);
+        let lowered = finished.and_then(|()| if options.lower_int64 { int64::lower(&mut module) } else { Ok(()) });
+        shader.diagnostics.report(lowered);
     }
     (!diagnostics.has_errors()).then_some(module)
 }

@@ -46,7 +46,7 @@ const RAYS: Needs = Needs::extension("EXT_ray_tracing");
 const MESH: Needs = Needs::extension("EXT_mesh_shader");
 const IMAGES: Needs = Needs::version(420, 310).or("ARB_shader_image_load_store");
 const INLINE_SPIRV: Needs = Needs::extension("EXT_spirv_intrinsics");
-const SCOPES: Needs = Needs::extension("KHR_memory_scope_semantics");
+const SCOPES: Needs = Needs::extension("KHR_memory_scope_semantics EXT_ray_tracing");
 
 fn keyword(text: &str) -> Option<(Keyword, Needs)> {
     let always = |keyword| Some((keyword, Needs::NOTHING));

@@ -12,6 +12,10 @@ const CHECK: &str = include_str!("check.glsl");
 
 /// The module, and the line and message of each error.
 fn compile(text: &str, stage: Stage) -> (Option<Module>, Vec<(usize, String)>) {
+    compile_with(text, &Options { stage: Some(stage), ..Options::default() })
+}
+
+fn compile_with(text: &str, options: &Options) -> (Option<Module>, Vec<(usize, String)>) {
     let (mut sources, mut names) = (SourceMap::default(), Interner::default());
     let (budget, mut diagnostics) = (Budget::default(), Diagnostics::default());
     let files = |_: &str| Some(CHECK.as_bytes().to_vec());
@@ -24,8 +28,7 @@ fn compile(text: &str, stage: Stage) -> (Option<Module>, Vec<(usize, String)>) {
     };
     let dialect = chiaro_pp::Options { dialect: chiaro_pp::Dialect::Glsl, ..Default::default() };
     let tokens = chiaro_pp::preprocess("test", Arc::new(SourceFile::new(text)), &dialect, context).tokens;
-    let options = Options { stage: Some(stage), ..Options::default() };
-    let module = chiaro_glsl::compile(&tokens, &mut names, &options, &budget, &mut diagnostics);
+    let module = chiaro_glsl::compile(&tokens, &mut names, options, &budget, &mut diagnostics);
     let errors = diagnostics.as_slice().iter().filter(|it| it.severity == Severity::Error);
     (module, errors.map(|it| (sources.position(it.span.loc()).unwrap().line as usize, it.message.clone())).collect())
 }
@@ -60,6 +63,26 @@ fn every_check_holds_when_run() {
         let expected = json!({"failed_line": 0, "held": text.matches("CHECK(").count(), "zero": 0});
         assert_eq!(outcome.unwrap().results["tally"], expected, "{path}");
     });
+}
+
+#[test]
+fn lowered_integers_give_the_same_results_with_no_64_bit_value() {
+    let text = include_str!("wide.comp");
+    let [whole, lowered] = [false, true].map(|lower_int64| {
+        let (module, errors) =
+            compile_with(text, &Options { stage: Some(Stage::Compute), lower_int64, ..Options::default() });
+        assert_eq!(errors, []);
+        module.unwrap()
+    });
+    assert_eq!(chiaro_ir::verify(&lowered), Ok(()));
+    assert!(!chiaro_ir::text::print(&lowered).replace("f64", "").contains("64 ="));
+    let numbers: [u64; 8] = [0, 1, 33, 0xffff_ffff, 1 << 32, 0x1234_5678_9abc_def0, 1 << 63, u64::MAX - 40];
+    for (a, b) in numbers.into_iter().flat_map(|a| [numbers[1], numbers[2], numbers[4], numbers[7]].map(|b| (a, b))) {
+        let inputs = json!({"data": {"words": [a as u32, a >> 32, b as u32, b >> 32]}});
+        let [expected, actual] = [&whole, &lowered]
+            .map(|it| chiaro_run::run(it.clone(), &inputs, &Default::default(), &Budget::default()).unwrap());
+        assert_eq!(actual, expected, "{a:#x}, {b:#x}");
+    }
 }
 
 #[test]

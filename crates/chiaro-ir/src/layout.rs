@@ -82,7 +82,12 @@ impl Layouts {
             }
             TypeKind::Array(element, length) => {
                 let element = self.of(types, element, row_major);
-                self.array(element, if let Length::Fixed(count) = length { count } else { 0 })
+                let count = match length {
+                    Length::Fixed(count) => count,
+                    Length::Specialised(id) => types.default_lengths.get(&id).copied().unwrap_or(0),
+                    Length::Runtime => 0,
+                };
+                self.array(element, count)
             }
             TypeKind::Struct(_) => self.of_struct(types, ty).0,
             TypeKind::Address(_) => self.vector(8, 1),

@@ -1,7 +1,9 @@
 //! The module, and the part of it that instructions refer to.
 
 use crate::entry::{RootSignature, Subobject};
-use crate::{Constant, Constants, Entry, Function, Global, GlobalId, Scalar, Type, Types, Value, ValueKind};
+use crate::{
+    Builder, Constant, Constants, Entry, Function, Global, GlobalId, GlobalKind, Scalar, Type, Types, Value, ValueKind,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FunctionId(pub u32);
@@ -86,6 +88,30 @@ impl Context {
             ValueKind::Global(id) => self.global(id).ty,
             ValueKind::Absent => Type::VOID,
         }
+    }
+
+    /// Works out what a specialisation constant or expression is by default, so that it can be an array's length.
+    pub fn settle_length(&mut self, id: GlobalId) -> Option<u32> {
+        if let Some(&known) = self.types.default_lengths.get(&id) {
+            return Some(known);
+        }
+        let mut defaults: Vec<Value> = Vec::new();
+        for index in 0..=id.0 as usize {
+            let ty = self.globals[index].ty;
+            defaults.push(match self.globals[index].kind {
+                GlobalKind::SpecConstant { default, .. } => default,
+                GlobalKind::SpecExpression { op, ref args, imm } => {
+                    let known = |&arg: &Value| arg.as_global().map_or(arg, |_| defaults[arg.index()]);
+                    let args: Vec<Value> = args.iter().map(known).collect();
+                    let folded = Builder::new(self, Function::default()).fold(op, ty, &args, imm);
+                    folded.unwrap_or(Value::global(GlobalId(index as u32)))
+                }
+                _ => Value::global(GlobalId(index as u32)),
+            });
+        }
+        let length = self.constants.bits(defaults[id.0 as usize])? as u32;
+        self.types.default_lengths.insert(id, length);
+        Some(length)
     }
 
     /// Zero, or false, in every scalar of a type.

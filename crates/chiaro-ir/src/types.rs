@@ -303,6 +303,8 @@ pub struct Types {
     ids: FxHashMap<TypeKind, Type>,
     structs: Vec<StructType>,
     tuples: FxHashMap<Vec<Type>, Type>,
+    /// The length of each specialised array when the host sets nothing, which is what layouts count.
+    pub(crate) default_lengths: FxHashMap<GlobalId, u32>,
     /// Types with no native meaning, each with its operands.
     pub foreign: Vec<(Foreign, Vec<ForeignTypeOperand>)>,
 }

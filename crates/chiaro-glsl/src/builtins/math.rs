@@ -102,7 +102,11 @@ functions! {
         "bitfieldExtract": "n: T T int int" => ByKind([Op::SBitExtract, Op::SBitExtract, Op::UBitExtract]);
         "bitfieldInsert": "n: T T T int int" => op(Op::BitInsert);
         "bitfieldReverse": "n: T T" => op(Op::ReverseBits);
-        "bitCount": "n: I T" => op(Op::CountBits);
+        "bitCount": "n: I T" => With(|p, call| {
+            let (count, own) = (p.b.op(Op::CountBits, call.ty, call.args), p.b.type_of(call.args[0]));
+            // A long vector keeps its width.
+            Ok(own.element().filter(|_| own.lanes() > 4).map_or(count, |scalar| p.b.convert(count, scalar.signed())))
+        });
         "findLSB": "n: I T" => op(Op::LowestBit);
         "findMSB": "n: I T" => ByKind([Op::SHighestBit, Op::SHighestBit, Op::UHighestBit]);
     }
@@ -138,6 +142,8 @@ functions! {
         "unpackUint2x32": "uvec2 uint64_t" => op(Op::Repack);
     }
     SIZED => {
+        "frexp": "f: T T >H" => With(split_exponent);
+        "ldexp": "f: T T H" => Extended(STANDARD, [glsl::Ldexp; 3]);
         "halfBitsToInt16" | "float16BitsToInt16": "f: T T" => With(|p, call| reinterpret(p, call, Scalar::I16));
         "halfBitsToUint16" | "float16BitsToUint16": "f: T T" => With(|p, call| reinterpret(p, call, Scalar::U16));
         "int16BitsToHalf" | "uint16BitsToHalf" | "int16BitsToFloat16" | "uint16BitsToFloat16": "n: T T" => With(|p, call| reinterpret(p, call, Scalar::F16));
@@ -290,7 +296,8 @@ fn split_whole(p: &mut Parser<'_, '_, '_>, call: &Call<'_>) -> Result<Value> {
 fn split_exponent(p: &mut Parser<'_, '_, '_>, call: &Call<'_>) -> Result<Value> {
     let ty = p.b.cx.types.tuple(&[call.ty, call.ty.with_element(Scalar::I32)]);
     let pair = p.lower(Extended(STANDARD, [glsl::FrexpStruct; 3]), &Call { ty, args: &call.args[..1], at: call.at })?;
-    let exponent = p.b.extract(pair, 1);
+    let (exponent, wanted) = (p.b.extract(pair, 1), p.b.type_of(call.args[1]).pointee().element());
+    let exponent = p.b.convert(exponent, wanted.unwrap_or(Scalar::I32));
     p.b.store(call.args[1], exponent);
     Ok(p.b.extract(pair, 0))
 }

@@ -151,6 +151,7 @@ impl Parser<'_, '_, '_> {
         {
             self.need(capability::VulkanMemoryModel);
         }
+        self.s.interface.uses_device_scope |= scopes.contains(&scope::Device);
         Ok(scopes.iter().chain(&semantics).map(|&number| self.b.u32(number)).collect())
     }
 

@@ -13,7 +13,7 @@ mod subgroup;
 mod texture;
 
 use chiaro_ir::module::Foreign;
-use chiaro_ir::{Op, Scalar, Signature, Space, Stage, Type, Value};
+use chiaro_ir::{Op, Scalar, Signature, Space, Type, Value};
 use chiaro_pp::Token;
 use chiaro_source::{Result, Span};
 
@@ -50,6 +50,12 @@ impl Parser<'_, '_, '_> {
         if takes_handle
             && rival == u32::MAX
             && let Some(result) = self.handle_function(&text, args, name.span)?
+        {
+            self.s.runtime_uses += 1;
+            return Ok(Some(Expr::value(self.b.type_of(result), result, name.span)));
+        }
+        if args.first().is_some_and(|arg| self.cooperative(arg.0.ty).is_some())
+            && let Some(result) = self.cooperative_function(&text, args, name.span)?
         {
             self.s.runtime_uses += 1;
             return Ok(Some(Expr::value(self.b.type_of(result), result, name.span)));
@@ -118,12 +124,6 @@ impl Parser<'_, '_, '_> {
             {
                 bail!(at, "the first argument of '{name}' must be an input, or an element of one");
             }
-        }
-        if (name.starts_with("dFd") || name.starts_with("fwidth"))
-            && self.s.profile.stage != Stage::Pixel
-            && !self.has_derivative_groups()
-        {
-            bail!(at, "'{name}' needs a derivative_group layout in this stage");
         }
         Ok(())
     }

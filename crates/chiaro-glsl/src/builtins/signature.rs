@@ -8,7 +8,7 @@
 //! |---|---|---|---|---|
 //! | `f` | floats | | `T`, `V` | the generic scalar in the generic lanes; `V` is never a scalar |
 //! | `r` | floats other than `double` | | `t`, `T2`, `T3` | the generic scalar, alone or in that many lanes |
-//! | `i`, `u`, `n` | signed, unsigned, any integers | | `B`, `I`, `U`, `F` | `bool`, `int`, `uint`, `float` in the generic lanes |
+//! | `i`, `u`, `n` | signed, unsigned, any integers | | `B`, `H`, `I`, `U`, `F` | `bool`, `int16_t`, `int`, `uint`, `float` in the generic lanes |
 //! | `s` | floats and signed integers | | `M`, `S`, `W` | a matrix, a square one, and the transpose of `M` |
 //! | `x`, `a` | any but `bool`, any | | `vec2`, ... | that type |
 
@@ -163,6 +163,7 @@ impl Parser<'_, '_, '_> {
             "T3" => Some(Type::vector(scalar, 3)),
             "B" => lanes(Scalar::Bool),
             "I" => lanes(Scalar::I32),
+            "H" => lanes(Scalar::I16),
             "U" => lanes(Scalar::U32),
             "F" => lanes(Scalar::F32),
             "M" => shape.is_matrix().then(|| shape.with_element(scalar)),

@@ -18,8 +18,10 @@ const DIFFERENTIABLE: &[Stage] = &[Stage::Pixel, Stage::Compute, Stage::Mesh, St
 const RAYS: Needs = Needs::extension("EXT_ray_tracing");
 const MESH: Needs = Needs::extension("EXT_mesh_shader");
 
-const fn derivative(kind: Derivative) -> Lowering {
-    Lowering::Op(Op::Derivative, kind as u32)
+macro_rules! derivative {
+    ($kind:ident) => {
+        With(|p, call| slope(p, call, Derivative::$kind))
+    };
 }
 
 macro_rules! query {
@@ -30,15 +32,15 @@ macro_rules! query {
 
 functions! {
     Needs::NOTHING.only(DIFFERENTIABLE) => {
-        "dFdx": "f: T T" => derivative(Derivative::X);
-        "dFdy": "f: T T" => derivative(Derivative::Y);
+        "dFdx": "f: T T" => derivative!(X);
+        "dFdy": "f: T T" => derivative!(Y);
         "fwidth": "f: T T" => With(|p, call| width(p, call, [Derivative::X, Derivative::Y]));
     }
     Needs::version(450, NEVER).or("ARB_derivative_control").only(DIFFERENTIABLE) => {
-        "dFdxFine": "f: T T" => derivative(Derivative::FineX);
-        "dFdyFine": "f: T T" => derivative(Derivative::FineY);
-        "dFdxCoarse": "f: T T" => derivative(Derivative::CoarseX);
-        "dFdyCoarse": "f: T T" => derivative(Derivative::CoarseY);
+        "dFdxFine": "f: T T" => derivative!(FineX);
+        "dFdyFine": "f: T T" => derivative!(FineY);
+        "dFdxCoarse": "f: T T" => derivative!(CoarseX);
+        "dFdyCoarse": "f: T T" => derivative!(CoarseY);
         "fwidthFine": "f: T T" => With(|p, call| width(p, call, [Derivative::FineX, Derivative::FineY]));
         "fwidthCoarse": "f: T T" => With(|p, call| width(p, call, [Derivative::CoarseX, Derivative::CoarseY]));
     }
@@ -131,11 +133,19 @@ functions! {
     }
 }
 
+/// NVIDIA's extension makes derivatives zero in a group that has no layout for them.
+fn slope(p: &mut Parser<'_, '_, '_>, call: &Call<'_>, kind: Derivative) -> Result<Value> {
+    if p.s.profile.stage == Stage::Pixel || p.has_derivative_groups() {
+        Ok(p.b.op_imm(Op::Derivative, call.ty, call.args, kind as u32))
+    } else if p.s.profile.enables("NV_compute_shader_derivatives") {
+        Ok(p.b.cx.zero(call.ty))
+    } else {
+        bail!(call.at, "a derivative needs a derivative_group layout in this stage")
+    }
+}
+
 fn width(p: &mut Parser<'_, '_, '_>, call: &Call<'_>, kinds: [Derivative; 2]) -> Result<Value> {
-    let slopes = kinds.map(|kind| {
-        let slope = p.b.op_imm(Op::Derivative, call.ty, call.args, kind as u32);
-        p.b.apply(Op::FAbs, &[slope])
-    });
+    let slopes = [slope(p, call, kinds[0])?, slope(p, call, kinds[1])?].map(|slope| p.b.apply(Op::FAbs, &[slope]));
     Ok(p.b.apply(Op::FAdd, &slopes))
 }
 

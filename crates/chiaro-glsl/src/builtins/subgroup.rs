@@ -19,7 +19,7 @@ const fn across(direction: QuadDirection) -> Lowering {
 }
 
 functions! {
-    Needs::extension("KHR_shader_subgroup_*") => {
+    Needs::extension("KHR_shader_subgroup_* NV_shader_subgroup_partitioned") => {
         "subgroupElect": "bool" => op(Op::WaveIsFirstLane);
         "subgroupBarrier": "void" => spirv(opcode::ControlBarrier, "3 3 2376");
         "subgroupMemoryBarrier": "void" => spirv(opcode::MemoryBarrier, "3 2376");

@@ -17,6 +17,7 @@ impl Parser<'_, '_, '_> {
         let is_address = |ty| matches!(ty, Type::U64 | ADDRESS_PAIR) || self.referent(ty).is_some();
         let value = match (self.b.cx.types.kind(ty), args) {
             (TypeKind::Array(..) | TypeKind::Struct(_), _) => return self.compose(ty, args, at),
+            (_, [only]) if let Some(matrix) = self.cooperative(ty) => self.construct_cooperative(ty, matrix, only)?,
             (TypeKind::Handle(handle), [texture, sampler]) => return self.combine(ty, handle, texture, sampler),
             (_, [only]) if is_address(ty) && is_address(only.ty) && !(ty.is_numeric() && only.ty.is_numeric()) => {
                 self.readdress(only, ty)?

@@ -4,6 +4,7 @@ mod call;
 mod constant;
 mod construct;
 mod conversion;
+mod cooperative;
 mod operator;
 mod select;
 mod value;

@@ -4,6 +4,7 @@ use chiaro_front::BinaryOp;
 use chiaro_ir::{Op, Scalar, Type, TypeKind, Value};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Limit, Result, Span};
+use chiaro_spirv_words::op::{FNegate, SNegate};
 
 use super::Expr;
 use crate::shader::Parser;
@@ -12,6 +13,9 @@ impl Parser<'_, '_, '_> {
     pub fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr, at: Span) -> Result<Expr> {
         self.b.loc = at.loc();
         let value = match op {
+            _ if self.cooperative(left.ty).or(self.cooperative(right.ty)).is_some() => {
+                self.cooperative_arithmetic(op, left, right)?
+            }
             BinaryOp::Equal | BinaryOp::NotEqual => self.equality(op, left, right)?,
             _ if [left, right].iter().any(|it| self.referent(it.ty).is_some()) => {
                 self.reference_arithmetic(op, left, right)?
@@ -137,6 +141,11 @@ impl Parser<'_, '_, '_> {
     pub fn unary(&mut self, operator: TokenKind, operand: &Expr, at: Span) -> Result<Expr> {
         let ty = operand.ty;
         let op = match (operator, ty.element()) {
+            (TokenKind::Minus, _) if let Some(matrix) = self.cooperative(ty) => {
+                let (instruction, value) =
+                    (if matrix.scalar.is_float() { FNegate } else { SNegate }, self.operand(operand)?);
+                return Ok(Expr::value(ty, self.spirv(instruction, ty, &[value], 0), at));
+            }
             (TokenKind::Bang, _) if ty == Type::BOOL => Op::Not,
             (TokenKind::Tilde, Some(scalar)) if scalar.is_int() => Op::Not,
             (TokenKind::Bang | TokenKind::Tilde, _) | (_, None | Some(Scalar::Bool)) => {

@@ -82,6 +82,9 @@ impl Parser<'_, '_, '_> {
         let position = self.operand(index)?;
         let known = self.known_integer(position);
         let position = self.b.convert(position, if index.ty == Type::I32 { Scalar::I32 } else { Scalar::U32 });
+        if let Some(matrix) = self.cooperative(whole.ty) {
+            return self.cooperative_element(whole, matrix.scalar, position);
+        }
         if let Form::Builtins(block, None) = whole.form {
             return Ok(Expr { form: Form::Builtins(block, Some(position)), ..whole });
         }
@@ -170,6 +173,10 @@ impl Parser<'_, '_, '_> {
             (_, TypeKind::Array(..)) if let Some(buffer) = self.buffer_of(object) => {
                 self.s.runtime_uses += 1;
                 self.b.op(Op::BufferLength, Type::U32, &[buffer])
+            }
+            _ if self.cooperative(object.ty).is_some() => {
+                let matrix = self.b.cx.constants.undef(object.ty);
+                self.spirv(chiaro_spirv_words::op::CooperativeMatrixLengthKHR, Type::U32, &[matrix], 0)
             }
             _ if !self.b.is_reachable() => self.b.u32(1),
             _ => bail!(at, "'{}' has no length", self.describe(object.ty)),

@@ -33,6 +33,8 @@ pub enum Form {
     Block(Value, Option<u32>),
     /// A member of an input or output block that has no name, by the block's pointer.
     Member(Value, u32),
+    /// An element of a cooperative matrix, by the matrix's pointer and an index.
+    Element(Value, Value),
     /// A texture and a sampler that a constructor has paired.
     Combined(Value, Value),
     /// `gl_in` or one of its kin, and the element that has been chosen.
@@ -129,6 +131,10 @@ impl Parser<'_, '_, '_> {
         let (pointer, picked) = match &expr.form {
             &Form::Value(value) => return Ok(value),
             Form::Memory { pointer, lanes } => (*pointer, lanes),
+            &Form::Element(matrix, index) => {
+                let matrix = self.b.load(matrix);
+                return Ok(self.read_element(matrix, expr.ty, index));
+            }
             Form::Combined(..) => {
                 bail!(expr.span, "a sampler's constructor can only be an argument of a texture function")
             }
@@ -167,7 +173,7 @@ impl Parser<'_, '_, '_> {
 
     /// An expression as it is now, which later assignments do not change.
     pub fn evaluated(&mut self, expr: Expr) -> Result<Expr> {
-        if !matches!(expr.form, Form::Memory { .. }) {
+        if !matches!(expr.form, Form::Memory { .. } | Form::Element(..)) {
             return Ok(expr);
         }
         let operand = self.operand(&expr)?;
@@ -209,7 +215,11 @@ impl Parser<'_, '_, '_> {
 
     /// The pointer and lanes of an expression that can be written.
     pub fn writable<'e>(&self, target: &'e Expr, at: Span) -> Result<(Value, &'e [u8])> {
-        let Form::Memory { pointer, lanes } = &target.form else { bail!(at, "this is not assignable") };
+        let (pointer, lanes) = match &target.form {
+            Form::Memory { pointer, lanes } => (pointer, &lanes[..]),
+            Form::Element(matrix, _) => (matrix, &[][..]),
+            _ => bail!(at, "this is not assignable"),
+        };
         let is_fixed = self.b.type_of(*pointer).space().is_some_and(Space::is_read_only);
         if is_fixed || target.marks.intersects(Q::CONST | Q::READ_ONLY) || self.holds_handles(target.ty) {
             bail!(at, "a read-only value is not assignable");
@@ -240,6 +250,7 @@ impl Parser<'_, '_, '_> {
             operand = self.b.op(Op::Precise, target.ty, &[operand]);
         }
         self.marked(target, |this| match picked {
+            [] if let Form::Element(_, index) = target.form => this.write_element(pointer, index, operand),
             [] => this.store(pointer, operand),
             _ => lanes::store(this.b, pointer, picked, operand),
         });

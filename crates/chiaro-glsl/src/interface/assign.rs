@@ -127,11 +127,18 @@ impl Shader<'_> {
         let mut open = Vec::new();
         for (global, &is_used) in module.cx.globals.iter_mut().zip(used) {
             let GlobalKind::Resource(resource) = &mut global.kind else { continue };
+            let is_block =
+                types.as_handle(types.innermost(global.ty.pointee())).is_some_and(|it| it.shape == Shape::Block);
             let set = resource.binding.vulkan_set.unwrap_or(0);
             match resource.binding.vulkan_binding {
                 _ if resource.role != ResourceRole::Descriptor => {}
                 Some(first) => taken.extend((0..width(global.ty)).map(|offset| (set, first.saturating_add(offset)))),
-                None if !self.options.auto_bindings && self.options.api == Api::OpenGl && !self.has_bindings() => {}
+                None if !self.options.auto_bindings
+                    && self.options.api == Api::OpenGl
+                    && !(is_block && self.has_bindings()) =>
+                {
+                    resource.binding.vulkan_binding = Some(0);
+                }
                 None if !self.options.auto_bindings => bail!(global.loc, "'{}' needs a binding", global.name),
                 None => open.push((&mut resource.binding, set, if is_used { width(global.ty) } else { 0 })),
             }

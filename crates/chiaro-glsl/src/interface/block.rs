@@ -13,6 +13,7 @@ use super::decoration;
 use super::varying::VARYING_QUALIFIERS;
 use crate::check::{Expr, Form};
 use crate::parse::{Declared, Layout, Qualifiers};
+use crate::profile::Needs;
 use crate::shader::{Entity, Parser};
 use crate::word::Qualifier as Q;
 
@@ -67,10 +68,18 @@ impl Parser<'_, '_, '_> {
         self.s.interface.members.insert(ty, members.iter().map(|member| member.qualifiers.flags).collect());
         let variable = match storage {
             Q::UNIFORM | Q::BUFFER => self.buffer_block(name, ty, &whole, &members)?,
-            Q::SHARED => bail!(name.span, "shared blocks are not supported"),
+            Q::SHARED => self.shared_block(name, ty, &whole, &members)?,
             _ => {
                 let fields = self.varying_members(&whole, &members)?;
-                self.define(ty, name, fields);
+                self.define(
+                    ty,
+                    name,
+                    StructType {
+                        members: fields,
+                        is_block: storage.intersects(Q::IN | Q::OUT),
+                        ..StructType::default()
+                    },
+                );
                 let mut whole = whole.clone();
                 let has_locations = members.iter().any(|member| member.qualifiers.layout.has("location"));
                 whole
@@ -98,16 +107,40 @@ impl Parser<'_, '_, '_> {
         Ok(())
     }
 
-    fn define(&mut self, ty: Type, name: Token, members: Vec<Member>) {
+    fn define(&mut self, ty: Type, name: Token, parts: StructType) {
         let name = self.text(name.text).to_owned();
         if let Some(definition) = self.b.cx.types.as_struct_mut(ty) {
-            *definition = StructType { name, members, ..StructType::default() };
+            *definition = StructType { name, ..parts };
         }
+    }
+
+    /// All of a shader's shared blocks start at one address.
+    fn shared_block(&mut self, name: Token, ty: Type, whole: &Declared, members: &[Declared]) -> Result<Expr> {
+        self.require(Needs::extension("EXT_shared_memory_block"), "a shared block", name.span)?;
+        let (layout, defaults) = (&whole.qualifiers.layout, self.s.interface.said(Q::SHARED));
+        let rules = layout.last(rules).or(defaults.last(rules)).unwrap_or(Rules::Std430);
+        let columns = by_columns(layout).or(by_columns(&defaults)).unwrap_or(true);
+        let members = self.buffer_members(members, layout.value("align"), columns, &mut Layouts::new(rules))?;
+        self.define(ty, name, StructType { members, is_block: true, layout: Some(rules), ..StructType::default() });
+        self.need(capability::WorkgroupMemoryExplicitLayoutKHR);
+        for (bits, needed) in [
+            (8, capability::WorkgroupMemoryExplicitLayout8BitAccessKHR),
+            (16, capability::WorkgroupMemoryExplicitLayout16BitAccessKHR),
+        ] {
+            if self.holds(ty, &|part| part.element().is_some_and(|scalar| scalar.bits() == bits)) {
+                self.need(needed);
+            }
+        }
+        let mut whole = whole.clone();
+        whole.qualifiers.decorations.push(decoration(spirv::Aliased, &[]));
+        // The optimiser takes two globals for two places, unless their accesses must stay as they are.
+        whole.qualifiers.flags |= Q::VOLATILE;
+        self.stored_variable(whole)
     }
 
     /// Declares the name of a buffer reference, unless that has been done. Gives the block that it points to.
     pub fn reference_type(&mut self, name: Token) -> Result<Type> {
-        self.require(crate::profile::Needs::extension("EXT_buffer_reference*"), "buffer_reference", name.span)?;
+        self.require(Needs::extension("EXT_buffer_reference*"), "buffer_reference", name.span)?;
         if let Some(&Entity::Type(known)) = self.lookup(name.text)
             && let Some(block) = self.referent(known).filter(|&block| self.b.cx.types.part_count(block) == Some(0))
         {
@@ -149,13 +182,14 @@ impl Parser<'_, '_, '_> {
             Rules::Std430
         });
         if rules == Rules::Scalar || is_constants && rules == Rules::Std430 {
-            self.require(crate::profile::Needs::extension("EXT_scalar_block_layout"), "this layout", name.span)?;
+            self.require(Needs::extension("EXT_scalar_block_layout"), "this layout", name.span)?;
         }
         let mut layouts = Layouts::new(rules);
         let columns = by_columns(layout).or(by_columns(&defaults)).unwrap_or(true);
         let fields = self.buffer_members(members, layout.value("align"), columns, &mut layouts)?;
-        self.define(ty, name, fields);
-        if layout.has("buffer_reference") {
+        let own_layout = layout.has("buffer_reference").then_some(rules);
+        self.define(ty, name, StructType { members: fields, layout: own_layout, ..StructType::default() });
+        if own_layout.is_some() {
             let align = layout.value("buffer_reference_align").unwrap_or(REFERENCE_ALIGNMENT).max(1);
             let end = layouts.offsets(&self.b.cx.types, ty).last().copied().zip(members.last());
             let end = end
@@ -176,6 +210,9 @@ impl Parser<'_, '_, '_> {
         descriptor.qualifiers.flags |= members.iter().map(|member| member.qualifiers.flags & Q::VISIBLE).collect();
         let (handles, global) =
             self.descriptor(descriptor, Resource { role, layout: Some(rules), ..Resource::default() })?;
+        if storage == Q::UNIFORM && all(Q::READ_ONLY) {
+            self.b.cx.globals[global.index()].decorations.push(decoration(spirv::NonWritable, &[]));
+        }
         Ok(Expr {
             ty: self.with_innermost(handles, ty),
             form: Form::Block(global, None),

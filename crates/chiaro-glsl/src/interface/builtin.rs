@@ -42,7 +42,7 @@ fn variable(name: &str, api: Api) -> Option<Row> {
     const ANY: Needs = Needs::NOTHING;
     const SAMPLES: Needs = Needs::version(400, 320).or("ARB_sample_shading OES_sample_variables");
     const DRAW: Needs = Needs::extension("ARB_shader_draw_parameters");
-    const BASIC: Needs = Needs::extension("KHR_shader_subgroup_*");
+    const BASIC: Needs = Needs::extension("KHR_shader_subgroup_* NV_shader_subgroup_partitioned");
     const BALLOT: Needs = Needs::extension("ARB_shader_ballot");
     const RAYS: Needs = Needs::extension("EXT_ray_tracing");
     const MESH: Needs = Needs::extension("EXT_mesh_shader");
@@ -155,7 +155,7 @@ fn vendor_variable(name: &str) -> Option<Row> {
     let core = |number| input("uint", number, EVERY, "ARM_shader_core_builtins");
     let multiprocessor = |number| input("uint", number, EVERY, "NV_shader_sm_builtins");
     Some(match name {
-        "RayTmaxNV" | "HitTNV" => {
+        "RayTmaxNV" => {
             ("float", Source::Spirv(RayTmaxKHR, Some(can::Shader)), "IACM", "", Needs::extension("NV_ray_tracing"))
         }
         "CurrentRayTimeNV" => input("float", CurrentRayTimeNV, "IACM", "NV_ray_tracing_motion_blur"),
@@ -170,8 +170,8 @@ fn vendor_variable(name: &str) -> Option<Row> {
         "HitMicroTriangleVertexBarycentricsNV" => {
             input("vec2[3]", HitMicroTriangleVertexBarycentricsNV, "AC", MICROMAP)
         }
-        "HitKindFrontFacingMicroTriangleNV" => input("uint", HitKindFrontFacingMicroTriangleNV, "AC", MICROMAP),
-        "HitKindBackFacingMicroTriangleNV" => input("uint", HitKindBackFacingMicroTriangleNV, "AC", MICROMAP),
+        "HitKindFrontFacingMicroTriangleNV" => input("uint", HitKindFrontFacingMicroTriangleNV, EVERY, MICROMAP),
+        "HitKindBackFacingMicroTriangleNV" => input("uint", HitKindBackFacingMicroTriangleNV, EVERY, MICROMAP),
         "FragFullyCoveredNV" => input("bool", FullyCoveredEXT, "f", "NV_conservative_raster_underestimation"),
         "CoreCountARM" => core(CoreCountARM),
         "CoreIDARM" => core(CoreIDARM),

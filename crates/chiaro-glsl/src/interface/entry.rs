@@ -6,7 +6,7 @@ use chiaro_ir::module::ForeignDecoration;
 use chiaro_ir::{Entry, Function, Linkage, Module, Op, Scalar, Stage, Type, Value};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Result, Span};
-use chiaro_spirv_words::execution_mode as mode;
+use chiaro_spirv_words::{capability, execution_mode as mode};
 
 use super::Interface;
 use crate::Api;
@@ -129,7 +129,7 @@ impl Parser<'_, '_, '_> {
             }
             row.mode.into_iter().for_each(|number| self.add_mode(number, &[]));
             if name == "primitive_culling" {
-                self.need(chiaro_spirv_words::capability::RayTraversalPrimitiveCullingKHR);
+                self.need(capability::RayTraversalPrimitiveCullingKHR);
             }
         }
         if storage == Q::OUT {
@@ -255,7 +255,11 @@ impl Parser<'_, '_, '_> {
             self.add_mode(mode::OriginLowerLeft, &[]);
         }
         if self.s.profile.vulkan_memory_model {
-            self.need(chiaro_spirv_words::capability::VulkanMemoryModel);
+            self.need(capability::VulkanMemoryModel);
+        }
+        if self.s.interface.uses_device_scope && self.s.interface.capabilities.contains(&capability::VulkanMemoryModel)
+        {
+            self.need(capability::VulkanMemoryModelDeviceScope);
         }
         if self.s.profile.nvidia_rays {
             self.need_extension("SPV_NV_ray_tracing");
@@ -270,7 +274,7 @@ impl Parser<'_, '_, '_> {
         {
             bail!(self.span(), "GL_KHR_compute_shader_derivatives needs a derivative_group layout");
         }
-        if self.s.interface.capabilities.contains(&chiaro_spirv_words::capability::Groups) {
+        if self.s.interface.capabilities.contains(&capability::Groups) {
             self.need_extension("SPV_AMD_shader_ballot");
         }
         let ids = self.workgroup_size().to_vec();

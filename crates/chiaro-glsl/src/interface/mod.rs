@@ -53,6 +53,7 @@ pub struct Interface {
     claims: Vec<overlap::Claim>,
     /// Measures variables against the budget.
     pub sizes: Layouts,
+    pub uses_device_scope: bool,
     pub has_spec_constants: bool,
     spec_ids: FxHashMap<u32, Value>,
     pub spec_expressions: FxHashMap<(Op, Type, u32, Vec<Value>), Value>,
@@ -80,6 +81,7 @@ impl Default for Interface {
             feedback_strides: FxHashMap::default(),
             claims: Vec::new(),
             sizes: Layouts::new(Rules::Scalar),
+            uses_device_scope: false,
             has_spec_constants: false,
             spec_ids: FxHashMap::default(),
             spec_expressions: FxHashMap::default(),

@@ -55,7 +55,7 @@ impl Parser<'_, '_, '_> {
                     .map(|it| decoration(it.0, &[it.1])),
             );
             self.need(capability::AtomicStorage);
-        } else if self.s.options.auto_bindings {
+        } else if self.s.options.auto_bindings || self.s.options.auto_locations {
             notes.push(decoration(spirv::DescriptorSet, &[0]));
         }
         let pointer = self.global(

@@ -4,7 +4,7 @@ use chiaro_front::Tokens;
 use chiaro_front::literal::unescape;
 use chiaro_ir::module::{Foreign, ForeignDecoration, STORAGE_CLASS};
 use chiaro_ir::types::ForeignTypeOperand;
-use chiaro_ir::{Type, TypeKind, Value};
+use chiaro_ir::{Type, Value};
 use chiaro_pp::TokenKind;
 use chiaro_source::Result;
 
@@ -54,12 +54,7 @@ impl Parser<'_, '_, '_> {
         let Arguments { id: Some(opcode), operands, .. } = self.spirv_arguments(false)? else {
             bail!(at, "'spirv_type' needs an id")
         };
-        let (ty, foreign) = ((Foreign { opcode, ..Foreign::default() }, operands), &mut self.b.cx.types.foreign);
-        let index = foreign.iter().position(|known| *known == ty).unwrap_or_else(|| {
-            foreign.push(ty);
-            foreign.len() - 1
-        });
-        Ok(self.b.cx.types.intern(TypeKind::Foreign(index as u32)))
+        Ok(self.foreign_type(opcode, operands))
     }
 
     /// With `takes_ids`, constants after the first are ids, not literals.

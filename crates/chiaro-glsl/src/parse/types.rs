@@ -19,17 +19,21 @@ pub struct Declared {
 }
 
 impl Parser<'_, '_, '_> {
-    fn at_long_vector(&self) -> bool {
+    /// Whether `vector<` or `coopmat<` starts a type here.
+    fn at_parameterised(&self) -> bool {
         self.kind_after(1) == TokenKind::Less
-            && self.text(self.token().text) == "vector"
-            && self.s.profile.enables("EXT_long_vector")
+            && match self.text(self.token().text) {
+                "vector" => self.s.profile.enables("EXT_long_vector"),
+                "coopmat" => self.s.profile.enables("KHR_cooperative_matrix"),
+                _ => false,
+            }
     }
 
     pub fn at_type(&self) -> bool {
         match self.word() {
             Some(Word::Type(_) | Word::Keyword(Keyword::Struct | Keyword::SpirvType)) => true,
             Some(Word::Name) => {
-                matches!(self.lookup(self.token().text), Some(Entity::Type(_))) || self.at_long_vector()
+                matches!(self.lookup(self.token().text), Some(Entity::Type(_))) || self.at_parameterised()
             }
             _ => false,
         }
@@ -43,7 +47,7 @@ impl Parser<'_, '_, '_> {
         let mut after = self.cursor().index + 1;
         if self.keyword() == Some(Keyword::SpirvType) {
             after = self.after_group(after);
-        } else if self.at_long_vector() {
+        } else if self.at_parameterised() {
             let is_last = |&index: &usize| matches!(self.token_at(index).kind, TokenKind::Greater | TokenKind::End);
             after = 1 + std::iter::successors(Some(after), |&index| Some(self.after_group(index)))
                 .find(is_last)
@@ -69,7 +73,9 @@ impl Parser<'_, '_, '_> {
                 self.advance();
                 ty
             }
-            _ if self.at_long_vector() => self.nested(Self::long_vector)?,
+            _ if self.at_parameterised() => {
+                self.nested(if self.text(token.text) == "vector" { Self::long_vector } else { Self::cooperative_type })?
+            }
             (Some(Word::Name), _) => bail!(token.span, "unknown type name '{}'", self.text(token.text)),
             _ => return self.identifier().and_then(|_| bail!(token.span, "expected a type")),
         };
@@ -87,6 +93,9 @@ impl Parser<'_, '_, '_> {
         self.expect(TokenKind::Greater)?;
         match element.element() {
             Some(scalar) if element.is_scalar() && (1..=1024).contains(&lanes) => {
+                if lanes > 4 {
+                    self.need(chiaro_spirv_words::capability::LongVectorEXT);
+                }
                 Ok(Type::vector(scalar, lanes as u32))
             }
             _ => bail!(at, "a vector has from 1 to 1024 scalars"),
@@ -114,6 +123,7 @@ impl Parser<'_, '_, '_> {
         let length = self.conditional_expression()?;
         let value = self.operand(&length)?;
         if let Some(global) = self.specialised(value).and_then(|it| it.as_global()).filter(|_| length.is_integer()) {
+            self.b.cx.settle_length(global);
             return Ok(Length::Specialised(global));
         }
         match self.integer(&length)? {

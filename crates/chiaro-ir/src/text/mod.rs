@@ -11,7 +11,7 @@ mod print;
 
 use chiaro_source::{Budget, Loc, Result};
 
-use crate::{Context, Function, Module};
+use crate::{Context, Function, Length, Module, TypeKind};
 
 /// The first word of the text, which the version follows.
 pub const HEADER: &str = "chiaro-ir";
@@ -33,7 +33,12 @@ pub fn print_function(cx: &Context, function: &Function) -> String {
 
 /// Parses and verifies a module. `start` is the position of the text's first byte.
 pub fn parse(text: &str, start: Loc, budget: &Budget) -> Result<Module> {
-    let module = parse::Parser::new(text, start, budget)?.module()?;
+    let mut module = parse::Parser::new(text, start, budget)?.module()?;
     crate::verify(&module)?;
+    for ty in module.cx.types.interned() {
+        if let TypeKind::Array(_, Length::Specialised(id)) = module.cx.types.kind(ty) {
+            module.cx.settle_length(id);
+        }
+    }
     Ok(module)
 }

@@ -27,6 +27,7 @@ pub static GLSLC: &[Flag] = flags! { |c, v|
     "O0" "" "Only the passes that the target needs; the default" => Honoured c.options.optimise = false;
     "fauto-map-locations" "" "Numbers inputs and outputs that have no location" => Honoured c.options.glsl.auto_locations = true;
     "fauto-bind-uniforms" "" "Numbers resources that have no binding" => Honoured c.options.glsl.auto_bindings = true;
+    "flower-int64" "" "Computes 64-bit integers with 32-bit ones" => Honoured c.options.glsl.lower_int64 = true;
     "fpreserve-bindings" "" "Keeps unused resources when optimising" => Honoured c.options.spirv.preserve_bindings = true;
     "finvert-y" "" "Negates the position's `y`" => Honoured c.options.spirv.invert_y = true;
     "fnan-clamp" "" "`min`, `max` and `clamp` prefer what is not NaN" => Honoured c.options.glsl_nan_clamp = true;
