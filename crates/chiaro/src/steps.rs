@@ -41,6 +41,14 @@ pub fn write(
         Target::Spirv if options.root_signature_only => {
             Err(Diagnostic::error(Loc::default(), "SPIR-V has no root signatures"))
         }
+        // The IR has Direct3D's form of a module's interface, which must not reach Vulkan.
+        Target::Spirv if let Language::Spirv(binary) = language => {
+            let passes = chiaro_opt::Options { optimise: options.optimise, ..Default::default() };
+            chiaro_spirv_words::to_words(binary)
+                .map_err(|fault| Diagnostic::error(Loc::default(), fault.to_string()))
+                .and_then(|words| chiaro_spirv::optimise(&words, &passes, false, budget, diagnostics))
+                .map(|words| chiaro_spirv_words::to_bytes(&words))
+        }
         Target::Spirv => chiaro_spirv::write_with_sources(module, &options.for_spirv(language), sources, budget)
             .map(|words| chiaro_spirv_words::to_bytes(&words)),
     };

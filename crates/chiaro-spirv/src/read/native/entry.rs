@@ -126,13 +126,18 @@ fn state(module: &mut Module, d: &Declarations, point: &Instruction) -> Result<(
     let mut geometry =
         Geometry { input: Topology::Point, output: Topology::Point, max_vertices: 1, instances: 1, streams: 1 };
     let mut is_point_mode = false;
+    let reads_position =
+        d.words.ids(point).any(|id| d.notes.number(id, decoration::BuiltIn) == Some(built_in::FragCoord));
     let number = |id: Id| d.values.get(id).and_then(|value| module.cx.constants.bits(value)).unwrap_or(1) as u32;
     let declarations = d.words.instructions.iter().take_while(|inst| inst.opcode != op::Function);
     for inst in declarations
         .clone()
         .filter(|inst| matches!(inst.opcode, op::ExecutionMode | op::ExecutionModeId) && inst.arg(0) == point.arg(1))
     {
-        entry.modes.push(ForeignDecoration { number: inst.arg(1), ..ForeignDecoration::default() });
+        // Direct3D's conservative depth would move the pixel's position, so plain depth stands in for it.
+        if !(reads_position && matches!(inst.arg(1), mode::DepthGreater | mode::DepthLess)) {
+            entry.modes.push(ForeignDecoration { number: inst.arg(1), ..ForeignDecoration::default() });
+        }
         match inst.arg(1) {
             mode::LocalSize => entry.workgroup_size = Some([2, 3, 4].map(|index| inst.arg(index))),
             mode::LocalSizeId => entry.workgroup_size = Some([2, 3, 4].map(|index| number(inst.arg(index)))),
