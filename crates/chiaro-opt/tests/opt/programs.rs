@@ -138,10 +138,11 @@ impl Generator {
 
     fn expression(&mut self, ty: usize, depth: u32) -> String {
         let Type(before, after, _) = TYPES[ty];
-        if (depth == 0 || ty > VECTOR || self.below(4) == 0) && self.below(6) > 0 {
-            if let Some((place, _)) = self.place(ty, false, depth) {
-                return place;
-            }
+        if (depth == 0 || ty > VECTOR || self.below(4) == 0)
+            && self.below(6) > 0
+            && let Some((place, _)) = self.place(ty, false, depth)
+        {
+            return place;
         }
         let Some(inner) = depth.checked_sub(1) else {
             let leaf =
