@@ -104,7 +104,7 @@ impl Layouts {
     }
 
     fn vector(&self, bytes: u32, lanes: u32) -> Layout {
-        let align = if self.rules.aligns_vectors() { bytes * lanes.next_power_of_two() } else { bytes };
+        let align = if self.rules.aligns_vectors() { bytes * lanes.next_power_of_two().min(4) } else { bytes };
         Layout { size: bytes * lanes, align, stride: 0 }
     }
 

@@ -110,11 +110,9 @@ impl Writer<'_> {
         match self.cx.types.kind(ty) {
             TypeKind::Void => self.out.declare(op::TypeVoid, 0, &[]),
             TypeKind::Scalar(scalar) => self.scalar_type(scalar),
-            TypeKind::Vector(_, count @ 5..) if self.asked_capabilities.contains(&capability::LongVectorEXT) => {
-                let operands = [self.ty(ty.numeric_part()), self.u32(count)];
-                self.out.declare(op::TypeVectorIdEXT, 0, &operands)
+            TypeKind::Vector(_, 5..) if !self.asked_capabilities.contains(&capability::LongVectorEXT) => {
+                self.unsupported("a vector of more than four components")
             }
-            TypeKind::Vector(_, 5..) => self.unsupported("a vector of more than four components"),
             TypeKind::Vector(_, count) | TypeKind::Matrix(_, count, _) => {
                 let part = self.ty(ty.numeric_part());
                 self.out.declare(if ty.is_matrix() { op::TypeMatrix } else { op::TypeVector }, 0, &[part, count])
