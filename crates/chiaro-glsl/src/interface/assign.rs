@@ -68,6 +68,8 @@ impl Shader<'_> {
 
     fn assign_locations(&self, module: &mut Module) -> Result<()> {
         let (types, mut next) = (&module.cx.types, [0_u32; 2]);
+        // Vulkan forbids a location on both a block and its members.
+        let numbers_every_block = self.options.auto_locations && self.options.api == Api::OpenGl;
         for global in &mut module.cx.globals {
             let GlobalKind::Varying(varying) = &mut global.kind else { continue };
             let ty = global.ty.pointee();
@@ -75,7 +77,8 @@ impl Shader<'_> {
             let is_placed = varying.location.is_some()
                 || varying.builtin.is_some_and(|builtin| builtin != chiaro_ir::Builtin::Target)
                 || varying.decorations.iter().chain(&global.decorations).any(|it| it.number == BuiltIn)
-                || members.iter().any(|member| member.decorations.iter().any(|it| it.number == Location));
+                || !numbers_every_block
+                    && members.iter().any(|it| it.decorations.iter().any(|it| it.number == Location));
             if !is_placed {
                 if !self.options.auto_locations {
                     bail!(global.loc, "'{}' needs a location", global.name);

@@ -291,6 +291,9 @@ impl Parser<'_, '_, '_> {
         for member in members {
             let (flags, layout) = (member.qualifiers.flags | whole.qualifiers.flags, &member.qualifiers.layout);
             self.check_flat(member, flags)?;
+            if flags.contains(Q::OUT) {
+                self.feedback_buffer(&Layout([&whole.qualifiers.layout.0[..], &layout.0].concat()), member.name.span)?;
+            }
             let own = VARYING_QUALIFIERS.iter().filter(|row| (flags - Q::PER_VERTEX).contains(row.0));
             let mut decorations: Vec<_> = own.map(|row| decoration(row.2, &[])).collect();
             if flags.contains(Q::SAMPLE) {
@@ -309,7 +312,6 @@ impl Parser<'_, '_, '_> {
             }
             decorations.extend(layout.value("component").map(|component| decoration(spirv::Component, &[component])));
             if let Some(at) = layout.value("xfb_offset").or(offset) {
-                self.add_mode(chiaro_spirv_words::execution_mode::Xfb, &[]);
                 let size = self.s.interface.sizes.of(&self.b.cx.types, member.ty, true);
                 let at = at.checked_next_multiple_of(size.align).unwrap_or(at);
                 decorations.push(decoration(spirv::Offset, &[at]));

@@ -236,6 +236,9 @@ impl Parser<'_, '_, '_> {
             let Some((scalar, values)) = constant(&text).filter(|_| !text.is_empty()) else {
                 bail!(at, "use of undeclared identifier '{}'", self.text(name.text));
             };
+            if text == "RayFlagsForceOpacityMicromap2StateEXT" {
+                self.need(capability::RayTracingOpacityMicromapEXT);
+            }
             let values: Vec<Value> =
                 values.into_iter().map(|value| self.b.cx.constants.scalar(scalar, value as u64)).collect();
             let value = self.b.assemble(Type::lanes_of(scalar, values.len() as u32), &values);

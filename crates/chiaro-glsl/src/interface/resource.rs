@@ -32,10 +32,11 @@ fn format_scalar(name: &str) -> Scalar {
 }
 
 impl Parser<'_, '_, '_> {
-    /// OpenGL's uniforms outside blocks, and its atomic counters.
+    /// OpenGL's uniforms outside blocks, its atomic counters, and descriptors of a `spirv_type`.
     fn default_block_uniform(&mut self, mut declared: Declared) -> Result<Expr> {
         let (layout, at) = (declared.qualifiers.layout.clone(), declared.name.span);
-        if self.s.profile.api != Api::OpenGl || self.holds_handles(declared.ty) {
+        let is_foreign = matches!(self.b.cx.types.kind(self.b.cx.types.innermost(declared.ty)), TypeKind::Foreign(_));
+        if self.s.profile.api != Api::OpenGl && !is_foreign || self.holds_handles(declared.ty) {
             bail!(at, "a uniform outside a block must be a sampler, an image or another opaque type");
         }
         self.allow_only(&declared.qualifiers, Q::UNIFORM, Q::UNIFORM, "this uniform")?;
@@ -55,6 +56,10 @@ impl Parser<'_, '_, '_> {
                     .map(|it| decoration(it.0, &[it.1])),
             );
             self.need(capability::AtomicStorage);
+        } else if is_foreign {
+            let Some(binding) = layout.value("binding") else { bail!(at, "a uniform of this type needs a binding") };
+            let place = [(spirv::DescriptorSet, layout.value("set").unwrap_or(0)), (spirv::Binding, binding)];
+            notes.extend(place.map(|it| decoration(it.0, &[it.1])));
         } else if self.s.options.auto_bindings || self.s.options.auto_locations {
             notes.push(decoration(spirv::DescriptorSet, &[0]));
         }
@@ -101,7 +106,9 @@ impl Parser<'_, '_, '_> {
         let (ty, pointer) = self.descriptor(declared.clone(), resource)?;
         let marks = [(Q::READ_ONLY, spirv::NonWritable), (Q::WRITE_ONLY, spirv::NonReadable)];
         let marks = marks.into_iter().filter(|it| flags.contains(it.0)).map(|it| decoration(it.1, &[]));
-        self.b.cx.globals[pointer.index()].decorations.extend(marks);
+        let location = layout.value("location").filter(|_| self.s.profile.api == Api::OpenGl);
+        let location = location.map(|location| decoration(spirv::Location, &[location]));
+        self.b.cx.globals[pointer.index()].decorations.extend(marks.chain(location));
         Ok(Expr { marks: flags, ..Expr::memory(ty, pointer, at) })
     }
 

@@ -4,6 +4,7 @@ use chiaro_front::Tokens;
 use chiaro_ir::{Length, Member, StructType, Type, TypeKind};
 use chiaro_pp::{Token, TokenKind};
 use chiaro_source::{Limit, Result};
+use chiaro_spirv_words::capability::{LongVectorEXT, ShaderInvocationReorderEXT, ShaderInvocationReorderNV};
 
 use super::Qualifiers;
 use crate::profile::Needs;
@@ -67,6 +68,9 @@ impl Parser<'_, '_, '_> {
             (Some(Word::Keyword(Keyword::SpirvType)), _) => self.nested(Self::spirv_type)?,
             (Some(Word::Type(kind)), _) => {
                 self.advance();
+                if let TypeKind::Foreign(index) = kind {
+                    self.need([ShaderInvocationReorderNV, ShaderInvocationReorderEXT][index as usize]);
+                }
                 self.b.cx.types.intern(kind)
             }
             (_, Some(&Entity::Type(ty))) => {
@@ -94,7 +98,7 @@ impl Parser<'_, '_, '_> {
         match element.element() {
             Some(scalar) if element.is_scalar() && (1..=1024).contains(&lanes) => {
                 if lanes > 4 {
-                    self.need(chiaro_spirv_words::capability::LongVectorEXT);
+                    self.need(LongVectorEXT);
                 }
                 Ok(Type::vector(scalar, lanes as u32))
             }
