@@ -5,7 +5,7 @@
 
 use chiaro_dxil_module::{self as dx, AddressSpace, Block, ControlFlowHint, DxOp, Predicate};
 use chiaro_ir::{Flags, Op, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::Emitter;
@@ -27,6 +27,8 @@ pub struct Flow {
     /// The first `result` whose values the pending edges carry.
     pending_results: usize,
     frames: Vec<Frame>,
+    /// The index of the `if` or `switch` that ends a block.
+    branches: FxHashMap<Block, usize>,
     /// The edges to the function's one `ret`.
     returns: Vec<Edge>,
     /// The frame of each open construct, by its head.
@@ -42,6 +44,7 @@ impl Default for Flow {
             pending: Vec::new(),
             pending_results: usize::MAX,
             frames: Vec::new(),
+            branches: FxHashMap::default(),
             returns: Vec::new(),
             depths: FxHashMap::default(),
             last_wave: 0,
@@ -223,6 +226,7 @@ impl Emitter<'_, '_> {
             }
         }
         arms.reverse();
+        self.flow.branches.insert(from, head.index());
         self.flow.is_open = false;
         self.open(Frame { head: head.index(), arms, ..Frame::default() });
     }
@@ -257,7 +261,7 @@ impl Emitter<'_, '_> {
 
     fn end_loop(&mut self, frame: &mut Frame, header: Block) {
         let (head, mut back) = (Value::inst(frame.head as u32), std::mem::take(&mut frame.continues));
-        if back.len() > 1 {
+        if back.len() > 1 || back.first().is_some_and(|edge| self.reads_params_after(head, edge)) {
             let values = self.join(back);
             back = self.leave();
             back[0].values = values;
@@ -275,6 +279,18 @@ impl Emitter<'_, '_> {
             let phi = self.value(param);
             self.set_incoming(phi, &frame.arms, column);
         }
+    }
+
+    /// Whether an edge is one side of a branch, and the loop's parameters are read past that branch. DXC never writes such
+    /// a back edge, and vkd3d would update the phis on both sides.
+    fn reads_params_after(&self, head: Value, edge: &Edge) -> bool {
+        let Some(&branch) = self.flow.branches.get(&edge.from).filter(|_| !edge.slots.is_empty()) else { return false };
+        let phis: FxHashSet<_> = self.func.loop_params(head).map(|param| self.values[param.index()]).collect();
+        let later = (branch + 1..self.func.end_of(head).index()).map(|index| Value::inst(index as u32));
+        let mut operands = later
+            .filter(|&it| (self.func.inst(it).op, self.func.inst(it).imm as usize) != (Op::Continue, head.index()))
+            .flat_map(|it| self.func.args(it));
+        operands.any(|operand| operand.is_inst() && phis.contains(&self.values[operand.index()]))
     }
 
     fn end(&mut self, end: Value) {

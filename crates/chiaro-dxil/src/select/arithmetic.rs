@@ -210,11 +210,11 @@ impl Selector<'_, '_> {
         Ok(values.pop().map(|result| result.lanes).unwrap_or_default())
     }
 
-    /// The run of `size` lanes that `index` names.
+    /// The run of `size` lanes that `index` names. Past the end it is the last, as with clamped memory accesses.
     pub(super) fn choose(&mut self, lanes: &[Value], size: usize, index: Value) -> Lanes {
-        let mut chosen = Lanes::from_slice(&lanes[..size]);
-        for (part, number) in lanes.chunks(size).zip(0..).skip(1) {
-            let is_chosen = self.equals(index, number);
+        let mut chosen = Lanes::from_slice(&lanes[lanes.len() - size..]);
+        for (number, part) in lanes.chunks(size).enumerate().rev().skip(1) {
+            let is_chosen = self.equals(index, number as u32);
             chosen.iter_mut().zip(part).for_each(|(lane, &other)| *lane = self.r.b.select(is_chosen, other, *lane));
         }
         chosen

@@ -55,7 +55,9 @@ impl Selector<'_, '_> {
         let lay_out_leaf = |(index, (ty, repeats)): (usize, (Type, Option<u64>))| {
             let arrays = array_count(ty, space);
             let each = u64::from(ty.rows() * ty.lanes() / arrays);
-            let length = repeats.or((each > 1).then_some(1)).map(|repeats| repeats.saturating_mul(each).max(1));
+            // Optimised DXIL has no lone scalar of its own thread in memory, and vkd3d refuses one.
+            let is_array = each > 1 || space != Space::Workgroup && (ty.is_numeric() || self.copies_queries);
+            let length = repeats.or(is_array.then_some(1)).map(|repeats| repeats.saturating_mul(each).max(1));
             self.unit.budget.check(Limit::Scalars, length.unwrap_or(1), self.r.b.loc)?;
             let (length, types) = (length.map(|length| length as u32), &mut self.r.b.cx.types);
             let scalar = Type::scalar(ty.element().map_or(Scalar::U32, stored));
@@ -70,13 +72,12 @@ impl Selector<'_, '_> {
     }
 
     fn allocate_queries(&mut self, flags: u32, length: Option<u32>, array: Type) -> Lanes {
-        if length.is_none() && !self.copies_queries {
+        let Some(length) = length else {
             return Lanes::from_elem(self.allocate_query(flags), 1);
-        }
+        };
         let handles = self.r.b.op(Op::Var, array, &[]);
-        for index in 0..length.unwrap_or(1) {
-            let (handle, slot) =
-                (self.allocate_query(flags), length.map_or(handles, |_| self.r.b.access_at(handles, index)));
+        for index in 0..length {
+            let (handle, slot) = (self.allocate_query(flags), self.r.b.access_at(handles, index));
             self.r.b.store(slot, handle);
         }
         Lanes::from_elem(handles, 1)
@@ -129,7 +130,6 @@ impl Selector<'_, '_> {
         let leaves = self.lay_out(global.ty, |this, leaf, lane, pointer| {
             let (cx, ty) = (&mut *this.r.b.cx, pointer.pointee());
             let initial = match contents.get(leaf) {
-                Some((_, scalars)) if ty.is_scalar() => scalars.get(lane as usize).copied(),
                 Some((lanes, scalars)) if !scalars.is_empty() => {
                     let own: Vec<Value> = scalars.iter().copied().skip(lane as usize).step_by(*lanes).collect();
                     Some(cx.constants.composite(ty, &own))

@@ -44,6 +44,7 @@ pub(crate) struct Unit<'a> {
     own_resources: FxHashMap<(Value, u32), Value>,
     /// The variable that says whether this is a helper lane, if the code asks before Shader Model 6.6.
     helper_flag: Option<Value>,
+    is_one_function: bool,
     constant_layouts: Layouts,
     structured_layouts: Layouts,
     expansions: FxHashMap<arithmetic::ExpansionKey, Rc<Function>>,
@@ -67,6 +68,7 @@ impl<'a> Unit<'a> {
                 .filter(|root| !root.is_inst())
                 .collect(),
             own_resources: FxHashMap::default(),
+            is_one_function: functions.len() == 1,
             helper_flag: stage::helper_flag(cx, functions, options),
             flat_globals: FxHashMap::default(),
             constant_layouts: Layouts::new(Rules::ConstantBuffer),

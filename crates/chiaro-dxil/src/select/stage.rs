@@ -56,8 +56,18 @@ impl Selector<'_, '_> {
         Ok(self.dx(op, Type::scalar(scalar), &indices[2 - count..]))
     }
 
-    /// Before Shader Model 6.6, a helper lane is one that covers no sample or has discarded.
+    /// Before Shader Model 6.6, a helper lane is one that covers no sample or has discarded. A lone function keeps
+    /// that in a local variable.
     pub(super) fn begin_helper_tracking(&mut self) {
+        if self.unit.helper_flag.is_some() && self.unit.is_one_function {
+            let (array, zero) = (self.r.b.cx.types.array(Type::U32, 1), self.u32(0));
+            let array = self.r.b.var(array);
+            let local = self.r.b.access(array, zero);
+            if self.stage != Some(Stage::Pixel) {
+                self.r.b.store(local, zero);
+            }
+            self.unit.helper_flag = Some(local);
+        }
         if let (Some(Stage::Pixel), Some(flag)) = (self.stage, self.unit.helper_flag) {
             let coverage = self.dx(DxOp::Coverage, Type::U32, &[]);
             let is_helper = self.equals(coverage, 0);

@@ -3,7 +3,7 @@
 
 use chiaro::{Source, Target};
 use chiaro_dxil::Options;
-use chiaro_dxil_module::Program;
+use chiaro_dxil_module::{self as dx, Program};
 use chiaro_ir::Module;
 use chiaro_run::{Json, Settings};
 use chiaro_source::{Budget, Diagnostics};
@@ -38,4 +38,16 @@ fn programs() {
             assert_eq!(results(read), expected, "{} in 6.{minor}", path.display());
         }
     });
+}
+
+#[test]
+fn a_call_that_does_not_fit_its_opcode_is_refused() {
+    let (mut llvm, budget) = (dx::Module::new(false), Budget::default());
+    let ty = llvm.types.function(dx::Type::VOID, &[]);
+    let function = llvm.add_function("main", ty, Default::default());
+    let mut b = dx::Builder::new(&mut llvm, function);
+    b.dx(dx::DxOp::Dot4, dx::Type::F32, &[]);
+    b.ret(None);
+    b.finish();
+    assert!(chiaro_dxil::read(&llvm, &dx::Shader::default(), &budget).is_err());
 }
