@@ -59,9 +59,9 @@ fn execute(arguments: &[OsString]) -> Outcome {
     let source = Source::read(&input.ok_or("no input file")?, &Disk)?;
     let inputs = inputs.map_or(Ok(serde_json::json!({})), read_json)?;
 
-    // What an ARB program sees is what OpenGL gives it, and Vulkan gives the same.
+    // OpenGL's languages keep their own names and conventions on the way to SPIR-V.
     let is_arb = source.language == Language::Arb;
-    let target = if is_arb { Target::Spirv } else { command.target };
+    let target = if is_arb || matches!(source.language, Language::Glsl(_)) { Target::Spirv } else { command.target };
     let (module, compilation) = chiaro::lower(&source, target, &command.options, &Disk);
     console::report(&compilation.messages());
     (settings.entry, settings.semantic_names) = (Some(command.options.hlsl.entry), !is_arb);
