@@ -16,7 +16,8 @@ fn listing(bytes: &[u8]) -> String {
 }
 
 fn part_names(bytes: &[u8]) -> String {
-    let names: Vec<_> = Container::parse(bytes).unwrap().parts.iter().map(|it| it.0.escape_ascii().to_string()).collect();
+    let names: Vec<_> =
+        Container::parse(bytes).unwrap().parts.iter().map(|it| it.0.escape_ascii().to_string()).collect();
     names.join(" ")
 }
 
@@ -48,7 +49,10 @@ fn a_container_reads_back_as_it_was_written() {
 #[test]
 fn parts_follow_the_options_and_the_validator() {
     let mut program = finished();
-    assert_eq!(part_names(&written(program.clone(), ContainerOptions::default())), "SFI0 ISG1 OSG1 PSV0 STAT HASH DXIL");
+    assert_eq!(
+        part_names(&written(program.clone(), ContainerOptions::default())),
+        "SFI0 ISG1 OSG1 PSV0 STAT HASH DXIL"
+    );
     program.shader.validator = Version(1, 4);
     let stripped = ContainerOptions { strip_reflection: true, ..ContainerOptions::default() };
     assert_eq!(part_names(&written(program, stripped)), "SFI0 ISG1 OSG1 PSV0 DXIL");

@@ -86,7 +86,10 @@ fn faults_name_the_symbol_and_the_libraries() {
     assert_eq!(fault(&[CALLEE]), "no library has a shader named `main`");
     assert_eq!(fault(&[CALLEE, CALLEE]), "`next` is defined in both 'a' and 'b'");
     assert_eq!(fault(&[include_str!("inputs/vertex.ll")]), "'a' is a shader, not a library");
-    assert_eq!(fault(&[CALLER, &CALLEE.replace("i32 %n", "float %n")]), "`next` is declared differently in 'a' and 'b'");
+    assert_eq!(
+        fault(&[CALLER, &CALLEE.replace("i32 %n", "float %n")]),
+        "`next` is declared differently in 'a' and 'b'"
+    );
     for (old, new) in [("i32 -1, i32 -1", "i32 0, i32 4"), ("i32 1, i32 11", "i32 1, i32 12")] {
         assert_eq!(fault(&[&CALLER.replace(old, new), CALLEE]), "`buffer` is declared differently in 'a' and 'b'");
     }

@@ -29,7 +29,8 @@ fn elements_share_a_row_if_they_interpolate_alike() {
 fn later_elements_do_not_move_earlier_ones() {
     let inputs = [("A", 1, 1), ("B", 3, 2), ("SV_ClipDistance", 1, 3), ("F", 1, 3), ("C", 1, 4), ("D", 2, 2)];
     let all = pack(&inputs, Packing::PrefixStable).unwrap().0;
-    (0..inputs.len()).for_each(|count| assert_eq!(pack(&inputs[..count], Packing::PrefixStable).unwrap().0, all[..count]));
+    (0..inputs.len())
+        .for_each(|count| assert_eq!(pack(&inputs[..count], Packing::PrefixStable).unwrap().0, all[..count]));
 }
 
 #[test]
