@@ -1,5 +1,7 @@
 //! The calls into the other crates. Each gives nothing once there is an error.
 
+use std::collections::HashMap;
+
 use chiaro_ir::Module;
 use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc};
 
@@ -53,6 +55,31 @@ pub fn write(
             .map(|words| chiaro_spirv_words::to_bytes(&words)),
     };
     diagnostics.report(result).filter(|_| !diagnostics.has_errors())
+}
+
+/// Gives a module that is made for Vulkan Direct3D's form of its interface, which is the SPIR-V reader's job. Later
+/// errors are at the global that they are about, or else at the entry point.
+pub fn for_direct3d(
+    mut module: Module,
+    options: chiaro_spirv::Options,
+    budget: &Budget,
+    diagnostics: &mut Diagnostics,
+) -> chiaro_source::Result<Module> {
+    let at = module.entries.first().map_or(Loc::default(), |entry| entry.loc);
+    let places: HashMap<String, Loc> = module.cx.globals.iter().map(|it| (it.name.clone(), it.loc)).collect();
+    let passes = chiaro_opt::Options { optimise: false, whole_aggregates: true, ..Default::default() };
+    chiaro_opt::optimise(&mut module, &passes, budget, diagnostics)?;
+    let target = chiaro_spirv::Target::from_name("vulkan1.2").unwrap_or(options.target);
+    let words = chiaro_spirv::write(module, &chiaro_spirv::Options { target, ..options }, budget, diagnostics)?;
+    let mut module =
+        chiaro_spirv::read(&words, None, budget, diagnostics).map_err(|fault| Diagnostic::error(at, fault.message))?;
+    module.cx.globals.iter_mut().for_each(|global| global.loc = places.get(&global.name).copied().unwrap_or(at));
+    module.entries.iter_mut().for_each(|entry| entry.loc = at);
+    for function in &mut module.functions {
+        function.loc = at;
+        function.locs.fill(at);
+    }
+    Ok(module)
 }
 
 /// In debug builds, checks what a step has made.

@@ -288,7 +288,13 @@ impl<'a> Unit<'a> {
             Language::Hlsl => return self.read_hlsl(diagnostics),
             &Language::Glsl(stage) => {
                 let options = self.options.for_glsl(stage);
-                return chiaro_glsl::compile(&self.preprocessed.tokens, &mut self.names, &options, budget, diagnostics);
+                let tokens = &self.preprocessed.tokens;
+                let module = chiaro_glsl::compile(tokens, &mut self.names, &options, budget, diagnostics)?;
+                match self.target {
+                    Target::Spirv => Ok(module),
+                    Target::Dxil if !cfg!(feature = "spirv") => Err(steps::left_out("spirv")),
+                    Target::Dxil => steps::for_direct3d(module, self.options.for_spirv(language), budget, diagnostics),
+                }
             }
             Language::Ir => start().and_then(|start| chiaro_ir::text::parse(file.text(), start, budget)),
             Language::Dxil(container) => chiaro_dxil_module::Program::read(container).and_then(|program| {

@@ -58,3 +58,15 @@ fn faults_are_named() {
     folder.fails("glslangValidator src/a.frag", "give -V or -G");
     assert_eq!(folder.command("glslangValidator -V src/a.frag").output().unwrap().status.code(), Some(2));
 }
+
+#[test]
+fn combined_samplers_and_storage_blocks_reach_dxil() {
+    let source = "#version 450
+        layout(binding = 0) uniform sampler2D picture;
+        layout(binding = 1) buffer Data { vec4 texel; };
+        void main() { texel = texture(picture, vec2(0.5)); }";
+    let folder = Folder::with(&[("a.comp", source)]);
+    folder.ok("compile a.comp -o a.dxil");
+    let listing = folder.ok("dis a.dxil");
+    assert!(listing.contains("dx.op.sampleLevel") && listing.contains("ufferStore"), "{listing}");
+}

@@ -6,6 +6,7 @@ mod dxc;
 mod dxil_tools;
 mod glsl;
 mod reflect;
+mod run;
 mod spirv_tools;
 
 use std::path::PathBuf;
