@@ -24,7 +24,11 @@ fn compile(text: &str, stage: Stage) -> (Option<Module>, Vec<(usize, String)>) {
     };
     let tokens =
         chiaro_pp::preprocess("test.hlsl", Arc::new(SourceFile::new(text)), &Default::default(), context).tokens;
-    let version = if text.starts_with("// version: 2018") { Version::V2018 } else { Version::V2021 };
+    let version = match text.lines().next() {
+        Some("// version: 2016") => Version::V2016,
+        Some("// version: 2018") => Version::V2018,
+        _ => Version::V2021,
+    };
     let options = Options { profile: Profile::Shader(stage), version, ..Options::default() };
     let module = chiaro_hlsl::compile(&tokens, &mut names, &options, &budget, &mut diagnostics);
     let errors = diagnostics.as_slice().iter().filter(|it| it.severity == Severity::Error);

@@ -2,7 +2,8 @@
 
 use std::f64::consts::{LOG10_2, PI};
 
-use chiaro_hlsl_decl::Base;
+use chiaro_hlsl_decl::{Base, Version};
+use chiaro_ir::constant::float_from_bits;
 use chiaro_ir::{Op, Scalar, Type, Value};
 use chiaro_source::Result;
 
@@ -58,7 +59,7 @@ intrinsics! {
         min: pure(Numeric, T, &[T, T], ByKind(Op::FMin, Op::SMin, Op::UMin));
         modf: generic(Real, T, &[T, T.out()], With(modf));
         or: pure(Any, BOOLS, &[BOOLS, BOOLS], op(Op::Or));
-        pow: binary(Op::Pow);
+        pow: pure(Real, T, &[T, T], With(power));
         radians: pure(Real, T, &[T], With(|e| e.with_number(Op::FMul, e.args[0], PI / 180.0)));
         rcp: pure(AnyFloat, T, &[T], With(reciprocal));
         round: unary(Op::RoundEven);
@@ -108,6 +109,32 @@ fn sign(e: &mut Emit) -> Value {
         None => e.b.convert(e.args[0], Scalar::Bool),
     };
     e.b.convert(sign, Scalar::I32)
+}
+
+/// In HLSL 2016, as in FXC, a small whole exponent multiplies, and so has a value for a negative base.
+fn power(e: &mut Emit) -> Value {
+    let Some(exponent) = multiplied_exponent(e) else { return e.direct(Op::Pow, 0) };
+    let (base, one) = (e.args[0], e.b.number(e.ty, 1.0));
+    let mut product = one;
+    for bit in (0..u32::BITS - exponent.unsigned_abs().leading_zeros()).rev() {
+        product = e.b.apply(Op::FMul, &[product, product]);
+        if exponent.unsigned_abs() >> bit & 1 == 1 {
+            product = e.b.apply(Op::FMul, &[product, base]);
+        }
+    }
+    if exponent < 0 { e.b.apply(Op::FDiv, &[one, product]) } else { product }
+}
+
+/// The exponent of `pow`, if multiplying takes no more steps than a logarithm and an exponential in each lane would.
+fn multiplied_exponent(e: &Emit) -> Option<i32> {
+    if e.unit.options.version != Version::V2016 {
+        return None;
+    }
+    let number = float_from_bits(e.scalar(1), e.b.cx.constants.uniform_bits(e.args[1])?);
+    let exponent = Some(number as i32).filter(|&whole| f64::from(whole) == number)?;
+    let size = exponent.unsigned_abs().max(1);
+    let steps = size.ilog2() + size.count_ones() - 1 + u32::from(exponent < 0);
+    (steps <= 2 * e.ty.lanes() * e.ty.rows() + 1).then_some(exponent)
 }
 
 fn reciprocal(e: &mut Emit) -> Value {

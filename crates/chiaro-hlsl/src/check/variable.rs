@@ -1,6 +1,6 @@
 //! Declaring variables: locals, statics, constants, uniforms and subobjects.
 
-use chiaro_hlsl_decl::{Buffer, Modifiers, ObjectKind, Ty, TyKind, Variable};
+use chiaro_hlsl_decl::{Buffer, Modifiers, ObjectKind, Target, Ty, TyKind, Variable};
 use chiaro_hlsl_interface::{Site, Uniform};
 use chiaro_ir::Shape;
 use chiaro_source::{Diagnostic, Result};
@@ -87,7 +87,7 @@ impl Reader<'_> {
             _ if is_local && init.is_some_and(|init| !self.hir[init].flags.contains(ExprFlags::CONSTANT)) => {
                 Storage::StaticLocal
             }
-            all if all.contains(Modifiers::STATIC) && !is_builtin_variable(&variable) => Storage::Static,
+            all if all.contains(Modifiers::STATIC) && !self.is_builtin_variable(&variable) => Storage::Static,
             _ => return self.declare_uniform(variable, init).map(|()| None),
         };
         let global = self.add_global(&variable, storage, init);
@@ -138,7 +138,7 @@ impl Reader<'_> {
     fn add_global(&mut self, variable: &Variable, storage: Storage, init: Option<ExprId>) -> GlobalId {
         let &Variable { name, ty, mut modifiers, span, .. } = variable;
         modifiers.set(Modifiers::CONST, modifiers.contains(Modifiers::CONST) || storage == Storage::Constant);
-        let is_output = is_builtin_variable(variable);
+        let is_output = self.is_builtin_variable(variable);
         self.hir.add(Global { name, ty, modifiers, storage, init, written: false, is_output, span })
     }
 
@@ -219,11 +219,11 @@ impl Reader<'_> {
         self.hir.subobjects.push((variable, values));
         Ok(())
     }
-}
 
-/// Whether a static stands for a SPIR-V built-in, which the interface declares.
-fn is_builtin_variable(variable: &Variable) -> bool {
-    ["vk::ext_builtin_input", "vk::ext_builtin_output"]
-        .iter()
-        .any(|name| variable.annotations.attribute(name).is_some())
+    /// Whether a static stands for a SPIR-V built-in, which the interface declares.
+    fn is_builtin_variable(&self, variable: &Variable) -> bool {
+        let names = ["vk::ext_builtin_input", "vk::ext_builtin_output"];
+        self.unit.options.target == Target::Spirv
+            && names.iter().any(|name| variable.annotations.attribute(name).is_some())
+    }
 }
