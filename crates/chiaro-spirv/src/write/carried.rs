@@ -2,7 +2,7 @@
 
 use chiaro_ir::{Effects, Module, Op, Value};
 use chiaro_source::{Budget, Result};
-use chiaro_spirv_words::{Instruction, decoration, grammar, op, storage_class};
+use chiaro_spirv_words::{Instruction, decoration, grammar, image_operands, op, storage_class};
 use smallvec::SmallVec;
 
 use super::code::Operands;
@@ -62,6 +62,16 @@ pub(crate) fn write_carried(
     w.finish()
 }
 
+/// Where an image instruction's mask is, if its `Offset` has become a constant. Vulkan allows only gathers a variable one.
+fn constant_offset_mask(opcode: u32, words: &[Word], args: &[Value]) -> Option<usize> {
+    use image_operands::{Bias, Grad, Lod, Offset};
+    let reads_texels = matches!(opcode, op::ImageSampleImplicitLod..=op::ImageDrefGather | op::ImageSparseSampleImplicitLod..=op::ImageSparseDrefGather);
+    let literal = |(at, word): (usize, &Word)| if let Word::Literal(mask) = *word { Some((at, mask)) } else { None };
+    let (at, mask) = words.iter().enumerate().find_map(literal).filter(|it| reads_texels && it.1 & Offset != 0)?;
+    let earlier = (mask & (Bias | Lod)).count_ones() + 2 * (mask & Grad).count_ones();
+    args.get(at + earlier as usize)?.is_constant().then_some(at)
+}
+
 impl Writer<'_> {
     fn adopt(&mut self, inst: &Instruction, carried: &Carried) {
         let describes_function = || carried.original.def(inst.arg(0)).opcode == op::Function;
@@ -114,7 +124,10 @@ impl Writer<'_> {
                 self.recast(id, self.type_of(arg), Form::Logical, Form::Carried(ty))
             }),
         };
-        let words: SmallVec<[u32; 8]> = shape.words.iter().map(word).collect();
+        let mut words: SmallVec<[u32; 8]> = shape.words.iter().map(word).collect();
+        if let Some(mask) = constant_offset_mask(shape.opcode, &shape.words, self.func.args(value)) {
+            words[mask] ^= image_operands::Offset | image_operands::ConstOffset;
+        }
         if shape.opcode == op::EmitMeshTasksEXT {
             self.terminate(shape.opcode, &words);
             return None;
