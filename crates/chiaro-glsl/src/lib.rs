@@ -45,6 +45,8 @@ pub struct Options {
     pub auto_bindings: bool,
     /// Computes 64-bit integers with 32-bit ones, for devices that lack them.
     pub lower_int64: bool,
+    /// `discard` makes a helper invocation, as glslang's does from SPIR-V 1.6 on.
+    pub discard_demotes: bool,
 }
 
 /// Compiles a preprocessed source, which ends with an `End` token. Gives nothing if it reported an error.

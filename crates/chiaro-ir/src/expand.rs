@@ -27,6 +27,10 @@ macro_rules! build {
 pub fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
     let [x, y, z, w] = std::array::from_fn(|index| args.get(index).copied().unwrap_or(Value::ABSENT));
     match op {
+        Op::SMod => {
+            let rest = build!(b, ty, (SRem x y));
+            build!(b, ty, (Select (And (SLt (Xor rest y) [0]) (INe rest [0])) (IAdd rest y) rest))
+        }
         Op::SAbs => build!(b, ty, (SMax x (INeg x))),
         Op::SSign => build!(b, ty, (SMin (SMax x [-1]) [1])),
         Op::SClamp => build!(b, ty, (SMin (SMax x y) z)),

@@ -205,6 +205,8 @@ ops! {
     /// Has the sign of `a`.
     SRem "srem" (a, b) Int LANEWISE;
     URem "urem" (a, b) Int LANEWISE;
+    /// The remainder that has the sign of `b`.
+    SMod "smod" (a, b) Int LANEWISE | COMPOUND;
     INeg "ineg" (a) Int LANEWISE;
     SAbs "sabs" (a) Int LANEWISE | COMPOUND;
     SSign "ssign" (a) Int LANEWISE | COMPOUND;

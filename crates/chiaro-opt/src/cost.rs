@@ -46,7 +46,7 @@ pub(crate) fn can_speculate(cx: &Context, func: &Function, value: Value) -> bool
         Construct | Splat | Extract | Insert | Shuffle | Select | Access | Contents | Nop | SystemValue => true,
         Any | All | MatMul | Transpose | Repack | UBitExtract | SBitExtract | BitInsert => true,
         // SPIR-V lets a device trap on a zero divisor, or on a signed quotient that overflows.
-        SDiv | UDiv | SRem | URem => {
+        SDiv | UDiv | SRem | URem | SMod => {
             let divisor = cx.constants.uniform_bits(func.args(value)[1]);
             divisor.is_some_and(|bits| bits != 0 && bits as u8 != u8::MAX)
         }

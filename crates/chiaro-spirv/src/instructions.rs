@@ -32,7 +32,8 @@ one_to_one! {
     bool IEq = LogicalEqual;
     bool INe = LogicalNotEqual;
     core {
-        IAdd = IAdd, ISub = ISub, IMul = IMul, SDiv = SDiv, UDiv = UDiv, SRem = SRem, URem = UMod, INeg = SNegate,
+        IAdd = IAdd, ISub = ISub, IMul = IMul, SDiv = SDiv, UDiv = UDiv, SRem = SRem, URem = UMod, SMod = SMod,
+        INeg = SNegate,
         And = BitwiseAnd, Or = BitwiseOr, Xor = BitwiseXor, Not = Not,
         Shl = ShiftLeftLogical, UShr = ShiftRightLogical, SShr = ShiftRightArithmetic,
         ReverseBits = BitReverse, CountBits = BitCount,

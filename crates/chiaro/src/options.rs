@@ -247,7 +247,11 @@ impl Options {
 
     pub(crate) fn for_glsl(&self, stage_of_name: Option<Stage>) -> glsl::Options {
         let of_profile = if let hlsl::Profile::Shader(stage) = self.hlsl.profile { Some(stage) } else { None };
-        glsl::Options { stage: self.glsl.stage.or(of_profile).or(stage_of_name), ..self.glsl.clone() }
+        glsl::Options {
+            stage: self.glsl.stage.or(of_profile).or(stage_of_name),
+            discard_demotes: self.glsl.discard_demotes || self.spirv.target.spirv >= spirv::Version(1, 6),
+            ..self.glsl.clone()
+        }
     }
 
     pub(crate) fn for_spirv(&self, language: &Language) -> spirv::Options {

@@ -70,3 +70,54 @@ fn combined_samplers_and_storage_blocks_reach_dxil() {
     let listing = folder.ok("dis a.dxil");
     assert!(listing.contains("dx.op.sampleLevel") && listing.contains("ufferStore"), "{listing}");
 }
+
+/// The listing of a valid module.
+fn listing(name: &str, flags: &str, source: &str) -> String {
+    let folder = Folder::with(&[(name, &format!("#version 460\n{source}"))]);
+    folder.ok(&format!("glslc {flags} {name} -o a.spv"));
+    folder.ok("spirv-val --target-env vulkan1.3 a.spv");
+    folder.ok("spirv-dis a.spv")
+}
+
+#[test]
+fn a_demoted_invocation_goes_on() {
+    let source = |statement| {
+        format!(
+            "#extension GL_EXT_demote_to_helper_invocation : require
+            layout(location = 0) in float x; layout(location = 0) out float y;
+            void main() {{ if (x < 0) {statement}; y = dFdx(x); }}"
+        )
+    };
+    for (statement, flags, demotes) in
+        [("demote", "", true), ("discard", "", false), ("discard", "--target-env=vulkan1.3", true)]
+    {
+        let text = listing("a.frag", flags, &source(statement));
+        assert_eq!((text.contains("OpDemote"), text.contains("OpKill")), (demotes, !demotes), "{text}");
+    }
+}
+
+#[test]
+fn storing_narrow_constants_needs_no_narrow_arithmetic() {
+    let source = "#extension GL_EXT_shader_16bit_storage : require
+        layout(binding = 0) buffer Data { float16_t pair[2]; i16vec2 whole; };
+        void main() { pair[0] = float16_t(1.5); pair[1] = float16_t(2.0); whole = i16vec2(ivec2(-3, 4)); }";
+    let text = listing("a.comp", "--target-env=vulkan1.1", source);
+    assert!(!text.contains("Capability Float16") && !text.contains("Capability Int16"), "{text}");
+    assert!(text.contains("OpConstant %float 1.5") && text.contains("OpConstant %int -3"), "{text}");
+}
+
+#[test]
+fn a_shared_scalar_can_start_as_zero() {
+    let source = "#extension GL_EXT_null_initializer : require
+        shared uint count = {};
+        void main() { atomicAdd(count, 1); }";
+    assert!(listing("a.comp", "--target-env=vulkan1.3", source).contains("OpConstantNull %uint"));
+}
+
+#[test]
+fn each_block_sizes_its_own_array() {
+    let source = "layout(binding = 0) uniform Fixed { vec4 items[]; } few;
+        layout(binding = 1) buffer Open { vec4 items[]; } many;
+        void main() { many.items[gl_LocalInvocationIndex] = few.items[6]; }";
+    assert!(listing("a.comp", "", source).contains("OpTypeArray %v4float %uint_7"));
+}

@@ -53,7 +53,10 @@ functions! {
         });
     }
     Needs::extension("EXT_demote_to_helper_invocation").only(PIXEL) => {
-        "helperInvocationEXT": "bool" => Lowering::Op(Op::SystemState, Builtin::HelperLane as u32);
+        "helperInvocationEXT": "bool" => With(|p, call| {
+            p.need(capability::DemoteToHelperInvocation);
+            Ok(p.b.op_imm(Op::SystemState, call.ty, &[], Builtin::HelperLane as u32))
+        });
     }
     Needs::extension("ARB_fragment_shader_interlock").only(PIXEL) => {
         "beginInvocationInterlockARB": "void" => spirv(opcode::BeginInvocationInterlockEXT, "");

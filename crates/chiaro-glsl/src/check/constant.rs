@@ -51,6 +51,7 @@ impl Parser<'_, '_, '_> {
                 | SDiv
                 | UDiv
                 | SRem
+                | SMod
                 | URem
                 | INeg
                 | And

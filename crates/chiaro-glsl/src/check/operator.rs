@@ -61,6 +61,10 @@ impl Parser<'_, '_, '_> {
             (false, true) => y = self.b.splat(a.with_element(if op.is_shift() { second } else { scalar }), y),
             _ => {}
         }
+        // GLSL leaves negative operands open. As in glslang, the sign is the divisor's unless both are constants.
+        if op == Rem && scalar.is_signed() && !(x.is_constant() && y.is_constant()) {
+            return Ok(Some(self.b.apply(Op::SMod, &[x, y])));
+        }
         Ok(Some(op.build(self.b, x, y)))
     }
 

@@ -26,6 +26,14 @@ pub fn lane(b: &mut Builder<'_>, op: Op, from: Scalar, to: Scalar, args: &[Value
             let negative = if is_remainder { x_negative } else { wide.op(Op::Xor, [x_negative, y_negative]) };
             wide.negated_if(negative, size)
         }
+        Op::SMod => {
+            let [(x_size, x_negative), (y_size, y_negative)] = [x, y].map(|it| wide.magnitude(it));
+            let size = wide.divide(x_size, y_size)[1];
+            let rest = wide.negated_if(x_negative, size);
+            let tests = [wide.op(Op::Xor, [x_negative, y_negative]), wide.less(false, zero, size)];
+            let (wraps, wrapped) = (wide.op(Op::And, tests), wide.add(rest, y));
+            wide.0.select(wraps, wrapped, rest)
+        }
         Op::SAbs => wide.magnitude(x).0,
         Op::SSign => {
             let (negative, positive) = (wide.less(true, x, zero), wide.less(true, zero, x));

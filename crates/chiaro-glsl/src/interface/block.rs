@@ -5,7 +5,7 @@ use chiaro_ir::layout::{Layouts, Rules};
 use chiaro_ir::resource::ResourceRole;
 use chiaro_ir::{HandleClass, HandleType, Member, Resource, Shape, StructType, Type, TypeKind};
 use chiaro_pp::{Token, TokenKind};
-use chiaro_source::Result;
+use chiaro_source::{Result, Symbol};
 use chiaro_spirv_words::{capability, decoration as spirv};
 
 use super::assign::locations;
@@ -63,7 +63,10 @@ impl Parser<'_, '_, '_> {
         }
         let sized = members.len() - usize::from(storage == Q::BUFFER);
         for member in &mut members[..sized] {
-            member.ty = self.sized_by_use(member)?;
+            if reference.is_some() && self.is_unsized(member.ty) {
+                bail!(member.name.span, "only the last member of a buffer reference can have no length");
+            }
+            member.ty = self.member_sized_by_use(instance.map_or(Symbol::EMPTY, |it| it.text), member)?;
         }
         self.s.interface.members.insert(ty, members.iter().map(|member| member.qualifiers.flags).collect());
         let variable = match storage {

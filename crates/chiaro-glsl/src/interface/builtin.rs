@@ -4,7 +4,7 @@ use chiaro_front::Tokens;
 use chiaro_ir::varying::VaryingFlags;
 use chiaro_ir::{Builtin as B, Op, Scalar, Stage, Type, Value};
 use chiaro_pp::{Token, TokenKind};
-use chiaro_source::{Result, Span};
+use chiaro_source::{Result, Span, Symbol};
 use chiaro_spirv_words::{Kind, built_in as spirv, capability, decoration::BuiltIn, execution_mode as mode};
 
 use super::decoration;
@@ -304,7 +304,7 @@ impl Parser<'_, '_, '_> {
         }
         declared.qualifiers.flags |= flags;
         if self.is_unsized(declared.ty) {
-            let Some(length) = self.extent(name.text) else {
+            let Some(length) = self.extent(Symbol::EMPTY, name.text) else {
                 bail!(name.span, "redeclare '{}' with a length", self.text(name.text))
             };
             declared.ty = self.with_length(declared.ty, length);

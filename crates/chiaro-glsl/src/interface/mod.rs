@@ -47,7 +47,7 @@ pub struct Interface {
     /// Outgoing payloads and callable data by location, hit attributes and the task payload.
     pub passed: Vec<(Qualifier, Option<u32>, Value)>,
     /// For each name that is indexed: one more than its highest constant index, or nothing if it has any other.
-    extents: Option<FxHashMap<Symbol, Option<u32>>>,
+    extents: Option<FxHashMap<(Symbol, Symbol), Option<u32>>>,
     /// The strides that the source states for transform feedback's buffers.
     feedback_strides: FxHashMap<u32, u32>,
     claims: Vec<overlap::Claim>,

@@ -3,7 +3,7 @@
 use chiaro_ir::module::STORAGE_CLASS;
 use chiaro_ir::resource::ResourceRole;
 use chiaro_ir::{Binding, GlobalKind, HandleClass, Length, Resource, Scalar, Shape, Space, Type, TypeKind, Value};
-use chiaro_source::Result;
+use chiaro_source::{Result, Symbol};
 use chiaro_spirv_words::{Kind, capability, decoration as spirv, storage_class};
 
 use super::decoration;
@@ -36,7 +36,10 @@ impl Parser<'_, '_, '_> {
     fn default_block_uniform(&mut self, mut declared: Declared) -> Result<Expr> {
         let (layout, at) = (declared.qualifiers.layout.clone(), declared.name.span);
         let is_foreign = matches!(self.b.cx.types.kind(self.b.cx.types.innermost(declared.ty)), TypeKind::Foreign(_));
-        if self.s.profile.api != Api::OpenGl && !is_foreign || self.holds_handles(declared.ty) {
+        if self.holds_handles(declared.ty) {
+            bail!(at, "a struct that holds a sampler or an image is not supported");
+        }
+        if self.s.profile.api != Api::OpenGl && !is_foreign {
             bail!(at, "a uniform outside a block must be a sampler, an image or another opaque type");
         }
         self.allow_only(&declared.qualifiers, Q::UNIFORM, Q::UNIFORM, "this uniform")?;
@@ -139,6 +142,6 @@ impl Parser<'_, '_, '_> {
     }
 
     fn extent_if_array(&mut self, declared: &Declared) -> Option<u32> {
-        self.is_unsized(declared.ty).then(|| self.extent(declared.name.text)).flatten()
+        self.is_unsized(declared.ty).then(|| self.extent(Symbol::EMPTY, declared.name.text)).flatten()
     }
 }

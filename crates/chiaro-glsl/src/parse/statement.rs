@@ -55,6 +55,7 @@ impl Parser<'_, '_, '_> {
             Some(Keyword::Return) => return self.return_statement(),
             Some(Keyword::Break) => return self.jump(self.break_to),
             Some(Keyword::Continue) => return self.jump(self.continue_to),
+            Some(Keyword::Discard) if self.s.options.discard_demotes => (Op::Discard, &[Stage::Pixel]),
             Some(Keyword::Discard | Keyword::TerminateInvocation) => (Op::Kill, &[Stage::Pixel]),
             Some(Keyword::Demote) => (Op::Discard, &[Stage::Pixel]),
             Some(Keyword::IgnoreIntersection) => (Op::IgnoreHit, &[Stage::AnyHit]),

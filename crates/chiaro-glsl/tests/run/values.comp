@@ -27,4 +27,5 @@ void main() {
     CHECK(packUnorm4x8(vec4(1, zero, 0.5, 2)) == 0xff8000ffu)
     CHECK(unpackHalf2x16(0x3c00c000u + uint(zero)) == vec2(-2, 1))
     CHECK(bitfieldExtract(tally.zero + 0xf0, 4, 4) == -1 && findMSB(tally.zero - 1) == -1)
+    CHECK((tally.zero - 1) % 3 == 2 && (tally.zero + 2) % -3 == -1 && (tally.zero - 6) % 3 == 0 && -1 % 3 == -1)
 }

@@ -113,6 +113,10 @@ impl Finder<'_> {
     fn whole_of(&self, pointer: Value) -> Option<(Value, usize)> {
         let &[whole, index] = self.func.args_of(Op::Access, pointer)? else { return None };
         let (ty, index) = (self.cx.type_of(self.func, whole), self.cx.constants.bits(index)?);
+        // A device that can only store narrow types cannot make composites of them.
+        if self.cx.type_of(self.func, pointer).pointee().element().is_some_and(|it| matches!(it.bits(), 8 | 16)) {
+            return None;
+        }
         let count = self.cx.types.part_count(ty.pointee()).filter(|_| !ty.pointee().is_numeric())?;
         (count <= MOST_PARTS && index < count.into() && ty.space() != Some(Space::Physical))
             .then_some((whole, index as usize))

@@ -108,14 +108,6 @@ fn with_number(b: &mut Builder<'_>, operation: Op, value: Value, number: f64) ->
 /// The instructions that take several operations.
 fn expansion(b: &mut Builder<'_>, which: Instruction, ty: Type, args: &[Value]) -> Option<Value> {
     Some(match which {
-        Core(op::SMod) => {
-            let divisor = b.convert(args[1], scalar_of(ty));
-            let rest = build(b, Op::SRem, ty, args);
-            let signs = b.apply(Op::Xor, &[rest, divisor]);
-            let tests = [with_number(b, Op::SLt, signs, 0.0), with_number(b, Op::INe, rest, 0.0)];
-            let (wraps, wrapped) = (b.apply(Op::And, &tests), b.apply(Op::IAdd, &[rest, divisor]));
-            b.select(wraps, wrapped, rest)
-        }
         Core(op::MatrixTimesScalar) => {
             let factor = b.splat(ty, args[1]);
             b.apply(Op::FMul, &[args[0], factor])

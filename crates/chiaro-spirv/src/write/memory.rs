@@ -82,7 +82,7 @@ impl Writer<'_> {
                 if inst.op == Op::Load {
                     return self.load(&place, inst.imm);
                 }
-                let value = self.value(args[1]);
+                let value = self.stored_value(args[1]);
                 self.store(&place, value, inst.imm);
                 0
             }
@@ -184,8 +184,14 @@ impl Writer<'_> {
                 let rules = rules.filter(|_| class == storage_class::Workgroup);
                 let form = rules.map_or(Form::Logical, |rules| Form::Laid { rules, row_major: false });
                 let pointee = self.type_in(ty, form);
-                let initial = initial
-                    .map(|id| if rules.is_some() { self.out.declare(op::ConstantNull, pointee, &[]) } else { id });
+                // Group memory can only start as zero, and only by this instruction.
+                let initial = initial.map(|id| {
+                    if class == storage_class::Workgroup {
+                        self.out.declare(op::ConstantNull, pointee, &[])
+                    } else {
+                        id
+                    }
+                });
                 self.compute_with(pointee);
                 let variable = self.out.variable(class, pointee, initial, &declared.name);
                 if self.is_address(self.cx.types.innermost(ty)) {
@@ -381,6 +387,17 @@ impl Writer<'_> {
     }
 
     pub(super) fn copy(&mut self, target: &Place, source: &Place) {
+        // Narrow parts that passed through a composite would need more than their storage capability.
+        if !self.narrow.is_empty()
+            && !target.ty.is_numeric()
+            && (self.in_one_piece(target).is_none() || self.in_one_piece(source).is_none())
+        {
+            for index in 0..self.part_count(target.ty) {
+                let (target, source) = (self.part_place(target, index), self.part_place(source, index));
+                self.copy(&target, &source);
+            }
+            return;
+        }
         let value = self.load(source, 0);
         self.store(target, value, 0);
     }

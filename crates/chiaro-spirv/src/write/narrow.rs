@@ -1,7 +1,8 @@
 //! The capabilities of 8-bit and 16-bit types. Many devices can keep these in buffers and cannot compute with them, so
 //! a type that is only loaded, stored and converted needs no more than its storage capability.
 
-use chiaro_ir::Type;
+use chiaro_ir::constant::{float_from_bits, sign_extend};
+use chiaro_ir::{Constant, Scalar, Type, Value};
 use chiaro_spirv_words::{capability, op, storage_class};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -55,6 +56,46 @@ impl Writer<'_> {
     pub(super) fn compute_with(&mut self, id: Id) {
         if let Some(&number) = self.narrow.get(&id) {
             self.need(number);
+        }
+    }
+
+    /// The operand of a store. A narrow constant would need its type's own capability, so a wide one is converted.
+    pub(super) fn stored_value(&mut self, value: Value) -> Id {
+        let ty = self.type_of(value);
+        let is_storage_only = !self.narrow.is_empty() && value.is_constant() && (ty.is_scalar() || ty.is_vector()) && {
+            let id = self.ty(ty);
+            self.narrow.get(&id).is_some_and(|&number| !self.out.has_capability(number))
+        };
+        match is_storage_only.then(|| self.widened_constant(value)).flatten() {
+            Some(wide) => {
+                let id = self.constant(wide);
+                self.convert(id, self.type_of(wide), ty)
+            }
+            None => self.value(value),
+        }
+    }
+
+    fn widened_constant(&mut self, value: Value) -> Option<Value> {
+        let ty = self.type_of(value);
+        let scalar = ty.element()?;
+        let (wide, number): (_, fn(Scalar, u64) -> f64) = match scalar {
+            _ if scalar.is_float() => (Scalar::F32, float_from_bits),
+            _ if scalar.is_signed() => (Scalar::I32, |scalar, bits| sign_extend(scalar, bits) as f64),
+            _ => (Scalar::U32, |_, bits| bits as f64),
+        };
+        match self.cx.constants.get(value)? {
+            Constant::Scalar(bits) => {
+                // Converting a NaN need not keep its bits.
+                let number = Some(number(scalar, bits)).filter(|number| !number.is_nan())?;
+                Some(self.cx.constants.number(Type::scalar(wide), number))
+            }
+            Constant::Composite(parts) => {
+                let parts: SmallVec<[Value; 4]> = parts.into();
+                let parts = parts.into_iter().map(|part| self.widened_constant(part));
+                let parts: SmallVec<[Value; 4]> = parts.collect::<Option<_>>()?;
+                Some(self.cx.constants.composite(ty.with_element(wide), &parts))
+            }
+            Constant::Zero | Constant::Undef => None,
         }
     }
 

@@ -12,8 +12,6 @@ use super::memory::{Place, Step};
 use super::types::{Form, scalar_of};
 use super::{Id, Writer};
 
-const DEMOTE: &str = "SPV_EXT_demote_to_helper_invocation";
-
 impl Writer<'_> {
     pub(super) fn stage_operation(&mut self, inst: Inst, args: &[Value]) -> Id {
         match inst.op {
@@ -85,9 +83,14 @@ impl Writer<'_> {
         self.terminate(if self.has_version(6) { op::TerminateInvocation } else { op::Kill }, &[]);
     }
 
+    fn asks_to_demote(&self) -> bool {
+        self.asks_for("SPV_EXT_demote_to_helper_invocation")
+            || self.asked_capabilities.contains(&capability::DemoteToHelperInvocation)
+    }
+
     /// Gives whether the lane goes on as a helper.
     fn discard(&mut self) -> bool {
-        let demotes = (self.has_version(6) || self.asks_for(DEMOTE)) && self.stage == Stage::Pixel;
+        let demotes = (self.has_version(6) || self.asks_to_demote()) && self.stage == Stage::Pixel;
         if demotes {
             self.need(capability::DemoteToHelperInvocation);
             self.statement(op::DemoteToHelperInvocation, &[]);
@@ -101,7 +104,7 @@ impl Writer<'_> {
         if builtin == Builtin::HelperLane && self.stage != Stage::Pixel {
             return self.number(ty, 0.0);
         }
-        if builtin == Builtin::HelperLane && !self.has_version(6) && self.asks_for(DEMOTE) {
+        if builtin == Builtin::HelperLane && !self.has_version(6) && self.asks_to_demote() {
             self.need(capability::DemoteToHelperInvocation);
             let ty = self.ty(ty);
             return self.op(op::IsHelperInvocationEXT, ty, &[]);
