@@ -77,7 +77,11 @@ impl Layouts {
             }
             TypeKind::Matrix(scalar, rows, columns) => {
                 let (count, lanes) = if row_major { (rows, columns) } else { (columns, rows) };
-                let vector = self.vector(scalar.bytes(), lanes);
+                let mut vector = self.vector(scalar.bytes(), lanes);
+                // DXC packs a 16-bit matrix's lanes tightly, but leaves the room of 32-bit ones.
+                if self.rules == Rules::ConstantBuffer {
+                    vector.size = vector.size.max(4 * lanes);
+                }
                 if count == 1 { Layout { stride: vector.size, ..vector } } else { self.array(vector, count) }
             }
             TypeKind::Array(element, length) => {

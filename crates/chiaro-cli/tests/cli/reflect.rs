@@ -77,3 +77,14 @@ fn spec_constants_and_thread_counts() {
     let expected = json!({ "entries": [{ "threads": [2, 3, 4] }], "spec_constants": [{ "name": "level", "id": 7, "default_bits": 3 }] });
     assert!(includes(&serde_json::from_str(&text).unwrap(), &expected), "{text}");
 }
+
+#[test]
+fn a_half_matrix_takes_the_room_that_dxc_gives_it() {
+    let source = "cbuffer C { row_major half4x3 wide; half a; half2x1 thin; half b; };
+        float main() : SV_Target { return wide[3][2] + a + thin[1][0] + b; }";
+    let folder = Folder::with(&[("a.hlsl", source)]);
+    folder.ok("dxc -T ps_6_2 -enable-16bit-types -Fo a.dxil a.hlsl");
+    let found: Value = serde_json::from_str(&folder.ok("reflect a.dxil")).unwrap();
+    let members = [("a", 60), ("thin", 64), ("b", 72)].map(|(name, offset)| json!({ "name": name, "offset": offset }));
+    assert!(includes(&found, &json!({ "resources": [{ "members": members }] })), "{found}");
+}
