@@ -121,3 +121,11 @@ fn each_block_sizes_its_own_array() {
         void main() { many.items[gl_LocalInvocationIndex] = few.items[6]; }";
     assert!(listing("a.comp", "", source).contains("OpTypeArray %v4float %uint_7"));
 }
+
+#[test]
+fn a_specialised_group_size_overrides_the_mode() {
+    let source = "#extension GL_NV_compute_shader_derivatives : require
+        layout(local_size_x_id = 0, derivative_group_linearNV) in;
+        void main() {}";
+    assert!(listing("a.comp", "--target-env=vulkan1.2", source).contains("BuiltIn WorkgroupSize"));
+}

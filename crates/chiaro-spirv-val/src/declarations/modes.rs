@@ -220,7 +220,8 @@ fn check_workgroup_size(at: Site, entry: &EntryPoint, built_in: Option<u32>) {
         sized || !Stages::WORKGROUP.contains(entry.stage),
         "this stage needs LocalSize, LocalSizeId or WorkgroupSize"
     );
-    if let Some(&[Some(x), Some(y), Some(z)]) = sizes.iter().flatten().next().map(Vec::as_slice) {
+    let in_force = if built_in.is_some() { sizes[0].as_ref() } else { sizes.iter().flatten().next() };
+    if let Some(&[Some(x), Some(y), Some(z)]) = in_force.map(Vec::as_slice) {
         let quads = has(DerivativeGroupQuadsKHR).is_none() || (x | y) % 2 == 0;
         check!(
             at,
