@@ -129,3 +129,11 @@ fn a_specialised_group_size_overrides_the_mode() {
         void main() {}";
     assert!(listing("a.comp", "--target-env=vulkan1.2", source).contains("BuiltIn WorkgroupSize"));
 }
+
+#[test]
+fn a_vertex_goes_to_its_stream() {
+    let source = "layout(points) in; layout(points, max_vertices = 2) out;
+        void main() { EmitStreamVertex(0); EmitStreamVertex(1); }";
+    let text = listing("a.geom", "", source);
+    assert!(text.contains("OpEmitStreamVertex %uint_0") && text.contains("OpEmitStreamVertex %uint_1"), "{text}");
+}

@@ -174,7 +174,10 @@ impl Writer<'_> {
 
     fn emit(&mut self, inst: Inst) {
         let is_vertex = inst.op == Op::EmitVertex;
-        if self.entries.iter().all(|entry| entry.geometry.as_ref().is_none_or(|geometry| geometry.streams <= 1)) {
+        let has_streams = inst.imm != 0
+            || self.asked_capabilities.contains(&capability::GeometryStreams)
+            || self.entries.iter().any(|entry| entry.geometry.as_ref().is_some_and(|geometry| geometry.streams > 1));
+        if !has_streams {
             return self.statement(if is_vertex { op::EmitVertex } else { op::EndPrimitive }, &[]);
         }
         self.need(capability::GeometryStreams);
