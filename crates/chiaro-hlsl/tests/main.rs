@@ -52,7 +52,11 @@ fn every_check_holds_when_run() {
         assert_eq!(errors, [], "{path}");
         let module = module.unwrap();
         chiaro_ir::verify(&module).unwrap();
-        let outcome = chiaro_run::run(module, &json!({"Out": [0, 0]}), &Default::default(), &Budget::default());
+        let mut inputs = json!({"Out": [0, 0]});
+        if text.contains("Matrices") {
+            inputs["Matrices"] = json!([[[0, 0, 0], [0, 0, 0]]]);
+        }
+        let outcome = chiaro_run::run(module, &inputs, &Default::default(), &Budget::default());
         let checks = text.matches("CHECK(").count();
         assert_eq!(
             outcome.unwrap().results["Out"],

@@ -103,7 +103,7 @@ intrinsics! {
 
 intrinsics! {
     pub fn loading {
-        Load: plain(ELEMENT, &[Param::of(Pattern::Location), STATUS], With(|e| read_element(e, e.args[0]))).optional(1);
+        Load: plain(ELEMENT, &[Param::of(Pattern::Location), STATUS], With(structured_load)).optional(1);
     }
 }
 
@@ -231,6 +231,17 @@ fn element(e: &mut Emit, index: Value) -> Value {
 fn read_element(e: &mut Emit, index: Value) -> Value {
     let pointer = element(e, index);
     read_with_status(e, pointer)
+}
+
+/// As with DXC, this reads a matrix by rows for Direct3D, although a subscript follows the default order.
+fn structured_load(e: &mut Emit) -> Value {
+    let value = read_element(e, e.args[0]);
+    if !e.ty.is_matrix() || e.targets_spirv() || e.unit.options.row_major {
+        return value;
+    }
+    let (rows, columns, by_columns) = (e.ty.rows() as usize, e.ty.lanes() as usize, e.b.scalars(value));
+    let in_memory: Vec<Value> = (0..rows * columns).map(|at| by_columns[at % rows * columns + at / rows]).collect();
+    e.b.assemble(e.ty, &in_memory)
 }
 
 fn count(e: &mut Emit, down: bool) -> Value {
