@@ -55,6 +55,11 @@ pub trait Tokens {
         self.token().span
     }
 
+    /// From the token at an index to the last one that has been read.
+    fn span_since(&self, index: usize) -> Span {
+        self.token_at(index).span.to(self.token_at(self.cursor().index.saturating_sub(1)).span)
+    }
+
     #[inline]
     fn advance(&mut self) -> Token {
         let token = self.token();

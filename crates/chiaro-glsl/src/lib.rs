@@ -47,6 +47,8 @@ pub struct Options {
     pub lower_int64: bool,
     /// `discard` makes a helper invocation, as glslang's does from SPIR-V 1.6 on.
     pub discard_demotes: bool,
+    /// Whether blocks and variables are described for a debugger.
+    pub debug_info: bool,
 }
 
 /// Compiles a preprocessed source, which ends with an `End` token. Gives nothing if it reported an error.
@@ -61,6 +63,7 @@ pub fn compile(
     let (mut tokens, profile) = diagnostics.report(read)?;
     alias::rename(&mut tokens, names, &profile);
     let mut module = Module::default();
+    module.cx.debug = options.debug_info.then(Box::default);
     if profile.enables(word::REORDERING) {
         let foreign = |opcode| (chiaro_ir::module::Foreign { opcode, ..Default::default() }, Vec::new());
         module.cx.types.foreign.extend(word::HIT_OBJECTS.map(|it| foreign(it.1)));

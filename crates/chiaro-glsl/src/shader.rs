@@ -9,7 +9,7 @@ use chiaro_source::{Budget, Diagnostic, Diagnostics, Interner, Limit, Result, Sp
 use rustc_hash::FxHashMap;
 
 use crate::Options;
-use crate::check::{Expr, Prototype};
+use crate::check::{Expr, Form, Prototype};
 use crate::interface::Interface;
 use crate::profile::{Needs, Profile};
 use crate::word::{self, Keyword, Word};
@@ -173,11 +173,27 @@ impl<'p, 'a, 'b> Parser<'p, 'a, 'b> {
         Ok(())
     }
 
+    /// Shows a local variable, or the parameter at a place from 1, to a debugger.
+    pub fn show_variable(&mut self, name: Token, variable: &Expr, parameter: u32) {
+        if let (true, &Form::Value(value) | &Form::Memory { pointer: value, .. }) =
+            (self.b.cx.debug.is_some(), &variable.form)
+            && self.result.is_some()
+            && value.as_global().is_none()
+        {
+            self.b.describe(self.s.names.text(name.text), variable.ty, name.span.loc(), parameter, value);
+        }
+    }
+
     /// Reads something whose declarations end with it.
     pub fn in_block<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let height = self.s.bindings.height();
         let outer = std::mem::replace(&mut self.s.block, height);
+        let start = self.cursor().index;
         let result = read(self);
+        if self.b.cx.debug.is_some() {
+            let span = self.span_since(start);
+            self.b.cx.debug.iter_mut().for_each(|debug| debug.blocks.push(span));
+        }
         self.s.bindings.unbind_to(height);
         self.s.block = outer;
         result

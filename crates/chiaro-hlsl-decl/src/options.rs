@@ -58,6 +58,8 @@ pub struct Options {
     pub export_shaders_only: bool,
     /// Whether ray payloads carry access qualifiers. The default follows the shader model.
     pub payload_qualifiers: Option<bool>,
+    /// Whether blocks and variables are described for a debugger.
+    pub debug_info: bool,
 }
 
 impl Default for Options {
@@ -77,6 +79,7 @@ impl Default for Options {
             exports: Vec::new(),
             export_shaders_only: false,
             payload_qualifiers: None,
+            debug_info: false,
         }
     }
 }

@@ -286,6 +286,8 @@ pub struct Switch {
 }
 
 pub struct Local {
+    pub name: Symbol,
+    pub span: Span,
     pub ty: Ty,
     pub modifiers: Modifiers,
     /// Whether anything but its initialiser may change it.

@@ -34,6 +34,7 @@ pub fn compile(
     let types = TypeTable::new(options.native_16bit);
     let unit = Unit { options, budget, names, diagnostics, types, streams: Vec::new(), partitioning: None };
     let mut reader = reader::Reader::new(unit, &tokens, packing);
+    reader.module.cx.debug = options.debug_info.then(Box::default);
     reader.translation_unit();
     let reader::Reader { mut unit, hir, mut module, lowered, .. } = reader;
     if !unit.diagnostics.has_errors() {

@@ -17,6 +17,7 @@
 
 use chiaro_source::Loc;
 
+use crate::debug::Note;
 use crate::{GlobalId, Op, Type};
 
 /// An operand: an instruction of the same function, a constant, a global, or nothing.
@@ -161,6 +162,8 @@ pub struct Function {
     pub insts: Vec<Inst>,
     /// The source position of each instruction.
     pub locs: Vec<Loc>,
+    /// For a debugger, in the order of the instructions.
+    pub notes: Vec<Note>,
     operands: Vec<Value>,
 }
 
@@ -180,6 +183,7 @@ impl Function {
             linkage: self.linkage.clone(),
             insts: Vec::with_capacity(self.insts.len()),
             locs: Vec::with_capacity(self.insts.len()),
+            notes: Vec::with_capacity(self.notes.len()),
             operands: Vec::with_capacity(self.operands.len()),
             ..*self
         }

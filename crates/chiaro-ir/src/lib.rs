@@ -10,6 +10,7 @@ mod macros;
 
 pub mod builder;
 pub mod constant;
+pub mod debug;
 pub mod entry;
 pub mod eval;
 mod expand;

@@ -1,5 +1,6 @@
 //! The module, and the part of it that instructions refer to.
 
+use crate::debug::DebugInfo;
 use crate::entry::{RootSignature, Subobject};
 use crate::{
     Builder, Constant, Constants, Entry, Function, Global, GlobalId, GlobalKind, Scalar, Type, Types, Value, ValueKind,
@@ -44,6 +45,8 @@ pub struct Context {
     pub foreign: Vec<Foreign>,
     /// What the immediates of `printf` index.
     pub strings: Vec<String>,
+    /// Present only in a compile that writes debug information.
+    pub debug: Option<Box<DebugInfo>>,
 }
 
 /// A SPIR-V instruction or type that the IR carries without understanding it.

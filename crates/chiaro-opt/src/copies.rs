@@ -3,6 +3,7 @@
 use chiaro_ir::{Context, Flags, Function, Op, Space, Type, TypeKind, Types, Value};
 use chiaro_source::Result;
 
+use crate::debug::follow_accesses;
 use crate::localise::redirect_pointers;
 use crate::pipeline::Job;
 use crate::tables::ConstantGlobals;
@@ -23,6 +24,7 @@ pub(crate) fn forward_copies(cx: &mut Context, func: &mut Function, _: &mut Job<
     usages.retain(|usage| usage.writes == 1 && !func.inst(usage.var).flags.contains(Flags::PRECISE));
     usages.retain(|usage| func.args(usage.last_write).first() == Some(&usage.var));
     if usages.is_empty() {
+        follow_accesses(cx, func, |_| true);
         return Ok(());
     }
     usages.sort_unstable_by_key(|usage| usage.last_write);
@@ -60,6 +62,7 @@ pub(crate) fn forward_copies(cx: &mut Context, func: &mut Function, _: &mut Job<
             func.erase(write);
         }
     }
+    follow_accesses(cx, func, |var| source_of(&sources, var).is_none());
     redirect_pointers(cx, func, |pointer| source_of(&sources, pointer));
     Ok(())
 }

@@ -143,6 +143,7 @@ fn compact(old: &Function, live: &[bool]) -> Function {
         };
         new.push(inst.op, inst.flags, inst.ty, &args, imm, old.loc_of(value));
     }
+    crate::debug::salvage(old, live, &places, &mut new);
     new
 }
 

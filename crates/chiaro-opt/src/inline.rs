@@ -54,7 +54,9 @@ pub(crate) fn inline(module: &mut Module, job: &mut Job<'_>) -> Result<()> {
             job.budget.check(Limit::Instructions, node.size, old.loc)?;
             job.budget.spend(Limit::Memory, node.size * BYTES_PER_INSTRUCTION, old.loc)?;
             let bodies = |callee: u32| Some(&functions[callee as usize]).filter(|func| is_inlined(func));
-            module.functions[id] = Splicer::new(old, node.size as usize, &bodies).finish(old);
+            let mut splicer = Splicer::new(old, node.size as usize, &bodies);
+            splicer.debug = module.cx.debug.as_deref_mut();
+            module.functions[id] = splicer.finish(old);
         }
         let func = &mut module.functions[id];
         if !node.stays && node.callers > 1 {

@@ -45,6 +45,9 @@ pub(crate) fn drop_unread_lanes(cx: &mut Context, func: &mut Function, _: &mut J
             for_each_demand(cx, func, value, wanted[value.index()], note);
         }
     }
+    if !func.notes.is_empty() && !unread.is_empty() {
+        crate::debug::forget_unread_lanes(func, unread.iter().map(|cut| cut.0), &wanted);
+    }
     for (value, position) in unread {
         let operand = func.args(value)[position];
         // An operand that is needed anyway costs nothing here, and may keep the instruction equal to another.

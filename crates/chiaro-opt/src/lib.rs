@@ -5,6 +5,7 @@ mod conditions;
 mod copies;
 mod cost;
 mod dead_code;
+mod debug;
 mod handles;
 mod hoist;
 mod inline;

@@ -1,7 +1,8 @@
 //! Turns `Private` globals into local variables of each entry function that uses them.
 
+use chiaro_ir::debug::{Site, Variable};
 use chiaro_ir::{Context, Flags, Function, GlobalId, GlobalKind, Module, Op, Space, Type, Value};
-use chiaro_source::Result;
+use chiaro_source::{Loc, Result};
 
 use crate::inline::entry_functions;
 use crate::pipeline::Job;
@@ -30,12 +31,12 @@ pub(crate) fn localise(module: &mut Module, _: &mut Job<'_>) -> Result<()> {
         }
     }
     for (func, _) in module.functions.iter_mut().zip(is_entry).filter(|(_, is_entry)| *is_entry) {
-        move_into(&module.cx, func, &movable);
+        move_into(&mut module.cx, func, &movable);
     }
     Ok(())
 }
 
-fn move_into(cx: &Context, func: &mut Function, movable: &[bool]) {
+fn move_into(cx: &mut Context, func: &mut Function, movable: &[bool]) {
     let mut locals = vec![Value::ABSENT; movable.len()];
     let mut splicer = Splicer::new(func, func.insts.len() + 8, &|_| None);
     let operands = func.values().flat_map(|value| func.args(value));
@@ -47,6 +48,7 @@ fn move_into(cx: &Context, func: &mut Function, movable: &[bool]) {
             if let GlobalKind::Variable(Some(initial)) = global.kind {
                 splicer.new.push(Op::Store, Flags::empty(), Type::VOID, &[*local, initial], 0, global.loc);
             }
+            describe_static(cx, GlobalId(id), func.loc, *local, &mut splicer.new);
         }
     }
     if !splicer.new.insts.is_empty() {
@@ -55,8 +57,19 @@ fn move_into(cx: &Context, func: &mut Function, movable: &[bool]) {
     }
 }
 
+/// Shows a static to a debugger as a variable of the function at `function`.
+fn describe_static(cx: &mut Context, id: GlobalId, function: Loc, local: Value, new: &mut Function) {
+    let Some(debug) = &mut cx.debug else { return };
+    let (Some(Site { scope, .. }), global) = (debug.site(function), &cx.globals[id.0 as usize]) else { return };
+    let variable =
+        Variable { name: global.name.clone(), ty: global.ty.pointee(), loc: global.loc, parameter: 0, scope };
+    let site = debug.add_site(Site { loc: global.loc, scope, inlined_at: None });
+    cx.add_variable(variable, site, local).into_iter().for_each(|note| new.note(note));
+}
+
 /// Replaces pointers in place, and moves the access chains on them to their new space.
 pub(crate) fn redirect_pointers(cx: &Context, func: &mut Function, replacement: impl Fn(Value) -> Option<Value>) {
+    func.notes.iter_mut().for_each(|note| note.value = replacement(note.value).unwrap_or(note.value));
     for value in func.values() {
         for arg in func.args_mut(value) {
             *arg = replacement(*arg).unwrap_or(*arg);

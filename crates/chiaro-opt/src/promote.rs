@@ -3,10 +3,12 @@
 //! The walk keeps each variable's current value, and an undo log to restore them when an arm ends. Each exit notes the
 //! variables that changed since its construct began, and those become results.
 
+use chiaro_ir::debug::Note;
 use chiaro_ir::{Context, Flags, Function, Op, Type, TypeKind, Value};
 use chiaro_source::{Diagnostic, Limit, Loc, Result};
 
 use crate::Rewriter;
+use crate::debug::Watchers;
 use crate::pipeline::Job;
 
 const NONE: u32 = u32::MAX;
@@ -40,6 +42,8 @@ struct Frame {
     seen: Vec<(u32, u32, Value)>,
     /// The variables that a loop carries.
     carried: Vec<u32>,
+    /// The variables that a debugger watches, and that some arm has changed.
+    stale: Vec<u32>,
 }
 
 struct Promoter<'a> {
@@ -52,6 +56,7 @@ struct Promoter<'a> {
     log: Vec<Saved>,
     frames: Vec<Frame>,
     late: Vec<Value>,
+    watchers: Watchers,
 }
 
 pub(crate) fn promote(cx: &mut Context, func: &mut Function, job: &mut Job<'_>) -> Result<()> {
@@ -63,9 +68,12 @@ pub(crate) fn promote(cx: &mut Context, func: &mut Function, job: &mut Job<'_>) 
         log: Vec::new(),
         frames: Vec::new(),
         late: Vec::new(),
+        watchers: Watchers::default(),
     };
     promoter.scan();
+    promoter.r.holds_notes = true;
     while let Some(value) = promoter.r.advance() {
+        promoter.r.notes.iter().for_each(|&note| promoter.take_note(note));
         promoter.instruction(value, job)?;
     }
     *func = promoter.r.finish();
@@ -145,6 +153,7 @@ impl Promoter<'_> {
             Op::Arm => {
                 self.undo();
                 self.r.copy(value);
+                self.show_restored();
             }
             Op::Exit => {
                 self.note_exit(Value::inst(inst.imm));
@@ -179,10 +188,51 @@ impl Promoter<'_> {
             variable.saved_at = depth;
         }
         variable.current = value;
+        if !self.watchers.is_empty() {
+            self.show(id, value);
+        }
+    }
+
+    /// A note on a variable that is promoted becomes one on each value that it takes.
+    #[cold]
+    fn take_note(&mut self, note: Note) {
+        let Some(id) = self.promoted(note.value) else { return self.r.copy_note(note) };
+        let (note, Variable { declared, current, .. }) =
+            (self.r.b.cx.rooted(self.r.old, note), &self.variables[id as usize]);
+        if note.value == *declared && self.r.old.inst(*declared).ty.pointee().is_numeric() {
+            self.watchers.add(self.r.b.cx, note);
+            current.present().into_iter().for_each(|value| self.r.b.note(Note { value, ..note }));
+        }
+    }
+
+    /// Tells a debugger what a variable now is.
+    #[cold]
+    fn show(&mut self, id: u32, value: Value) {
+        let b = &mut self.r.b;
+        let is_reachable = b.is_reachable();
+        for note in self.watchers.at(b.cx, self.variables[id as usize].declared, b.loc).filter(|_| is_reachable) {
+            b.func.note(Note { value, ..note });
+        }
+    }
+
+    /// Debuggers read notes in the order of the text, so an arm must take back those of the arm before it.
+    fn show_restored(&mut self) {
+        for position in 0..self.frames.last().map_or(0, |frame| frame.stale.len()) {
+            let id = self.frames[self.frames.len() - 1].stale[position];
+            self.show(id, self.variables[id as usize].current);
+        }
     }
 
     fn undo(&mut self) {
         let start = self.frames.last().map_or(0, |frame| frame.log_start);
+        if !self.watchers.is_empty()
+            && let Some(frame) = self.frames.last_mut()
+        {
+            let changed = self.log[start..].iter().map(|saved| saved.variable);
+            frame.stale.extend(changed.filter(|&id| self.variables[id as usize].declared < frame.head));
+            frame.stale.sort_unstable();
+            frame.stale.dedup();
+        }
         for saved in self.log.drain(start..).rev() {
             let variable = &mut self.variables[saved.variable as usize];
             (variable.current, variable.saved_at) = (saved.current, saved.saved_at);
@@ -220,7 +270,14 @@ impl Promoter<'_> {
     }
 
     fn open(&mut self, head: Value, carried: Vec<u32>) {
-        self.frames.push(Frame { head, log_start: self.log.len(), exits: 0, seen: Vec::new(), carried });
+        self.frames.push(Frame {
+            head,
+            log_start: self.log.len(),
+            exits: 0,
+            seen: Vec::new(),
+            carried,
+            stale: Vec::new(),
+        });
     }
 
     fn begin_loop(&mut self, head: Value) -> Result<()> {
@@ -251,7 +308,7 @@ impl Promoter<'_> {
 
     fn end(&mut self, job: &Job<'_>) -> Result<()> {
         self.undo();
-        let Frame { head, exits, seen, .. } = self.frames.pop().expect("an `end` closes a construct");
+        let Frame { head, exits, seen, stale, .. } = self.frames.pop().expect("an `end` closes a construct");
         let (rows, mut changed) = (exits as usize, smallvec::SmallVec::<[u32; 8]>::new());
         self.late.clear();
         for (exit, id, value) in seen {
@@ -268,6 +325,11 @@ impl Promoter<'_> {
         check_width(own + changed.len(), self.r.b.loc)?;
         let results = self.r.end_with(&self.late);
         self.r.set_results(head, &results);
+        for id in stale {
+            if self.variables[id as usize].column == NONE {
+                self.show(id, Value::ABSENT);
+            }
+        }
         for (&id, &result) in changed.iter().zip(results.iter().skip(own)) {
             self.variables[id as usize].column = NONE;
             self.assign(id, result);

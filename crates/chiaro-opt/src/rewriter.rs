@@ -1,5 +1,6 @@
 //! The shared walker that copies a function through the builder.
 
+use chiaro_ir::debug::Note;
 use chiaro_ir::{Builder, Context, Flags, Function, Label, Op, Type, Value};
 use smallvec::SmallVec;
 
@@ -45,6 +46,11 @@ pub struct Rewriter<'a> {
     frames: Vec<Frame>,
     depth: usize,
     is_verbatim: bool,
+    /// Whether the pass deals with [`notes`](Self::notes) itself. Otherwise they are copied.
+    pub holds_notes: bool,
+    /// Those that stand before the latest instruction.
+    pub notes: &'a [Note],
+    next_note: usize,
 }
 
 struct Frame {
@@ -72,6 +78,9 @@ impl<'a> Rewriter<'a> {
             frames: Vec::new(),
             depth: 0,
             is_verbatim: false,
+            holds_notes: false,
+            notes: &[],
+            next_note: 0,
         }
     }
 
@@ -93,8 +102,31 @@ impl<'a> Rewriter<'a> {
         let value = Value::inst(self.cursor);
         self.b.flags = self.old.definition(value)?.flags;
         self.b.loc = self.old.loc_of(value);
+        if !self.old.notes.is_empty() {
+            self.reach_notes();
+        }
         self.cursor += 1;
         Some(value)
+    }
+
+    #[inline(never)]
+    fn reach_notes(&mut self) {
+        let (all, here) = (&self.old.notes[..], self.cursor);
+        let (passed, rest) = all.split_at(self.next_note);
+        if passed.last().is_some_and(|note| note.before >= here) || rest.first().is_some_and(|note| note.before < here)
+        {
+            self.next_note = all.partition_point(|note| note.before < here);
+        }
+        let rest = &all[self.next_note..];
+        self.notes = &rest[..rest.iter().take_while(|note| note.before == here).count()];
+        self.next_note += self.notes.len();
+        if !self.holds_notes {
+            self.notes.iter().for_each(|&note| self.copy_note(note));
+        }
+    }
+
+    pub fn copy_note(&mut self, note: Note) {
+        self.b.note(Note { value: self.get(note.value), ..note });
     }
 
     /// Makes `value` the next instruction.

@@ -1,9 +1,11 @@
 //! Copies function bodies instruction for instruction, without the builder.
 
+use chiaro_ir::debug::{DebugInfo, Note};
 use chiaro_ir::{Flags, Function, Op, Type, Value};
 use chiaro_source::Loc;
 
 use crate::Values;
+use crate::debug::Inlined;
 
 /// A function being put together from the bodies of others.
 pub(crate) struct Splicer<'a> {
@@ -12,6 +14,8 @@ pub(crate) struct Splicer<'a> {
     bodies: &'a dyn Fn(u32) -> Option<&'a Function>,
     /// The new values of the bodies being copied, outermost first.
     maps: Vec<Value>,
+    /// With it, what is inlined gets sites of its own.
+    pub debug: Option<&'a mut DebugInfo>,
 }
 
 impl<'a> Splicer<'a> {
@@ -23,24 +27,35 @@ impl<'a> Splicer<'a> {
         for (index, param) in old.params.iter().enumerate() {
             new.push(Op::Param, Flags::empty(), param.ty, &[], index as u32, old.loc);
         }
-        Splicer { new, bodies, maps: Vec::with_capacity(size) }
+        Splicer { new, bodies, maps: Vec::with_capacity(size), debug: None }
     }
 
     /// Appends the function's own body.
     pub fn finish(mut self, old: &Function) -> Function {
         let params: Values = old.values().take(old.params.len()).collect();
-        self.body(old, &params, old.insts.len(), None);
+        self.body(old, &params, old.insts.len(), None, Inlined::default());
         self.new
     }
 
     /// Copies the first `count` instructions of a function, whose returns leave `scope` if there is one.
     /// Gives the new value of the next instruction's operand.
-    fn body(&mut self, old: &Function, arguments: &[Value], count: usize, scope: Option<u32>) -> Value {
+    fn body(
+        &mut self,
+        old: &Function,
+        arguments: &[Value],
+        count: usize,
+        scope: Option<u32>,
+        mut copy: Inlined,
+    ) -> Value {
         let base = self.maps.len();
         self.maps.extend_from_slice(arguments);
         let mapped = |maps: &[Value], arg: Value| if arg.is_inst() { maps[base + arg.index()] } else { arg };
+        let mut notes = &old.notes[..];
         for value in old.values().take(count).skip(arguments.len()) {
-            let (inst, loc) = (old.inst(value), old.loc_of(value));
+            if notes.first().is_some_and(|note| note.before as usize <= value.index()) {
+                self.carry_notes(&mut notes, value.index(), base, &mut copy);
+            }
+            let (inst, loc) = (old.inst(value), self.site(&mut copy, old.loc_of(value)));
             let (op, imm) = match (inst.op, scope) {
                 (Op::Return, Some(scope)) => (Op::Exit, scope),
                 (Op::End | Op::Exit | Op::Continue, _) => (inst.op, self.maps[base + inst.imm as usize].index() as u32),
@@ -64,21 +79,43 @@ impl<'a> Splicer<'a> {
                 }
             }
         }
+        self.carry_notes(&mut notes, count, base, &mut copy);
         let next = old.values().nth(count).and_then(|next| old.args(next).first());
         let result = next.map_or(Value::ABSENT, |&arg| mapped(&self.maps, arg));
         self.maps.truncate(base);
         result
     }
 
+    #[inline]
+    fn site(&mut self, copy: &mut Inlined, loc: Loc) -> Loc {
+        self.debug.as_mut().map_or(loc, |debug| copy.site(debug, loc))
+    }
+
+    /// Takes the notes that stand before an instruction, in the body whose values start at `base`.
+    fn carry_notes(&mut self, notes: &mut &[Note], before: usize, base: usize, copy: &mut Inlined) {
+        if self.new.notes.len() >= Note::MAX_PER_FUNCTION {
+            *notes = &[];
+        }
+        while let [note, rest @ ..] = *notes
+            && note.before as usize <= before
+        {
+            let value = if note.value.is_inst() { self.maps[base + note.value.index()] } else { note.value };
+            let site = self.site(copy, note.site);
+            self.new.note(Note { value, site, ..*note });
+            *notes = rest;
+        }
+    }
+
     fn call(&mut self, callee: &Function, arguments: &[Value], loc: Loc) -> Value {
+        let copy = self.debug.as_mut().map(|debug| Inlined::new(debug, callee.loc, loc)).unwrap_or_default();
         let last = callee.insts.len() - 1;
         if callee.insts.iter().position(|inst| inst.op == Op::Return) == Some(last) {
-            return self.body(callee, arguments, last, None);
+            return self.body(callee, arguments, last, None, copy);
         }
         let marker = |new: &mut Function, op, ty, imm| new.push(op, Flags::empty(), ty, &[], imm, loc);
         let head = marker(&mut self.new, Op::Scope, Type::VOID, 0).index();
         marker(&mut self.new, Op::Arm, Type::VOID, 0);
-        self.body(callee, arguments, last + 1, Some(head as u32));
+        self.body(callee, arguments, last + 1, Some(head as u32), copy);
         let end = marker(&mut self.new, Op::End, Type::VOID, head as u32);
         self.new.insts[head..head + 2].iter_mut().for_each(|inst| inst.imm = end.index() as u32);
         if callee.result == Type::VOID { end } else { marker(&mut self.new, Op::Result, callee.result, 0) }

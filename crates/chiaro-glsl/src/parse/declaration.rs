@@ -144,6 +144,7 @@ impl Parser<'_, '_, '_> {
                 Some(constant) => Expr::value(declared.ty, constant, at),
                 None => Expr::memory(declared.ty, self.storage(&declared, first)?, at),
             };
+        self.show_variable(declared.name, &variable, 0);
         let known = if is_constant && flags.contains(Q::CONST) { Q::CONST | Q::UNIFORM } else { flags };
         self.declare(declared.name, Entity::Variable(Expr { marks: known, ..variable }))
     }

@@ -153,6 +153,7 @@ impl Parser<'_, '_, '_> {
                 value = self.copied(param.ty, value);
             }
             let variable = self.of_operand(param.ty, value, at);
+            self.show_variable(param.name, &variable, position - first + 1);
             let marks = param.qualifiers.flags - Q::IN - Q::OUT;
             self.declare(param.name, Entity::Variable(Expr { marks, ..variable }))?;
         }

@@ -3,7 +3,7 @@
 use chiaro_hlsl_decl::{Buffer, Modifiers, ObjectKind, Target, Ty, TyKind, Variable};
 use chiaro_hlsl_interface::{Site, Uniform};
 use chiaro_ir::Shape;
-use chiaro_source::{Diagnostic, Result};
+use chiaro_source::{Diagnostic, Result, Span, Symbol};
 
 use super::Initialiser;
 use crate::hir::{Add, ExprFlags, ExprId, Global, GlobalId, Local, LocalId, StmtId, StmtKind, Storage};
@@ -30,8 +30,8 @@ const SUBOBJECTS: [&str; 9] = [
 ];
 
 impl Reader<'_> {
-    pub fn add_local(&mut self, ty: Ty, modifiers: Modifiers) -> LocalId {
-        self.hir.add(Local { ty, modifiers, written: false, outlives_loop: false })
+    pub fn add_local(&mut self, name: Symbol, ty: Ty, modifiers: Modifiers, span: Span) -> LocalId {
+        self.hir.add(Local { name, span, ty, modifiers, written: false, outlives_loop: false })
     }
 
     /// Declares a variable whose initialiser, if any, `read` gives. Gives the statement that it makes in a function.
@@ -107,7 +107,7 @@ impl Reader<'_> {
     }
 
     fn declare_local(&mut self, variable: &Variable) -> Result<LocalId> {
-        let local = self.add_local(variable.ty, variable.modifiers);
+        let local = self.add_local(variable.name, variable.ty, variable.modifiers, variable.span);
         self.declare_value(variable, Entity::Local(local)).map(|()| local)
     }
 

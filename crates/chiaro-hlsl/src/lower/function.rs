@@ -78,12 +78,15 @@ impl Lowerer<'_, '_, '_> {
 
     fn body(&mut self, id: FunctionId) -> Result<()> {
         let (decl, Some(body)) = (self.hir.decl(id), &self.hir[id].body) else { return Ok(()) };
-        self.first_local = body.locals.start;
+        (self.first_local, self.parameters) = (body.locals.start, decl.params.len() as u32);
         self.locals = vec![Value::ABSENT; body.locals.len()];
         self.precise_result = decl.head.modifiers.contains(Modifiers::PRECISE);
         let mut params = (0..).map(Value::inst);
         let mut hidden = |present: bool| if present { params.next().unwrap_or(Value::ABSENT) } else { Value::ABSENT };
         (self.result, self.this) = (hidden(self.is_aggregate(decl.head.ty)), hidden(self.hir[id].has_this));
+        if self.unit.options.debug_info && self.hir[id].has_this {
+            self.b.describe("this", self.b.type_of(self.this).pointee(), decl.head.span.loc(), 0, self.this);
+        }
         let is_exported = self.b.func.linkage != Linkage::Internal;
         if is_exported {
             self.call_start_up();

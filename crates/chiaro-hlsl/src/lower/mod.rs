@@ -66,6 +66,8 @@ struct Lowerer<'l, 'u, 'b> {
     /// For each local from `first_local` on, its pointer, or its value if it never changes.
     locals: Vec<Value>,
     first_local: u32,
+    /// How many of the locals are parameters.
+    parameters: u32,
     this: Value,
     /// Where an aggregate result goes.
     result: Value,
@@ -84,6 +86,7 @@ impl<'l, 'u, 'b> Lowerer<'l, 'u, 'b> {
             b,
             locals: Vec::new(),
             first_local: 0,
+            parameters: 0,
             this,
             result,
             precise_result: false,

@@ -7,7 +7,7 @@ use chiaro_source::{Limit, Result};
 
 use super::Lowerer;
 use super::flatten::Assembly;
-use crate::hir::{ExprId, LocalId, Loop, StmtId, StmtKind, Switch};
+use crate::hir::{ExprId, Local, LocalId, Loop, StmtId, StmtKind, Switch};
 
 impl Lowerer<'_, '_, '_> {
     /// Whether a local is a variable in the IR. One that keeps its first value is just that value.
@@ -22,6 +22,11 @@ impl Lowerer<'_, '_, '_> {
 
     pub(super) fn bind(&mut self, local: LocalId, value: Value) {
         self.locals[(local.0 - self.first_local) as usize] = value;
+        if self.unit.options.debug_info {
+            let (&Local { name, ty, span, .. }, position) = (&self.hir[local], local.0 - self.first_local + 1);
+            let (ty, parameter) = (self.ir_type(ty), if position <= self.parameters { position } else { 0 });
+            self.b.describe(self.unit.names.text(name), ty, span.loc(), parameter, value);
+        }
     }
 
     /// Brings a local into being, with an operand as its first value.

@@ -346,7 +346,9 @@ impl Reader<'_> {
             this.here.block = Some(this.here.floor);
             this.here.function = Some(id);
             this.here.this = this.hir.decl(id).owner.filter(|_| this.hir[id].has_this);
+            let first = this.cursor().index;
             let result = this.body(id);
+            this.list_block(first);
             this.hir[id].body = result.map_err(|error| this.report(error)).ok();
             this.hir[id].body.as_ref().map(|_| this.cursor())
         })
@@ -359,7 +361,7 @@ impl Reader<'_> {
             if self.is_incomplete(ty) {
                 bail!(span, "variable has incomplete type '{}'", self.describe(ty));
             }
-            let local = self.add_local(ty, modifiers);
+            let local = self.add_local(name, ty, modifiers, span);
             self.declare(name, Entity::Local(local), span)?;
         }
         let errors = self.unit.diagnostics.error_count();

@@ -52,10 +52,20 @@ impl Reader<'_> {
     pub fn in_block<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let height = self.blocks.height();
         let outer = (self.here.block.replace(height), self.here.scope);
+        let start = self.cursor().index;
         let result = read(self);
+        self.list_block(start);
         self.blocks.unbind_to(height);
         (self.here.block, self.here.scope) = outer;
         result
+    }
+
+    /// Tells a debugger of the block that has been read from the token at an index.
+    pub fn list_block(&mut self, start: usize) {
+        if self.unit.options.debug_info {
+            let span = self.span_since(start);
+            self.module.cx.debug.iter_mut().for_each(|debug| debug.blocks.push(span));
+        }
     }
 
     /// `{ statements }`, in the current block.

@@ -1,5 +1,6 @@
 //! Splits local aggregates and `Varyings` globals into separate variables, and copies into loads and stores.
 
+mod notes;
 mod plan;
 mod varyings;
 
@@ -57,7 +58,9 @@ fn split_with(cx: &mut Context, func: &mut Function, job: &Job<'_>, globals: &[S
         splitter.places.push(place);
         splitter.leaves.extend_from_slice(&global.leaves);
     }
+    splitter.r.holds_notes = true;
     while let Some(value) = splitter.r.advance() {
+        splitter.r.notes.iter().for_each(|&note| splitter.take_note(note));
         splitter.instruction(value, &node_of)?;
     }
     *func = splitter.r.finish();

@@ -1,5 +1,6 @@
 //! Entry functions with something around them: a hull shader's patch phase, or a pixel shader's critical section.
 
+use chiaro_ir::debug::Note;
 use chiaro_ir::immediate::Barrier;
 use chiaro_ir::module::Foreign;
 use chiaro_ir::{Builder, Builtin, Context, Flags, Function, Module, Op, Stage, Type, Value};
@@ -59,6 +60,9 @@ fn append(b: &mut Builder<'_>, func: &Function) {
     let moved = |value: Value| if value.is_inst() { Value::inst(value.index() as u32 + first) } else { value };
     // The scope's own exit takes the place of the last terminator.
     let Some((last, insts)) = func.insts.split_last() else { return drop(b.end(&[])) };
+    func.notes
+        .iter()
+        .for_each(|&note| b.func.note_before(note.before + first, Note { value: moved(note.value), ..note }));
     for (value, inst) in func.values().zip(insts) {
         let (operation, imm) = match inst.op {
             Op::Return => (Op::Exit, scope),
