@@ -58,7 +58,11 @@ static VERBS: &[Verb] = &[
     drop_in("spirv-opt", "Optimises, specialises and strips SPIR-V", spirv::optimise::run),
 ];
 
+#[global_allocator]
+static ALLOCATOR: chiaro_heap::Recycler = chiaro_heap::Recycler;
+
 fn main() -> ExitCode {
+    chiaro_heap::prefer_huge_pages();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let Some((program, arguments)) = arguments.split_first() else { return ExitCode::FAILURE };
     let link = Path::new(program).file_stem().unwrap_or_default();

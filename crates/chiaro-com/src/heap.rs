@@ -3,12 +3,14 @@
 //! Rust aborts when an allocation fails. So when the `IMalloc` refuses, the block is borrowed from the system and the
 //! compile is cancelled: it unwinds by its ordinary errors, and the method returns `E_OUTOFMEMORY`.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ptr::{NonNull, null};
 use std::sync::atomic::{AtomicBool, Ordering};
+
+use chiaro_heap::Recycler;
 
 use crate::abi::{Com, Slot, invoke};
 
@@ -119,7 +121,7 @@ unsafe impl GlobalAlloc for Forwarder {
                 SCOPE.set(Scope { ran_out: true, ..scope });
                 scope.cancel.as_ref().inspect(|flag| flag.store(true, Ordering::Relaxed));
             }
-            let start = System.alloc(whole);
+            let start = Recycler.alloc(whole);
             if start.is_null() {
                 return start;
             }
@@ -134,7 +136,7 @@ unsafe impl GlobalAlloc for Forwarder {
         unsafe {
             match header(block).read() {
                 Header { malloc: Some(malloc), start } => free(&borrow(malloc), start.cast()),
-                Header { malloc: None, start } => System.dealloc(start, with_header(layout).unwrap_unchecked().0),
+                Header { malloc: None, start } => Recycler.dealloc(start, with_header(layout).unwrap_unchecked().0),
             }
         }
     }
@@ -146,7 +148,7 @@ unsafe impl GlobalAlloc for Forwarder {
             if let (Header { malloc: None, start }, None) = (header(block).read(), SCOPE.get().malloc)
                 && let (Some((old, offset)), Some((new, _))) = (with_header(layout), with_header(wanted))
             {
-                let start = System.realloc(start, old, new.size());
+                let start = Recycler.realloc(start, old, new.size());
                 if start.is_null() {
                     return start;
                 }

@@ -1,0 +1,213 @@
+//! A list of spare blocks of each size, for each thread, in front of the system's allocator.
+//!
+//! Every block is the system's own, so any thread may free it, and the lists can be given back at any time. A thread's
+//! next compile takes no lock and finds its pages already mapped.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::ptr::null_mut;
+
+const ALIGN: usize = 16;
+const LARGEST: usize = 8 << 20;
+/// The most that a thread keeps. Past it, the thread gives back all that it has.
+const MOST_KEPT: usize = 32 << 20;
+
+/// Sizes go up by the alignment to 128 bytes, and then by four steps to each doubling.
+#[inline(always)]
+const fn class_of(size: usize) -> usize {
+    let last = size - 1;
+    let shift = (last | 64).ilog2() as usize - 2;
+    (shift - 4) * 4 + (last >> shift)
+}
+
+const CLASSES: usize = class_of(LARGEST) + 1;
+
+static SIZES: [u32; CLASSES] = {
+    let (mut sizes, mut class) = ([0; CLASSES], 0);
+    while class < CLASSES {
+        sizes[class] = if class < 4 { (class + 1) << 4 } else { (class % 4 + 5) << (class / 4 + 3) } as u32;
+        class += 1;
+    }
+    sizes
+};
+
+#[inline(always)]
+fn class_for(size: usize, align: usize) -> Option<usize> {
+    (size.wrapping_sub(1) < LARGEST && align <= ALIGN).then(|| class_of(size).min(CLASSES - 1))
+}
+
+#[inline(always)]
+fn layout_of(class: usize) -> Layout {
+    // SAFETY: the alignment is a power of two, and every size is small.
+    unsafe { Layout::from_size_align_unchecked(SIZES[class] as usize, ALIGN) }
+}
+
+struct Spares {
+    /// The first block of each class. A spare block starts with the address of the next.
+    heads: [Cell<*mut u8>; CLASSES],
+    /// How many more bytes may be kept. There is no room until the `Keeper` exists, or after it is gone.
+    room: Cell<usize>,
+}
+
+/// Gives the spares back when its thread ends.
+struct Keeper;
+
+thread_local! {
+    static SPARES: Spares = const { Spares { heads: [const { Cell::new(null_mut()) }; CLASSES], room: Cell::new(0) } };
+    static KEEPER: Keeper = const { Keeper };
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        SPARES.with(|spares| spares.give_back(0));
+    }
+}
+
+impl Spares {
+    #[inline(always)]
+    fn take(&self, class: usize) -> *mut u8 {
+        let block = self.heads[class].get();
+        if !block.is_null() {
+            // SAFETY: `keep` wrote the link.
+            self.heads[class].set(unsafe { block.cast::<*mut u8>().read() });
+            self.room.set(self.room.get() + SIZES[class] as usize);
+        }
+        block
+    }
+
+    /// # Safety
+    /// `block` is an unused block of this class.
+    #[inline(always)]
+    unsafe fn keep(&self, block: *mut u8, class: usize) -> bool {
+        let Some(room) = self.room.get().checked_sub(SIZES[class] as usize) else { return false };
+        self.room.set(room);
+        // SAFETY: the smallest block holds a pointer.
+        unsafe { block.cast::<*mut u8>().write(self.heads[class].replace(block)) };
+        true
+    }
+
+    #[cold]
+    fn give_back(&self, room: usize) {
+        for class in 0..CLASSES {
+            while let Some(block) = std::ptr::NonNull::new(self.take(class)) {
+                // SAFETY: the system gave it with this layout.
+                unsafe { System.dealloc(block.as_ptr(), layout_of(class)) };
+            }
+        }
+        self.room.set(room);
+    }
+}
+
+/// A global allocator.
+pub struct Recycler;
+
+// SAFETY: a block that has a class is always taken from and given to the system with that class's layout, which is
+// large enough and aligned enough. It is in at most one list, and only while it is unused.
+unsafe impl GlobalAlloc for Recycler {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promises, and no class has size zero.
+        unsafe {
+            let Some(class) = class_for(layout.size(), layout.align()) else { return System.alloc(layout) };
+            let spare = SPARES.with(|spares| spares.take(class));
+            if spare.is_null() { System.alloc(layout_of(class)) } else { spare }
+        }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promises.
+        unsafe {
+            let Some(class) = class_for(layout.size(), layout.align()) else { return System.dealloc(block, layout) };
+            if !SPARES.with(|spares| spares.keep(block, class)) {
+                System.dealloc(block, layout_of(class));
+                make_room();
+            }
+        }
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promises.
+        unsafe {
+            if class_for(layout.size(), layout.align()).is_none() {
+                return System.alloc_zeroed(layout);
+            }
+            let block = self.alloc(layout);
+            if !block.is_null() {
+                block.write_bytes(0, layout.size());
+            }
+            block
+        }
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller promises that the new layout is valid.
+        unsafe {
+            match [layout.size(), size].map(|size| class_for(size, layout.align())) {
+                [None, None] => System.realloc(block, layout, size),
+                [old, new] if old == new => block,
+                _ => {
+                    let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+                    if !moved.is_null() {
+                        moved.copy_from_nonoverlapping(block, size.min(layout.size()));
+                        self.dealloc(block, layout);
+                    }
+                    moved
+                }
+            }
+        }
+    }
+}
+
+#[cold]
+fn make_room() {
+    if KEEPER.try_with(|_| ()).is_ok() {
+        SPARES.with(|spares| spares.give_back(MOST_KEPT));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[global_allocator]
+    static ALLOCATOR: Recycler = Recycler;
+
+    #[test]
+    fn each_size_gets_the_smallest_class_that_holds_it() {
+        for size in (1..5000).chain(SIZES.iter().flat_map(|&size| [size - 1, size, size + 1].map(|it| it as usize))) {
+            assert_eq!(class_for(size, 1), SIZES.iter().position(|&holds| holds as usize >= size), "{size}");
+        }
+        assert_eq!(class_for(8, 32), None);
+    }
+
+    #[test]
+    fn contents_survive_growing_shrinking_and_a_change_of_thread() {
+        let mut numbers = std::thread::spawn(|| (0..3 << 20).filter(|_| true).collect::<Vec<u32>>()).join().unwrap();
+        while !numbers.is_empty() {
+            assert!(numbers.iter().copied().eq(0..numbers.len() as u32));
+            numbers.truncate(numbers.len() / 3);
+            numbers.shrink_to_fit();
+        }
+    }
+
+    #[test]
+    fn a_spare_block_is_reused_and_zeroed() {
+        drop(vec![1u8; 1]);
+        let sevens = vec![7u8; 3000];
+        let address = sevens.as_ptr().addr();
+        drop(sevens);
+        let zeros = vec![0u8; 3001];
+        assert_eq!(zeros.as_ptr().addr(), address);
+        assert!(zeros.iter().all(|&byte| byte == 0));
+    }
+
+    #[test]
+    fn a_thread_keeps_no_more_than_its_limit() {
+        drop((0..20).map(|_| Vec::<u8>::with_capacity(LARGEST)).collect::<Vec<_>>());
+        let kept = std::iter::from_fn(|| std::ptr::NonNull::new(SPARES.with(|spares| spares.take(CLASSES - 1))));
+        assert!(kept.count() * LARGEST <= MOST_KEPT);
+    }
+}
