@@ -48,7 +48,8 @@ pub fn parameters(cx: &Context, func: &Function, role: Option<Role<'_>>) -> Vec<
     };
     let as_parameter = |id| {
         let (name, ty) = (cx.global(id).name.clone(), cx.global(id).ty);
-        Param { name, ty, direction: if ty.space() == Some(Space::Payload) { Direction::InOut } else { Direction::In } }
+        let direction = if ty.space() == Some(Space::Payload) { Direction::InOut } else { Direction::In };
+        Param { name, ty, direction, ..Param::default() }
     };
     ray_parameters(cx, role.entry).map(as_parameter).collect()
 }
@@ -109,8 +110,8 @@ impl Symbols {
         let is_internal = role.is_none() && func.linkage == Linkage::Internal;
         module.function_mut(id).linkage = if is_internal { dx::Linkage::Internal } else { dx::Linkage::External };
         module.function_mut(id).loc = func.loc;
-        let mut annotate = |ty: Type, direction: Direction| {
-            let mut field = types.field(&Member { ty: ty.pointee(), ..Member::default() }, None);
+        let mut annotate = |ty: Type, direction: Direction, row_major: bool| {
+            let mut field = types.field(&Member { ty: ty.pointee(), row_major, ..Member::default() }, None);
             let handle = cx
                 .types
                 .as_handle(cx.types.innermost(ty.pointee()))
@@ -120,8 +121,8 @@ impl Symbols {
         };
         let is_flattened = role.is_some_and(|role| !crate::entry::kind_of(role.entry.stage).is_ray_tracing());
         FunctionAnnotation {
-            result: annotate(func.result, if is_flattened { Direction::In } else { Direction::Out }),
-            parameters: params.iter().map(|param| annotate(param.ty, param.direction)).collect(),
+            result: annotate(func.result, if is_flattened { Direction::In } else { Direction::Out }, false),
+            parameters: params.iter().map(|param| annotate(param.ty, param.direction, param.row_major)).collect(),
         }
     }
 

@@ -152,7 +152,7 @@ impl<'a> TypeMap<'a> {
         let is_transposed = ty.is_matrix() && form == Form::Host && !row_major;
         let (count, lanes) = if is_transposed { (columns, rows) } else { (rows, columns) };
         let vector = module.types.vector(element, lanes);
-        if !ty.is_matrix() {
+        if !ty.is_matrix() || form == Form::Host && count == 1 {
             return vector;
         }
         let array = module.types.array(vector, count.into());
@@ -223,7 +223,7 @@ impl<'a> TypeMap<'a> {
             ..FieldAnnotation::default()
         };
         FieldAnnotation {
-            name: member.name.clone(),
+            name: if member.bit_fields.is_empty() { member.name.clone() } else { String::new() },
             offset,
             component: ty.element().map_or(ComponentType::Invalid, |scalar| component(scalar, member.norm)),
             matrix: ty.is_matrix().then(|| Matrix { rows: ty.rows(), columns: ty.lanes(), orientation }),

@@ -88,7 +88,7 @@ impl Unit<'_> {
         let is_named = |ty| types.as_struct(ty).is_some_and(|it| it.name != Symbol::EMPTY);
         match (types.kind(from), types.kind(to)) {
             (TyKind::Enum(_), _) if to.is_numeric() && types.as_enum(from).is_some_and(|it| !it.scoped) => {
-                Some(self.implicit_cost(types.arithmetic(from), to)? + Cost::WIDEN)
+                Some(self.implicit_cost(types.promoted(from), to)? + Cost::WIDEN)
             }
             (TyKind::Struct(_), TyKind::Struct(_)) if let Some(steps) = types.distance_to_base(from, to) => {
                 Some(Cost::WIDEN + Cost(steps.into()))

@@ -129,6 +129,8 @@ pub struct Buffer {
     pub is_texture_buffer: bool,
     /// How many namespaces are around it.
     pub depth: usize,
+    /// The index of the token that ends it.
+    pub last_token: usize,
     pub annotations: Annotations,
     pub span: Span,
 }

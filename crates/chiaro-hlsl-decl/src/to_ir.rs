@@ -86,7 +86,9 @@ impl Unit<'_> {
             Member { name, ty: self.ir_type(ir, base), ..Member::default() }
         }));
         for field in definition.fields.iter().filter(|field| field.bits.is_none_or(|bits| bits.width > 0)) {
-            let member = self.ir_member(ir, &field.variable);
+            let mut member = self.ir_member(ir, &field.variable);
+            // In a struct, DXC aligns a matrix by the default order and not by its own.
+            member.aligns_transposed = member.ty.is_matrix() && member.row_major != self.options.row_major;
             let bit_field = field.bits.zip(member.ty.element()).map(|(bits, scalar)| BitField {
                 name: member.name.clone(),
                 scalar,

@@ -132,6 +132,7 @@ pub struct StructDef {
     /// The scalars and objects in it, saturating.
     pub leaves: u64,
     pub has_objects: bool,
+    pub has_bit_fields: bool,
     pub span: Span,
 }
 
@@ -156,6 +157,9 @@ pub struct EnumDef {
     pub underlying: Base,
     /// Whether it is an `enum class`.
     pub scoped: bool,
+    /// Whether it names no type and its values fit both `int` and `uint`. It computes as the first, and its bit-fields
+    /// are unsigned.
+    pub is_either_sign: bool,
 }
 
 #[derive(Debug)]
@@ -229,8 +233,18 @@ impl TypeTable {
         let parts = || base.into_iter().chain(fields.iter().map(|field| field.variable.ty));
         let leaves = parts().fold(0, |sum: u64, part| sum.saturating_add(self.leaves(part)));
         let has_objects = parts().any(|part| self.has_objects(part));
+        let has_bit_fields =
+            fields.iter().any(|field| field.bits.is_some()) || parts().any(|part| self.has_bit_fields(part));
         if let Some(definition) = self.as_struct_mut(ty) {
-            *definition = StructDef { base, fields, complete: true, leaves, has_objects, ..std::mem::take(definition) };
+            *definition = StructDef {
+                base,
+                fields,
+                complete: true,
+                leaves,
+                has_objects,
+                has_bit_fields,
+                ..std::mem::take(definition)
+            };
         }
     }
 
@@ -260,6 +274,13 @@ impl TypeTable {
         }
     }
 
+    pub fn as_enum_mut(&mut self, ty: Ty) -> Option<&mut EnumDef> {
+        match self.kind(ty) {
+            TyKind::Enum(index) => Some(&mut self.enums[index as usize]),
+            _ => None,
+        }
+    }
+
     pub fn as_object(&self, ty: Ty) -> Option<Object> {
         match self.kind(ty) {
             TyKind::Object(object) => Some(object),
@@ -271,6 +292,20 @@ impl TypeTable {
     #[inline]
     pub fn arithmetic(&self, ty: Ty) -> Ty {
         if ty.is_numeric() { ty } else { self.as_enum(ty).map_or(ty, |definition| Ty::scalar(definition.underlying)) }
+    }
+
+    /// The type that an enum computes as. Any other type gives itself.
+    #[inline]
+    pub fn promoted(&self, ty: Ty) -> Ty {
+        match ty.is_numeric() {
+            true => ty,
+            false if self.as_enum(ty).is_some_and(|definition| definition.is_either_sign) => Ty::INT,
+            false => self.arithmetic(ty),
+        }
+    }
+
+    pub fn has_bit_fields(&self, ty: Ty) -> bool {
+        self.as_struct(self.innermost(ty)).is_some_and(|definition| definition.has_bit_fields)
     }
 
     /// A type without its outer arrays.

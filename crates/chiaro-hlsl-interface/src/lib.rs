@@ -21,7 +21,7 @@ use chiaro_source::Symbol;
 pub use annotations::check_annotations;
 pub use mangle::mangle_function;
 pub use uniforms::{Uniforms, declare_uniforms};
-pub use vulkan::{decorations, require};
+pub use vulkan::{decorations, is_reference, require};
 
 /// What kind of declaration carries an annotation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub struct Uniform {
 pub struct Program<'a> {
     /// In source order.
     pub uniforms: &'a [Uniform],
-    /// Each with the number of uniforms that come before it.
+    /// Each with the number of uniforms that come before its end.
     pub buffers: &'a [(Buffer, usize)],
     pub functions: &'a [FunctionDecl],
     pub has_body: &'a [bool],

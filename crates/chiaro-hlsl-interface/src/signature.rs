@@ -64,8 +64,17 @@ impl Signature {
                 ));
             }
         }
-        let mut walk =
-            Walk { unit, cx, signature: self, port, leaves: Vec::new(), splits_arrays, next: 0, warnings: Vec::new() };
+        let mut walk = Walk {
+            unit,
+            cx,
+            signature: self,
+            port,
+            leaves: Vec::new(),
+            splits_arrays,
+            in_array: false,
+            next: 0,
+            warnings: Vec::new(),
+        };
         walk.variable(variable, port.ty, &mut Inherited::default())?;
         let Walk { leaves, warnings, .. } = walk;
         warnings.into_iter().for_each(|warning| unit.diagnostics.push(warning));
@@ -141,6 +150,8 @@ struct Walk<'a, 'u> {
     port: Port<'a>,
     leaves: Vec<Varying>,
     splits_arrays: bool,
+    /// Whether it is inside an array of structs that is split by member.
+    in_array: bool,
     next: usize,
     #[expect(clippy::vec_box, reason = "diagnostics travel boxed")]
     warnings: Vec<Box<Diagnostic>>,
@@ -178,6 +189,9 @@ impl<'a> Walk<'a, '_> {
             own.flags
                 .extend(INTERPOLATION.iter().filter(|pair| variable.modifiers.contains(pair.0)).map(|pair| pair.1));
         }
+        let inherits =
+            !variable.modifiers.intersects(Modifiers::INTERPOLATION) || self.unit.types.as_struct(ty).is_some();
+        own.flags.set(VaryingFlags::INHERITED, inherits && own.flags.contains(VaryingFlags::FLAT));
         if variable.modifiers.contains(Modifiers::PRECISE) {
             own.flags |= VaryingFlags::PRECISE;
         }
@@ -206,14 +220,42 @@ impl<'a> Walk<'a, '_> {
                 (0..length).try_for_each(|_| self.part(variable, element, inherited))
             }
             TyKind::Array(element, Some(length)) if types.as_struct(types.innermost(element)).is_some() => {
-                let first = self.next;
-                (0..length).try_for_each(|_| {
+                if self.stays_whole(ty, inherited) {
+                    inherited.flags |= VaryingFlags::WHOLE;
+                    return self.leaf(variable, ty, inherited);
+                }
+                let (first, outer) = (self.next, std::mem::replace(&mut self.in_array, true));
+                for _ in 0..length {
                     self.next = first;
-                    self.part(variable, element, inherited)
-                })
+                    self.part(variable, element, inherited)?;
+                }
+                self.in_array = outer;
+                Ok(())
             }
             _ => self.leaf(variable, ty, inherited),
         }
+    }
+
+    /// Whether an array of structs is one variable, as DXC has it for Vulkan. All its members are then interpolated alike.
+    fn stays_whole(&self, ty: Ty, inherited: &Inherited) -> bool {
+        let Some((name, ..)) = inherited.semantic else { return false };
+        if self.unit.options.target != Target::Spirv || self.in_array {
+            return false;
+        }
+        match self.port.point {
+            Point::VertexIn => semantics::system_name(name).is_none(),
+            Point::PixelOut => name.eq_ignore_ascii_case("SV_Target"),
+            _ => {
+                let is_flat = inherited.flags.contains(VaryingFlags::FLAT);
+                semantics::system_name(name).is_none()
+                    && (is_flat || self.is_all_floats(ty))
+                    && !states_interpolation(self.unit, ty)
+            }
+        }
+    }
+
+    fn is_all_floats(&self, ty: Ty) -> bool {
+        self.unit.types.leaf_types(ty).all(|leaf| leaf.base().is_some_and(Base::is_float))
     }
 
     fn leaf(&mut self, variable: &Variable, ty: Ty, inherited: &mut Inherited) -> Result<()> {
@@ -295,7 +337,9 @@ impl<'a> Walk<'a, '_> {
         {
             return Err(self.fault(variable, "a shader can read only one 'SV_Coverage' or 'SV_InnerCoverage'".into()));
         }
-        if let Some(reason) = self.why_not_interpolated(ty).filter(|_| inherited.flags.intersects(INTERPOLATED)) {
+        if inherited.flags.intersects(INTERPOLATED)
+            && let Some(reason) = self.why_not_interpolated(ty)
+        {
             return Err(self.fault(variable, format!("'{name}' can only be 'nointerpolation': {reason}")));
         }
         let blend_index = vulkan::attribute(unit, annotations, "vk::index");
@@ -326,10 +370,9 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn why_not_interpolated(&self, ty: Ty) -> Option<&'static str> {
-        let is_float = self.unit.types.innermost(ty).base().is_some_and(Base::is_float);
         match (self.unit.options.target, self.port.point) {
             (Target::Dxil, Point::MeshPrimitiveOut) => Some("it belongs to a primitive"),
-            (_, Point::PixelIn) if !is_float => Some("it is not a float"),
+            (_, Point::PixelIn) if !self.is_all_floats(ty) => Some("it is not a float"),
             _ => None,
         }
     }
@@ -358,6 +401,18 @@ impl<'a> Walk<'a, '_> {
             Some(value) => Ok(Some(value.builtin)),
         }
     }
+}
+
+/// Whether any member of a struct, or of an array of them, says how it is interpolated.
+fn states_interpolation(unit: &Unit, ty: Ty) -> bool {
+    let Some(definition) = unit.types.as_struct(unit.types.innermost(ty)).filter(|it| it.leaves > 0) else {
+        return false;
+    };
+    let states = |member: &Variable| {
+        member.modifiers.intersects(Modifiers::INTERPOLATION) || states_interpolation(unit, member.ty)
+    };
+    definition.base.is_some_and(|base| states_interpolation(unit, base))
+        || definition.fields.iter().any(|field| states(&field.variable))
 }
 
 /// What the type of an input or output ought to be, if it is not that.

@@ -50,6 +50,7 @@ pub const IMAGE_FORMATS: &[(&str, u32)] = &[
 ];
 
 const BUILTIN_DECORATION: u32 = 11;
+const ALIASED_DECORATION: u32 = 20;
 const LOCATION_DECORATION: u32 = 30;
 
 /// The execution mode that an attribute with no arguments stands for.
@@ -78,6 +79,13 @@ pub fn attribute<'a>(unit: &Unit, annotations: &'a Annotations, name: &str) -> O
 
 pub fn number(unit: &Unit, annotations: &Annotations, name: &str) -> Option<u32> {
     attribute(unit, annotations, name)?.int(0)
+}
+
+/// Whether inline SPIR-V says that a parameter is a pointer, which others may alias.
+pub fn is_reference(unit: &Unit, annotations: &Annotations) -> bool {
+    attributes(unit, annotations).iter().any(|it| {
+        it.name == "vk::ext_reference" || it.name == "vk::ext_decorate" && it.int(0) == Some(ALIASED_DECORATION)
+    })
 }
 
 pub fn execution_modes(unit: &Unit, annotations: &Annotations) -> Vec<ForeignDecoration> {

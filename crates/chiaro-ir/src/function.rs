@@ -137,6 +137,8 @@ pub struct Param {
     pub name: String,
     pub ty: Type,
     pub direction: Direction,
+    /// Whether the matrices that it points to, alone or in an array, have contiguous rows where a linker sees them.
+    pub row_major: bool,
 }
 
 /// Names here are those that linkers see.

@@ -32,7 +32,7 @@ pub enum GlobalKind {
     Varying(Varying),
     /// Inputs or outputs held in structs and arrays of structs: one for each leaf (a member that holds no struct), in
     /// depth-first order. Legalisation splits it into a `Varying` for each leaf, whose type is the leaf's inside every
-    /// array on the way to it.
+    /// array on the way to it. A varying that is `WHOLE` stands for the outermost array of structs around its place.
     Varyings(Vec<Varying>),
     /// A scalar that the host may set.
     SpecConstant { id: u32, default: Value },

@@ -158,7 +158,12 @@ impl Layouts {
                 in_min_precision = !in_min_precision;
                 next = round_up(next, REGISTER);
             }
-            let offset = vulkan.unwrap_or_else(|| self.first_fit(member.ty, layout, next));
+            let offset = match vulkan {
+                None if rules == Rules::ConstantBuffer && member.ty.is_matrix() => {
+                    place_matrix(member, next, || is_buffer_scope(types, ty))
+                }
+                _ => vulkan.unwrap_or_else(|| self.first_fit(member.ty, layout, next)),
+            };
             offsets.push(offset);
             next = offset.saturating_add(layout.size);
             end = end.max(next);
@@ -189,12 +194,23 @@ impl Layouts {
     }
 }
 
+/// The offset of a matrix in one of Direct3D's constant buffers.
+fn place_matrix(member: &Member, next: u32, is_variable: impl FnOnce() -> bool) -> u32 {
+    let (ty, bytes) = (member.ty, member.ty.element().map_or(4, Scalar::bytes));
+    let vectors = if member.row_major != member.aligns_transposed { ty.rows() } else { ty.lanes() };
+    // DXC does not align a buffer's own matrices for their scalar, and finds them the room of 32-bit lanes.
+    let is_plain = bytes >= 4 && next.is_multiple_of(bytes) || !is_variable();
+    let (offset, lane) = if is_plain { (round_up(next, bytes), bytes) } else { (next, bytes.max(4)) };
+    let fits = vectors == 1 && offset % REGISTER + lane * ty.rows() * ty.lanes() <= REGISTER;
+    if fits { offset } else { round_up(offset, REGISTER) }
+}
+
 fn is_one_vector(numeric: Type) -> bool {
     numeric.rows() == 1 || numeric.lanes() == 1
 }
 
 fn is_min_precision(member: &Member) -> bool {
-    member.ty.element().is_some_and(Scalar::is_min_precision)
+    member.packs_as_min_precision || member.ty.element().is_some_and(Scalar::is_min_precision)
 }
 
 /// Whether a struct lists the variables of a `cbuffer`. Those alone start a new register where precision changes.

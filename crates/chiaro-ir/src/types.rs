@@ -273,6 +273,10 @@ pub struct Member {
     pub ty: Type,
     /// Whether a matrix's rows, rather than its columns, are contiguous in a buffer. It reaches through arrays.
     pub row_major: bool,
+    /// Whether Direct3D finds this matrix's place in a register as if it had the other order.
+    pub aligns_transposed: bool,
+    /// Whether Direct3D keeps it out of the registers of full precision, whatever its type.
+    pub packs_as_min_precision: bool,
     pub norm: Norm,
     pub precise: bool,
     /// The byte offset from `packoffset` or `register(c)`.

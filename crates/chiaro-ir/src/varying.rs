@@ -48,6 +48,10 @@ bitflags::bitflags! {
         const PER_PRIMITIVE = 1 << 9;
         /// A matrix takes one signature row for each of its rows, not each of its columns.
         const ROW_MAJOR = 1 << 10;
+        /// Its interpolation is that of a struct around it.
+        const INHERITED = 1 << 11;
+        /// It is an array of structs, which stays in one piece.
+        const WHOLE = 1 << 12;
     }
 }
 

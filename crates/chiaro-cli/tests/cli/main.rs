@@ -5,6 +5,7 @@ mod compile;
 mod dxc;
 mod dxil_tools;
 mod glsl;
+mod hlsl;
 mod reflect;
 mod run;
 mod spirv_tools;

@@ -89,7 +89,7 @@ impl<'u> Unit<'u> {
                 Some(contents) => (self.ty(cx, contents)?.pointer(Space::Function), stated.unwrap_or(Direction::InOut)),
                 None => (self.passed(cx, ty)?, Direction::In),
             };
-            params.push(Param { name: format!("parameter{index}"), ty, direction });
+            params.push(Param { name: format!("parameter{index}"), ty, direction, ..Param::default() });
         }
         let mut func = Function::new(&source.name, params, self.passed(cx, result)?, Loc::default());
         if is_visible || source.name.starts_with(INITIALISER_PREFIX) && self.shader.is_library() {

@@ -57,6 +57,9 @@ impl Selector<'_, '_> {
                 let lanes = joined();
                 (0..count as u32).map(|position| lanes[lane_at(imm, position) as usize]).collect()
             }
+            Op::ExtractDynamic if args[0].ty.rows() > 2 && self.suits_table(first) => {
+                self.row_of_table(first, count, args[1].lanes[0])
+            }
             Op::ExtractDynamic => self.choose(first, count, args[1].lanes[0]),
             Op::InsertDynamic => {
                 let (part, index) = (&args[1].lanes, args[2].lanes[0]);

@@ -173,9 +173,18 @@ impl Selector<'_, '_> {
             let byte = offset.constant.wrapping_add(start);
             let register = self.offset_value(Offset { constant: 0, ..offset }, byte / REGISTER);
             let position = byte % REGISTER / scalar.bytes();
-            let value = if is_texture {
-                let words = self.dx_fields(DxOp::BufferLoad, Scalar::U32, 4, &[handle, register, Value::ABSENT]);
-                self.repack(&words, Scalar::U32, in_buffer(scalar))[position as usize]
+            let value = if byte % scalar.bytes() != 0 {
+                // A matrix may start wherever the variable before it ends.
+                let piece = if byte % 4 == 0 { Scalar::U32 } else { Scalar::U16 };
+                let read = |step| {
+                    let byte = byte.wrapping_add(step);
+                    let register = self.offset_value(Offset { constant: 0, ..offset }, byte / REGISTER);
+                    self.register(handle, register, piece, is_texture)[(byte % REGISTER / piece.bytes()) as usize]
+                };
+                let pieces: Lanes = (0..scalar.bytes()).step_by(piece.bytes() as usize).map(read).collect();
+                self.repack(&pieces, piece, in_buffer(scalar))[0]
+            } else if is_texture {
+                self.register(handle, register, in_buffer(scalar), true)[position as usize]
             } else {
                 let ty = Type::vector(stored(scalar), REGISTER / scalar.bytes());
                 let loaded = self.dx(DxOp::CBufferLoadLegacy, ty, &[handle, register]);
@@ -184,6 +193,15 @@ impl Selector<'_, '_> {
             self.r.b.convert(value, signless(scalar))
         };
         scalars.iter().zip(0..).map(load).collect()
+    }
+
+    /// All of one register, as lanes of a scalar.
+    fn register(&mut self, handle: Value, register: Value, scalar: Scalar, is_texture: bool) -> Lanes {
+        if !is_texture {
+            return self.dx_fields(DxOp::CBufferLoadLegacy, scalar, REGISTER / scalar.bytes(), &[handle, register]);
+        }
+        let words = self.dx_fields(DxOp::BufferLoad, Scalar::U32, 4, &[handle, register, Value::ABSENT]);
+        self.repack(&words, Scalar::U32, scalar)
     }
 
     /// The scalar that one load or store moves, and how many of them make a lane.

@@ -189,6 +189,31 @@ impl Selector<'_, '_> {
         Ok(if length.is_some() { self.r.b.access(storage, index) } else { storage })
     }
 
+    /// Whether lanes are constants that memory holds as they are.
+    pub(super) fn suits_table(&self, lanes: &[Value]) -> bool {
+        let constants = &self.r.b.cx.constants;
+        lanes.iter().all(|&lane| constants.bits(lane).is_some() && constants.ty(lane) != Type::BOOL)
+    }
+
+    /// A row of a constant matrix, read from a table of its columns. With three rows, that is as short as choosing.
+    pub(super) fn row_of_table(&mut self, lanes: &[Value], columns: usize, row: Value) -> Lanes {
+        let (rows, b) = (lanes.len() / columns, &mut self.r.b);
+        let by_columns: Vec<Value> = (0..lanes.len()).map(|at| lanes[at % rows * columns + at / rows]).collect();
+        let ty = b.cx.types.array(b.type_of(lanes[0]), lanes.len() as u32);
+        let contents = b.cx.constants.composite(ty, &by_columns);
+        let table = *self.unit.tables.entry(contents).or_insert_with(|| {
+            let kind = GlobalKind::Variable(Some(contents));
+            Value::global(b.cx.add_global(Global::new("matrix", ty.pointer(Space::Constant), kind, b.loc)))
+        });
+        let row = Offset { dynamic: Some(b.convert(row, Scalar::U32)), constant: 0 };
+        let read = |column| {
+            let index = self.offset_value(row, (column * rows) as u32);
+            let pointer = self.r.b.access(table, index);
+            self.r.b.load(pointer)
+        };
+        (0..columns).map(read).collect()
+    }
+
     /// The handle of the ray query that an old pointer names.
     pub(super) fn query(&mut self, pointer: Value) -> Result<Value> {
         let place = self.place(pointer);

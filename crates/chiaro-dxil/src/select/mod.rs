@@ -42,9 +42,11 @@ pub(crate) struct Unit<'a> {
     whole_globals: FxHashSet<Value>,
     flat_globals: FxHashMap<Value, Rc<[flat::Leaf]>>,
     own_resources: FxHashMap<(Value, u32), Value>,
+    /// The global that holds each constant matrix whose row is chosen at run time.
+    tables: FxHashMap<Value, Value>,
     /// The variable that says whether this is a helper lane, if the code asks before Shader Model 6.6.
     helper_flag: Option<Value>,
-    is_one_function: bool,
+    functions: &'a [Function],
     constant_layouts: Layouts,
     structured_layouts: Layouts,
     expansions: FxHashMap<arithmetic::ExpansionKey, Rc<Function>>,
@@ -53,7 +55,7 @@ pub(crate) struct Unit<'a> {
 impl<'a> Unit<'a> {
     pub fn new(
         cx: &mut Context,
-        functions: &[Function],
+        functions: &'a [Function],
         options: &'a Options,
         budget: &'a Budget,
         elements: &'a FxHashMap<GlobalId, u32>,
@@ -68,7 +70,8 @@ impl<'a> Unit<'a> {
                 .filter(|root| !root.is_inst())
                 .collect(),
             own_resources: FxHashMap::default(),
-            is_one_function: functions.len() == 1,
+            tables: FxHashMap::default(),
+            functions,
             helper_flag: stage::helper_flag(cx, functions, options),
             flat_globals: FxHashMap::default(),
             constant_layouts: Layouts::new(Rules::ConstantBuffer),
@@ -93,6 +96,8 @@ impl<'a> Unit<'a> {
             pool: Vec::with_capacity(old.insts.len() * 2),
             non_uniform: Vec::new(),
             whole_locals,
+            row_major_roots: place::row_major_roots(self.functions, old),
+            helper_flag: None,
             copies_queries,
             flat_locals: FxHashMap::default(),
 
@@ -118,6 +123,10 @@ struct Selector<'a, 'u> {
     /// Whether each old value comes from a `non_uniform`. It is empty if the function has none.
     non_uniform: Vec<bool>,
     whole_locals: FxHashSet<Value>,
+    /// The parameters, and the variables that are passed to others, whose matrices have contiguous rows.
+    row_major_roots: Vec<Value>,
+    /// A pointer to the word that says whether this is a helper lane, if the code asks before Shader Model 6.6.
+    helper_flag: Option<Value>,
     copies_queries: bool,
     flat_locals: FxHashMap<Value, Rc<[flat::Leaf]>>,
 }

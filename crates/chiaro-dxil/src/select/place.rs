@@ -70,6 +70,18 @@ pub fn escaping_roots(cx: &Context, func: &Function) -> impl Iterator<Item = Val
     passed.chain(func.values().filter_map(holds_handle)).map(|pointer| root_of(func, pointer))
 }
 
+/// The parameters and the arguments of a function that point to matrices with contiguous rows.
+pub fn row_major_roots(functions: &[Function], func: &Function) -> Vec<Value> {
+    if !functions.iter().flat_map(|other| &other.params).any(|param| param.row_major) {
+        return Vec::new();
+    }
+    let calls = func.values().filter(|&value| func.inst(value).op == Op::Call);
+    let passed = calls
+        .flat_map(|call| functions[func.inst(call).imm as usize].params.iter().zip(func.args(call).iter().copied()));
+    let pairs = func.params.iter().zip(func.values()).chain(passed);
+    pairs.filter(|(param, _)| param.row_major).map(|(_, pointer)| root_of(func, pointer)).collect()
+}
+
 /// Which values are computed from a `non_uniform` index.
 pub fn find_non_uniform(func: &Function) -> Vec<bool> {
     let (tree, mut marked) = (Tree::new(func), vec![false; func.insts.len()]);
@@ -160,9 +172,17 @@ impl Selector<'_, '_> {
         let by_lanes =
             matches!(place.space, Space::Function | Space::Private | Space::Constant) && !self.is_whole(place);
         let is_target = place.space == Space::Output && self.stage == Some(Stage::Pixel);
-        let is_chosen =
-            |step: &Step| is_target || in_registers && step.of.is_numeric() || by_lanes && step.of.is_vector();
+        let is_chosen = |step: &Step| {
+            let is_register = || place.space == Space::Uniform && step.of.is_matrix() && self.is_row_major(place);
+            is_target || in_registers && step.of.is_numeric() && !is_register() || by_lanes && step.of.is_vector()
+        };
         place.steps.iter().any(|step| step.constant.is_none() && is_chosen(step))
+    }
+
+    /// Whether the innermost member on the way to a place holds matrices by rows.
+    fn is_row_major(&self, place: &Place) -> bool {
+        let member = |step: &Step| self.r.b.cx.types.as_struct(step.of)?.members.get(step.constant? as usize);
+        place.steps.iter().rev().find_map(member).is_some_and(|member| member.row_major)
     }
 
     pub(super) fn variable(&mut self, var: Value) -> Result<Lanes> {
@@ -323,7 +343,7 @@ impl Selector<'_, '_> {
 
     /// A pointer to one scalar, or a handle, in memory that keeps its type. A matrix takes one index, in memory order.
     fn member_pointer(&mut self, place: &Place, lane: u32) -> Result<Value> {
-        let (mut indices, mut row_major) = (Lanes::new(), false);
+        let (mut indices, mut row_major) = (Lanes::new(), self.row_major_roots.contains(&place.root));
         for step in place.steps.iter().filter(|step| !step.of.is_numeric()) {
             if let (Some(definition), Some(member)) = (self.r.b.cx.types.as_struct(step.of), step.constant) {
                 row_major = definition.members[member as usize].row_major;

@@ -28,23 +28,21 @@ fn legacy_barrier(barrier: Barrier) -> Option<u32> {
 pub fn helper_flag(cx: &mut Context, functions: &[Function], options: &Options) -> Option<Value> {
     let asks = |inst: &Inst| inst.op == Op::SystemState && inst.imm == Builtin::HelperLane as u32;
     (options.shader_model_minor < 6 && functions.iter().any(|func| func.insts.iter().any(asks))).then(|| {
-        let kind = GlobalKind::Variable(Some(cx.u32(0)));
-        Value::global(cx.add_global(Global::new(
-            "dx.ishelper",
-            Type::U32.pointer(Space::Private),
-            kind,
-            Loc::default(),
-        )))
+        // Libraries share DXC's scalar. Optimised shaders have only arrays in memory, and vkd3d refuses anything else.
+        let ty = if options.library { Type::U32 } else { cx.types.array(Type::U32, 1) };
+        let kind = GlobalKind::Variable(Some(cx.zero(ty)));
+        Value::global(cx.add_global(Global::new("dx.ishelper", ty.pointer(Space::Private), kind, Loc::default())))
     })
 }
 
 impl Selector<'_, '_> {
     pub(super) fn system_scalar(&mut self, builtin: Builtin, row: u32, column: u32) -> Result<Value> {
-        match (builtin, self.unit.helper_flag) {
+        match (builtin, self.helper_flag) {
             (Builtin::HelperLane, Some(flag)) => {
                 let flag = self.r.b.load(flag);
                 return Ok(self.r.b.convert(flag, Scalar::Bool));
             }
+            (Builtin::HelperLane, None) if !self.has_model(6) => return Ok(self.r.b.bool(false)),
             // A pixel shader only runs for primitives that were not culled.
             (Builtin::CullPrimitive, _) => return Ok(self.r.b.bool(false)),
             _ => {}
@@ -59,16 +57,17 @@ impl Selector<'_, '_> {
     /// Before Shader Model 6.6, a helper lane is one that covers no sample or has discarded. A lone function keeps
     /// that in a local variable.
     pub(super) fn begin_helper_tracking(&mut self) {
-        if self.unit.helper_flag.is_some() && self.unit.is_one_function {
-            let (array, zero) = (self.r.b.cx.types.array(Type::U32, 1), self.u32(0));
-            let array = self.r.b.var(array);
-            let local = self.r.b.access(array, zero);
-            if self.stage != Some(Stage::Pixel) {
-                self.r.b.store(local, zero);
+        let Some(global) = self.unit.helper_flag else { return };
+        self.helper_flag = match self.stage {
+            _ if self.unit.options.library => Some(global),
+            Some(Stage::Pixel) if self.unit.functions.len() == 1 => {
+                let local = self.r.b.var(self.r.b.type_of(global).pointee());
+                Some(self.r.b.access_at(local, 0))
             }
-            self.unit.helper_flag = Some(local);
-        }
-        if let (Some(Stage::Pixel), Some(flag)) = (self.stage, self.unit.helper_flag) {
+            Some(Stage::Pixel) | None => Some(self.r.b.access_at(global, 0)),
+            Some(_) => None,
+        };
+        if let (Some(Stage::Pixel), Some(flag)) = (self.stage, self.helper_flag) {
             let coverage = self.dx(DxOp::Coverage, Type::U32, &[]);
             let is_helper = self.equals(coverage, 0);
             let is_helper = self.r.b.convert(is_helper, Scalar::U32);
@@ -77,7 +76,7 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn discard(&mut self, condition: Value) {
-        if let Some(flag) = self.unit.helper_flag {
+        if let Some(flag) = self.helper_flag {
             let b = &mut self.r.b;
             let (before, now) = (b.load(flag), b.convert(condition, Scalar::U32));
             let after = b.apply(Op::Or, &[before, now]);

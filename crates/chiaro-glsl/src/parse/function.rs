@@ -112,6 +112,7 @@ impl Parser<'_, '_, '_> {
             name: String::new(),
             ty: head.ty.pointer(Space::Function),
             direction: Direction::Out,
+            ..Param::default()
         });
         let lowered = params.iter().map(|param| {
             let direction = match param.qualifiers.flags & (Q::IN | Q::OUT) {
@@ -124,7 +125,7 @@ impl Parser<'_, '_, '_> {
                 ty if direction != Direction::In || self.in_memory(ty) => ty.pointer(Space::Function),
                 ty => ty,
             };
-            Param { name: self.text(param.name.text).into(), ty, direction }
+            Param { name: self.text(param.name.text).into(), ty, direction, ..Param::default() }
         });
         let result = if in_memory { Type::VOID } else { head.ty };
         let function = Function::new(

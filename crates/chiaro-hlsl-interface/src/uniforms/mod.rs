@@ -6,7 +6,7 @@ mod resource;
 use chiaro_hlsl_decl::{Annotations, Target, Unit, Variable};
 use chiaro_ir::resource::{HandleFlags, ResourceRole, StructPlace};
 use chiaro_ir::{
-    Builder, Context, Global, GlobalId, GlobalKind, HandleClass, HandleType, Member, Resource, Shape, Space,
+    Builder, Context, Global, GlobalId, GlobalKind, HandleClass, HandleType, Member, Resource, Scalar, Shape, Space,
     StructType, Type, Value, Varying,
 };
 use chiaro_source::{Diagnostic, Result, Span};
@@ -107,11 +107,9 @@ pub fn declare_uniforms(unit: &mut Unit, cx: &mut Context, program: &Program) ->
         }
         uniforms.storage.push(if data.is_some() { Storage::Member(slot) } else { Storage::Value(Type::U32, None) });
     }
-    for (block, &(ref buffer, start)) in program.buffers.iter().enumerate() {
+    for (block, &(ref buffer, end)) in program.buffers.iter().enumerate() {
         unit.diagnostics.report(check_buffer_register(buffer));
-        let inside =
-            program.uniforms[start..].iter().take_while(|uniform| uniform.buffer == Some(block as u32)).count();
-        items.push((order(unit, program, Item::Block(block), start + inside), Item::Block(block)));
+        items.push((order(unit, program, Item::Block(block), end), Item::Block(block)));
     }
     items.sort_by_key(|item| item.0);
 
@@ -143,13 +141,13 @@ pub fn declare_uniforms(unit: &mut Unit, cx: &mut Context, program: &Program) ->
 /// The key that sorts an item, which stands just before uniform `position`.
 ///
 /// Vulkan follows the source. Direct3D puts `$Globals` first, and ends with the resources inside structs and buffers,
-/// and then the texture buffers.
+/// and then the texture buffers. A buffer stands where it ends, and so after those inside it.
 fn order(unit: &Unit, program: &Program, item: Item, position: usize) -> (usize, usize, usize) {
     const TEXTURE_BUFFERS: usize = usize::MAX;
     let (group, tie) = match item {
         Item::Block(block) => match program.buffers.get(block) {
-            Some((buffer, _)) => (if buffer.is_texture_buffer { TEXTURE_BUFFERS } else { 1 }, block),
-            None => (0, block),
+            Some((buffer, _)) => (if buffer.is_texture_buffer { TEXTURE_BUFFERS } else { 1 }, buffer.last_token),
+            None => (0, usize::MAX - 1),
         },
         Item::Uniform(index) => {
             let uniform = &program.uniforms[index];
@@ -179,6 +177,8 @@ fn block_member(unit: &mut Unit, cx: &mut Context, program: &Program, uniform: &
     let variable = &uniform.variable;
     let mut member = Member { ty, ..unit.ir_member(&mut cx.types, variable) };
     member.decorations = vulkan::decorations(unit, cx, &variable.annotations);
+    // DXC takes the single bits of a matrix of booleans for minimum precision.
+    member.packs_as_min_precision = ty.is_matrix() && ty.element() == Some(Scalar::Bool) && !unit.options.native_16bit;
     let depth = uniform.buffer.map_or(0, |buffer| program.buffers[buffer as usize].0.depth);
     if let Some(namespaces @ [_, ..]) = uniform.namespaces.get(depth..) {
         member.name = qualified(unit, namespaces, variable.name);

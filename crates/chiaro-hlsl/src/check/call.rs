@@ -286,7 +286,7 @@ impl Reader<'_> {
             let is_element =
                 object.and_then(|it| this.unit.types.as_object(this.hir[it].ty)).is_some_and(|it| it.element == ty);
             Argument {
-                ty: if is_element { ty } else { this.unit.types.arithmetic(ty) },
+                ty: if is_element { ty } else { this.unit.types.promoted(ty) },
                 is_place: this.is_writable(arg),
                 span,
             }

@@ -7,7 +7,7 @@ use chiaro_ir::{HandleClass, HandleType, Shape, Type};
 use chiaro_source::{Result, Span, Symbol};
 
 use super::value::place_flags;
-use crate::hir::{Expr, ExprFlags, ExprId, ExprKind};
+use crate::hir::{Expr, ExprFlags, ExprId, ExprKind, Storage};
 use crate::parse::Name;
 use crate::reader::Reader;
 use crate::scope::Entity;
@@ -91,9 +91,39 @@ impl Reader<'_> {
         }
         let object = self.base_part(object, steps)?;
         let member = self.part(ExprKind::Field(object, slot), ty, &[object], name.span)?;
+        if matches!(self.unit.types.kind(ty), TyKind::Array(..))
+            && let Some(uniform) = self.copied_uniform(member)
+        {
+            return Ok(uniform);
+        }
         let member =
             bits.map_or(Ok(member), |bits| self.part(ExprKind::BitField(member, bits), ty, &[member], name.span))?;
         Ok(self.flagged(member, flags))
+    }
+
+    /// The uniform that a member of a `static const` struct is a copy of. Engines gather a buffer's variables so, and an
+    /// array that is read in its buffer needs no memory.
+    fn copied_uniform(&self, member: ExprId) -> Option<ExprId> {
+        let (types, mut part, mut before) = (&self.unit.types, member, 0);
+        let ExprKind::Global(global) = self.hir.root(member) else { return None };
+        let is_fixed = self.hir[global].modifiers.contains(Modifiers::CONST | Modifiers::STATIC);
+        let ExprKind::Init(items) = self.hir[self.hir[global].init.filter(|_| is_fixed)?].kind else { return None };
+        while let ExprKind::Field(whole, slot) = self.hir[part].kind {
+            let definition = types.as_struct(self.hir[whole].ty)?;
+            let fields = definition.fields.iter().filter(|field| field.slot < slot).map(|field| field.variable.ty);
+            before +=
+                definition.base.filter(|_| slot > 0).into_iter().chain(fields).map(|ty| types.leaves(ty)).sum::<u64>();
+            part = whole;
+        }
+        let mut items = self.hir.exprs(items).iter().copied();
+        while before > 0 {
+            before = before.checked_sub(types.leaves(self.hir[items.next()?].ty))?;
+        }
+        let item = items.next().filter(|_| matches!(self.hir[part].kind, ExprKind::Global(_)))?;
+        let Expr { kind: ExprKind::Global(source), ty, flags, .. } = self.hir[item] else { return None };
+        let is_uniform =
+            matches!(self.hir[source].storage, Storage::Uniform(_)) && flags.contains(ExprFlags::READ_ONLY);
+        (is_uniform && ty == self.hir[member].ty).then_some(item)
     }
 
     pub fn swizzle(&mut self, value: ExprId, name: Symbol, at: Span) -> Result<ExprId> {

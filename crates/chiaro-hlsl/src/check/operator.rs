@@ -31,7 +31,7 @@ impl Reader<'_> {
     /// The numeric type that an operand counts as, and its base.
     fn operand_type(&self, operand: ExprId, allow_scoped: bool, at: Span) -> Result<(Ty, Base)> {
         let own = self.hir[operand].ty;
-        let ty = self.unit.types.arithmetic(own);
+        let ty = self.unit.types.promoted(own);
         match ty.base() {
             Some(base) if ty == own || allow_scoped || self.unit.types.as_enum(own).is_some_and(|it| !it.scoped) => {
                 Ok((ty, base))

@@ -90,6 +90,14 @@ impl Reader<'_> {
             all if all.contains(Modifiers::STATIC) && !self.is_builtin_variable(&variable) => Storage::Static,
             _ => return self.declare_uniform(variable, init).map(|()| None),
         };
+        // As in DXC, a buffer keeps room for a groupshared variable that is declared in it.
+        if storage == Storage::GroupShared
+            && site == Site::BufferMember
+            && !variable.modifiers.contains(Modifiers::STATIC)
+        {
+            let (namespaces, buffer) = (self.path(self.here.scope, false), self.here.buffer);
+            self.hir.uniforms.push(Uniform { variable: variable.clone(), namespaces, buffer, default: None });
+        }
         let global = self.add_global(&variable, storage, init);
         if !variable.annotations.attributes.is_empty() {
             self.hir.annotations.insert(global, variable.annotations.clone());
@@ -178,10 +186,11 @@ impl Reader<'_> {
                 name: variable.name,
                 is_texture_buffer,
                 depth: self.path(self.here.scope, false).len(),
+                last_token: self.here.cursor.index,
                 annotations,
                 span: variable.span,
             };
-            self.hir.buffers.push((buffer, self.hir.uniforms.len()));
+            self.hir.buffers.push((buffer, self.hir.uniforms.len() + 1));
             self.hir.buffers.len() as u32 - 1
         })
     }

@@ -67,6 +67,7 @@ impl Lowerer<'_, '_, '_> {
             arguments.push(if param.modifiers.contains(Modifiers::OUT) {
                 let place = self.place(arg)?;
                 let shares = match self.space_of(&place) {
+                    Some(_) if is_inlined && chiaro_hlsl_interface::is_reference(self.unit, &param.annotations) => true,
                     Some(Space::Function) => is_calm && aliases == 1,
                     Some(Space::Output | Space::Payload) => is_inlined && self.is_aggregate(param.ty),
                     // Shaders written for DXC's SPIR-V count on other threads seeing what the callee stores.
@@ -76,7 +77,9 @@ impl Lowerer<'_, '_, '_> {
                 self.output(place, param, shares)?
             } else if self.is_aggregate(param.ty) {
                 let pointer = self.operand(arg)?;
-                let is_fresh = matches!(hir[arg].kind, ExprKind::Call { .. } | ExprKind::Init(_));
+                // Another function's result may hold matrices in another order.
+                let is_fresh = matches!(hir[arg].kind, ExprKind::Call { .. } | ExprKind::Init(_))
+                    && (is_inlined || !param.modifiers.intersects(Modifiers::MAJOR));
                 let is_stable = match self.b.type_of(pointer).space() {
                     Some(Space::Function) => is_calm && aliases == 0,
                     space => is_inlined && space.is_some_and(Space::is_read_only),

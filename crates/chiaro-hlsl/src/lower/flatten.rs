@@ -22,6 +22,8 @@ struct Source {
     items: Vec<(Value, Ty)>,
     /// Whether its one scalar is never used up.
     repeats: bool,
+    /// Whether a bit-field gives the whole integer that holds it, as it does in a cast to a type that has none.
+    unpacks: bool,
 }
 
 impl Lowerer<'_, '_, '_> {
@@ -53,7 +55,7 @@ impl Lowerer<'_, '_, '_> {
                 }
                 items.reverse();
                 self.b.loc = hir[expr].span.loc();
-                self.pour(&mut Source { items, repeats: false }, ty)
+                self.pour(&mut Source { items, repeats: false, unpacks: false }, ty)
             }
             _ if !self.is_aggregate(ty) || !hir[expr].flags.contains(ExprFlags::CONSTANT) => {
                 self.operand(expr).map(Assembly::Whole)
@@ -83,12 +85,13 @@ impl Lowerer<'_, '_, '_> {
             let ty = self.ir_type(to);
             return Ok(Assembly::Whole(self.b.cx.zero(ty)));
         }
-        self.pour(&mut Source { items: vec![(operand, from)], repeats }, to)
+        let unpacks = !self.unit.types.has_bit_fields(to);
+        self.pour(&mut Source { items: vec![(operand, from)], repeats, unpacks }, to)
     }
 
     /// An aggregate whose first scalars are replaced by those of a smaller operand.
     pub(super) fn overlaid(&mut self, old: Value, ty: Ty, new: Value, new_ty: Ty) -> Result<Value> {
-        let mut source = Source { items: vec![(old, ty)], repeats: false };
+        let mut source = Source { items: vec![(old, ty)], repeats: false, unpacks: false };
         self.pour(&mut source, new_ty)?;
         source.items.push((new, new_ty));
         self.pour(&mut source, ty).map(|assembly| self.materialise(assembly, ty))
@@ -168,6 +171,11 @@ impl Lowerer<'_, '_, '_> {
             if bits.width == 0 {
                 continue;
             }
+            // A scalar that is cast to a struct goes into each integer that holds bit-fields, not into each field.
+            if source.repeats {
+                parts.extend((slot as usize == parts.len()).then_some(Assembly::Whole(field)));
+                continue;
+            }
             if slot as usize == parts.len() {
                 let holder = self.ir_type(member);
                 parts.push(Assembly::Whole(self.b.cx.zero(holder)));
@@ -236,6 +244,10 @@ impl Lowerer<'_, '_, '_> {
                     let value = match bits {
                         None => part(self, slot, member),
                         Some(BitRange { width: 0, .. }) => self.undefined(member),
+                        Some(_) if source.unpacks => {
+                            let (holder, ty) = (part(self, slot, member), self.ir_type(member));
+                            self.convert_numeric(holder, ty)
+                        }
                         Some(bits) => {
                             let holder = part(self, slot, member);
                             self.bits_of(holder, bits, member)

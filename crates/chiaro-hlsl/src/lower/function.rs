@@ -50,11 +50,17 @@ impl Lowerer<'_, '_, '_> {
             Modifiers::OUT => Direction::Out,
             _ => Direction::InOut,
         };
-        let params = (returns_in_memory.then_some(("", Direction::Out)).into_iter())
-            .chain(self.hir[id].has_this.then_some(("this", Direction::InOut)))
-            .chain(decl.params.iter().map(|param| (self.unit.names.text(param.name), direction(param.modifiers))))
+        let result_modifiers = decl.head.modifiers - Modifiers::IN | Modifiers::OUT;
+        let params = (returns_in_memory.then_some(("", result_modifiers)).into_iter())
+            .chain(self.hir[id].has_this.then_some(("this", Modifiers::IN | Modifiers::OUT)))
+            .chain(decl.params.iter().map(|param| (self.unit.names.text(param.name), param.modifiers)))
             .zip(types)
-            .map(|((name, direction), &ty)| Param { name: name.into(), ty, direction });
+            .map(|((name, modifiers), &ty)| Param {
+                name: name.into(),
+                ty,
+                direction: direction(modifiers),
+                row_major: ty.is_pointer() && modifiers.contains(Modifiers::ROW_MAJOR),
+            });
         let mut function =
             Function::new(self.unit.names.text(decl.head.name), params.collect(), result, decl.head.span.loc());
         function.no_inline = decl.head.annotations.attribute("noinline").is_some();

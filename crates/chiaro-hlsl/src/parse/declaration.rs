@@ -236,16 +236,20 @@ impl Reader<'_> {
         self.check_annotations(Site::Buffer, &head);
         self.skip_effect_annotation();
         self.expect(TokenKind::OpenBrace)?;
-        let outer = self.here.buffer.replace(self.hir.buffers.len() as u32);
+        let index = self.hir.buffers.len();
+        let outer = self.here.buffer.replace(index as u32);
         let buffer = Buffer {
             name: head.name,
             is_texture_buffer,
             depth: self.path(self.here.scope, false).len(),
+            last_token: 0,
             annotations: head.annotations,
             span: head.span,
         };
         self.hir.buffers.push((buffer, self.hir.uniforms.len()));
         self.declarations();
+        let (buffer, end) = &mut self.hir.buffers[index];
+        (buffer.last_token, *end) = (self.here.cursor.index, self.hir.uniforms.len());
         self.here.buffer = outer;
         self.expect(TokenKind::CloseBrace)
     }

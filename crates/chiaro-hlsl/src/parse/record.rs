@@ -1,7 +1,7 @@
 //! Structs, classes, interfaces and enums.
 
 use chiaro_front::Tokens;
-use chiaro_hlsl_decl::{Annotations, Base, EnumDef, Modifiers, StructDef, Ty, TyKind, Variable, Version};
+use chiaro_hlsl_decl::{Annotations, Base, EnumDef, Modifiers, StructDef, Target, Ty, TyKind, Variable, Version};
 use chiaro_hlsl_interface::Site;
 use chiaro_pp::TokenKind;
 use chiaro_source::{Diagnostic, Result, Span, Symbol};
@@ -241,16 +241,35 @@ impl Reader<'_> {
             }
             _ => {
                 let path = self.path(self.here.scope, true);
-                let ty =
-                    self.unit.types.new_enum(EnumDef { name, path, underlying: fixed.unwrap_or(Base::Int), scoped });
+                let underlying = fixed.unwrap_or(Base::Int);
+                let ty = self.unit.types.new_enum(EnumDef { name, path, underlying, scoped, is_either_sign: false });
                 self.declare(name, Entity::Type(ty, Modifiers::empty()), span)?;
                 ty
             }
         };
         if defines {
-            self.enumerators(ty, scoped, span)?;
+            let values = self.enumerators(ty, scoped, span)?;
+            if !scoped && fixed.is_none() {
+                self.fit_enum(ty, &values);
+            }
         }
         Ok(ty)
+    }
+
+    /// Gives an enum that names no type the first that holds its values. Only Direct3D prefers an unsigned one.
+    fn fit_enum(&mut self, ty: Ty, values: &[(Symbol, i64)]) {
+        let fit = |range: std::ops::RangeInclusive<i64>| values.iter().all(|(_, value)| range.contains(value));
+        let is_either_sign = fit(0..=i32::MAX.into());
+        let underlying = match () {
+            _ if is_either_sign && self.unit.options.target == Target::Dxil => Base::Uint,
+            _ if fit(i32::MIN.into()..=i32::MAX.into()) => Base::Int,
+            _ if fit(0..=u32::MAX.into()) => Base::Uint,
+            _ if fit(0..=i64::MAX) => Base::Uint64,
+            _ => Base::Int64,
+        };
+        if let Some(definition) = self.unit.types.as_enum_mut(ty) {
+            (definition.underlying, definition.is_either_sign) = (underlying, is_either_sign);
+        }
     }
 
     fn underlying_type(&mut self) -> Result<Base> {
@@ -262,7 +281,8 @@ impl Reader<'_> {
         }
     }
 
-    fn enumerators(&mut self, ty: Ty, scoped: bool, at: Span) -> Result<()> {
+    /// Gives each enumerator's name and value.
+    fn enumerators(&mut self, ty: Ty, scoped: bool, at: Span) -> Result<Vec<(Symbol, i64)>> {
         if self.scopes.of_type(ty).is_some() {
             bail!(at, "redefinition of '{}'", self.describe(ty));
         }
@@ -284,16 +304,21 @@ impl Reader<'_> {
                 self.declare(name.text, Entity::Constant(ty, next), name.span)?;
             }
             // Until the closing brace, an enumerator is a plain integer.
-            self.scopes.insert(scope, name.text, Entity::Constant(underlying, next));
+            let plain = match (underlying, i32::try_from(next), u32::try_from(next)) {
+                (Ty::INT, Err(_), Ok(_)) => Ty::UINT,
+                (Ty::INT, Err(_), Err(_)) => Ty::scalar(Base::Int64),
+                _ => underlying,
+            };
+            self.scopes.insert(scope, name.text, Entity::Constant(plain, next));
             values.push((name.text, next));
             next = next.wrapping_add(1);
             if !self.eat(TokenKind::Comma) {
                 break;
             }
         }
-        for (name, value) in values {
+        for &(name, value) in &values {
             self.scopes.insert(scope, name, Entity::Constant(ty, value));
         }
-        self.expect(TokenKind::CloseBrace)
+        self.expect(TokenKind::CloseBrace).map(|()| values)
     }
 }

@@ -4,6 +4,8 @@ struct Empty {};
 struct Pair { int a; float2 b; };
 struct Outer : Pair { Empty nothing; uint list[2]; };
 struct Bits { uint low : 3; int middle : 5; uint high : 24; uint next : 1; };
+enum Way { NORTH, EAST, SOUTH, WEST };
+struct Turn { Way to : 2; };
 static const Pair TABLE[] = { 1, 2, 3, { 4, float2(5, 6) } };
 
 [numthreads(1, 1, 1)]
@@ -36,6 +38,12 @@ void main() {
     outer = (Outer)3;
     CHECK(outer.b.x == 3 && outer.list[0] == 3);
     CHECK(sizeof(Outer) == 20 && sizeof(Bits) == 8);
+
+    Bits spread = (Bits)(0x1F9 * one);
+    CHECK(spread.low == 1 && spread.middle == -1 && spread.high == 1 && spread.next == 1);
+    CHECK((uint)spread == 0x1F9);
+    Turn turn = { WEST };
+    CHECK(turn.to == WEST && WEST - 4 < 0 && -WEST == -3);
 
     Bits bits = { 9, -3, 5, 1 };
     CHECK(bits.low == 1 && bits.middle == -3 && bits.high == 5 && bits.next == 1);

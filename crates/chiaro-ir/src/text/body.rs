@@ -24,10 +24,12 @@ impl<'a> Parser<'a> {
         let mut names = Vec::new();
         let params = self.list("(", ")", |parser| {
             let written = parser.try_word(|word| ["in", "out", "inout"].iter().position(|&it| it == word));
+            let row_major = parser.try_word(|word| (word == "row_major").then_some(())).is_some();
             let name = parser.name('%')?;
             names.push(name);
             parser.expect(":")?;
-            Ok(Param { name: name_in(name.text), ty: parser.ty()?, direction: Direction::ALL[written.unwrap_or(0)] })
+            let direction = Direction::ALL[written.unwrap_or(0)];
+            Ok(Param { name: name_in(name.text), ty: parser.ty()?, direction, row_major })
         })?;
         let result = if self.eat("->") { self.ty()? } else { Type::VOID };
         let mut function = Function::new(name_in(name.text), params, result, name.loc);

@@ -163,11 +163,13 @@ impl<'a> Parser<'a> {
         let ty = self.stored_type()?;
         read_record! {
             self, self.eat("with"), row_major, norm, precise, packed_offset, vulkan_offset, bit_fields, semantic,
-            payload_access, decorations
+            payload_access, decorations, aligns_transposed, packs_as_min_precision
         };
         Ok(Member {
             name,
             ty,
+            packs_as_min_precision,
+            aligns_transposed,
             row_major,
             norm,
             precise,

@@ -177,11 +177,19 @@ impl<'a> Printer<'a> {
             definition;
         self.list("struct {", members, "}", |printer, member| {
             let Member { name, ty, row_major, norm, precise, packed_offset, vulkan_offset, .. } = member;
-            let Member { bit_fields, semantic, payload_access, decorations, .. } = member;
+            let Member {
+                bit_fields,
+                semantic,
+                payload_access,
+                decorations,
+                aligns_transposed,
+                packs_as_min_precision,
+                ..
+            } = member;
             printer.tagged(&format!("{}:", if name.is_empty() { "\"\"".into() } else { spell(name) }), ty);
             write_record! {
                 printer, " with {", row_major, norm, precise, packed_offset, vulkan_offset, bit_fields, semantic,
-                payload_access, decorations
+                payload_access, decorations, aligns_transposed, packs_as_min_precision
             };
         });
         write_record!(self, " with {", has_base, is_class, is_ray_payload, tracks_sharing, is_block, layout);
@@ -276,6 +284,7 @@ impl<'a> Printer<'a> {
         self.put(format_args!("fn {name}"));
         self.list("(", function.params.iter().zip(0..), ")", |printer, (param, index)| {
             printer.put(["", "out ", "inout "][param.direction as usize]);
+            printer.put(if param.row_major { "row_major " } else { "" });
             printer.value(Value::inst(index));
             printer.tagged(":", &param.ty);
         });

@@ -28,7 +28,8 @@ pub(crate) fn split_locals(cx: &mut Context, func: &mut Function, job: &Job<'_>)
 
 fn split_with(cx: &mut Context, func: &mut Function, job: &Job<'_>, globals: &[SplitGlobal]) -> Result<bool> {
     let mut plan = Plan::default();
-    let roots = globals.iter().map(|global| plan.add(&cx.types, global.ty, true, job.budget, func.loc));
+    let roots =
+        globals.iter().map(|global| plan.add_varyings(&cx.types, global.ty, &global.flags, job.budget, func.loc));
     let roots = roots.collect::<Result<Vec<u32>>>()?;
     let node_of = plan.scan(cx, func, job.budget)?;
     plan.settle(&cx.types);
@@ -54,9 +55,10 @@ fn split_with(cx: &mut Context, func: &mut Function, job: &Job<'_>, globals: &[S
         globals,
     };
     for (global, node) in globals.iter().zip(roots) {
-        let place = splitter.place(node, splitter.leaves.len() as u32, SmallVec::new());
-        splitter.places.push(place);
+        let first = splitter.leaves.len() as u32;
         splitter.leaves.extend_from_slice(&global.leaves);
+        let place = splitter.place(node, first, SmallVec::new());
+        splitter.places.push(place);
     }
     splitter.r.holds_notes = true;
     while let Some(value) = splitter.r.advance() {

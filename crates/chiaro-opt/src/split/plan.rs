@@ -3,6 +3,7 @@
 //! A struct becomes its members. An array with only constant indices becomes its elements. Any other array is *kept*:
 //! it moves inward, so that an array of structs becomes an array for each member.
 
+use chiaro_ir::varying::VaryingFlags;
 use chiaro_ir::{Context, Function, Length, Op, Type, TypeKind, Types, Value};
 use chiaro_source::{Budget, Limit, Loc, Result};
 
@@ -65,6 +66,32 @@ impl Plan {
             next += 1;
         }
         Ok(root as u32)
+    }
+
+    /// Adds the nodes of a struct of inputs or outputs, whose leaves have these flags.
+    pub fn add_varyings(
+        &mut self,
+        types: &Types,
+        ty: Type,
+        mut flags: &[VaryingFlags],
+        budget: &Budget,
+        at: Loc,
+    ) -> Result<u32> {
+        let root = self.add(types, ty, true, budget, at)?;
+        let mut pending = vec![root];
+        while let (Some(index), [next, later @ ..]) = (pending.pop(), flags) {
+            let node = &mut self.nodes[index as usize];
+            let counts_vertices = index == root && next.contains(VaryingFlags::ARRAYED);
+            node.escapes = matches!(node.cut, Cut::Kept(_)) && next.contains(VaryingFlags::WHOLE) && !counts_vertices;
+            match node.cut {
+                Cut::Members => {
+                    pending.extend((0..types.part_count(node.ty).unwrap_or(0)).rev().map(|it| node.first_child + it))
+                }
+                Cut::Kept(_) if !node.escapes => pending.push(node.first_child),
+                _ => flags = later,
+            }
+        }
+        Ok(root)
     }
 
     /// Adds a function's aggregates. Gives the node that each pointer into one points to.

@@ -1,15 +1,17 @@
 //! Replaces each `Varyings` global with one `Varying` for each leaf.
 
+use chiaro_ir::varying::VaryingFlags;
 use chiaro_ir::{Global, GlobalId, GlobalKind, Module, Space, Type, Types, Value};
 use chiaro_source::{Budget, Diagnostic, Result};
 
-use super::plan::Plan;
+use super::plan::{Cut, Plan};
 
 /// A global that has been split, while the code still treats it as whole.
 pub(super) struct SplitGlobal {
     pub id: GlobalId,
     pub ty: Type,
     pub leaves: Vec<Value>,
+    pub flags: Vec<VaryingFlags>,
 }
 
 /// The first leaf takes the place of the whole, and the others go at the end of the module's globals.
@@ -23,10 +25,11 @@ pub(super) fn split_varyings(module: &mut Module, budget: &Budget) -> Result<Vec
         let unused = Global::new("", Type::U32.pointer(Space::Private), GlobalKind::Variable(None), global.loc);
         let whole = std::mem::replace(global, unused);
         let (mut plan, mut types, mut names) = (Plan::default(), Vec::new(), Vec::new());
-        let root = plan.add(&cx.types, ty, true, budget, whole.loc)?;
+        let flags: Vec<_> = varyings.iter().map(|varying| varying.flags).collect();
+        let root = plan.add_varyings(&cx.types, ty, &flags, budget, whole.loc)?;
         plan.settle(&cx.types);
         plan.leaf_types(&mut cx.types, root, &mut types);
-        leaf_names(&cx.types, ty, whole.name.clone(), &mut names);
+        leaf_names(&cx.types, &plan, root, whole.name.clone(), &mut names);
         if types.len() != varyings.len() {
             return Err(Diagnostic::error(
                 whole.loc,
@@ -49,18 +52,20 @@ pub(super) fn split_varyings(module: &mut Module, budget: &Budget) -> Result<Vec
                 entry.interface.splice(at..=at, leaves.iter().filter_map(|leaf| leaf.as_global()));
             }
         }
-        split.push(SplitGlobal { id, ty, leaves });
+        split.push(SplitGlobal { id, ty, leaves, flags });
     }
     Ok(split)
 }
 
-fn leaf_names(types: &Types, ty: Type, path: String, out: &mut Vec<String>) {
-    match types.as_struct(types.innermost(ty)) {
-        Some(definition) => {
-            for member in &definition.members {
-                leaf_names(types, member.ty, [&path, ".", &member.name].concat(), out);
+fn leaf_names(types: &Types, plan: &Plan, node: u32, path: String, out: &mut Vec<String>) {
+    let node = plan.nodes[node as usize];
+    match (node.cut, types.as_struct(node.ty)) {
+        (Cut::Leaf, _) => out.push(path),
+        (_, Some(definition)) => {
+            for (member, child) in definition.members.iter().zip(node.first_child..) {
+                leaf_names(types, plan, child, [&path, ".", &member.name].concat(), out);
             }
         }
-        None => out.push(path),
+        _ => leaf_names(types, plan, node.first_child, path, out),
     }
 }

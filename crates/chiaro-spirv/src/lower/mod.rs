@@ -4,6 +4,7 @@ mod bits;
 mod phases;
 mod raw;
 mod regroup;
+mod scatter;
 
 use chiaro_ir::resource::HandleFlags;
 use chiaro_ir::{
@@ -11,7 +12,8 @@ use chiaro_ir::{
     Stage, Type, Value, expand,
 };
 use chiaro_opt::{Rewriter, remove_dead_code, rewrite, root_of};
-use rustc_hash::FxHashSet;
+use chiaro_source::Loc;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::Options;
@@ -20,8 +22,10 @@ use crate::write::is_native_matrix;
 /// What the writer must know about the code before it declares variables.
 #[derive(Default)]
 pub(crate) struct Findings {
-    /// The inputs of a pixel shader that are read at a vertex.
-    pub read_by_vertex: FxHashSet<GlobalId>,
+    /// The inputs of a pixel shader that are read at a vertex, each with a place where it is.
+    pub read_by_vertex: FxHashMap<GlobalId, Loc>,
+    /// For each variable that is one row of an input or output: which row, and of how many.
+    pub rows: FxHashMap<GlobalId, (u32, u32)>,
     /// The globals that are handed to mesh shaders.
     pub task_payloads: FxHashSet<GlobalId>,
     /// The entry functions that hold a critical section.
@@ -44,8 +48,15 @@ enum Lowering {
 
 pub(crate) fn lower(module: &mut Module, options: &Options) -> Findings {
     let mut findings = Findings::default();
+    if options.pack_locations {
+        scatter::scatter(module, &mut findings);
+    }
     let mut adjusted = Vec::new();
     for entry in &module.entries {
+        let payload = entry.interface.iter().find(|&&id| module.cx.global(id).ty.space() == Some(Space::Payload));
+        if let Some(&payload) = payload {
+            hand_back(&mut module.cx, &mut module.functions[entry.function.0 as usize], Value::global(payload));
+        }
         let interface = entry.interface.iter().map(|&global| (global, module.cx.global(global)));
         adjusted
             .extend(interface.filter_map(|(id, global)| Some((id, adjusted_builtin(global, entry.stage, options)?))));
@@ -70,6 +81,25 @@ pub(crate) fn lower(module: &mut Module, options: &Options) -> Findings {
     findings
 }
 
+/// Stores a payload back if the entry never writes it. Later tools drop a variable that no instruction uses, and then
+/// nothing tells the pipeline the payload's size.
+fn hand_back(cx: &mut Context, func: &mut Function, payload: Value) {
+    let may_write = |value: Value| {
+        !matches!(func.inst(value).op, Op::Load | Op::Access)
+            && func.args(value).iter().any(|&arg| root_of(func, arg) == payload)
+    };
+    if func.values().any(may_write) {
+        return;
+    }
+    let mut r = Rewriter::verbatim(cx, func, false);
+    let contents = r.b.load(payload);
+    r.b.store(payload, contents);
+    while let Some(value) = r.advance() {
+        r.copy(value);
+    }
+    *func = r.finish();
+}
+
 fn adjusted_builtin(global: &Global, stage: Stage, options: &Options) -> Option<Builtin> {
     let GlobalKind::Varying(varying) = &global.kind else { return None };
     let is_adjusted = match (varying.builtin?, stage, global.ty.space()?) {
@@ -86,7 +116,10 @@ fn adjusted_builtin(global: &Global, stage: Stage, options: &Options) -> Option<
 fn note(cx: &Context, func: &Function, value: Value, findings: &mut Findings) -> bool {
     let inst = func.inst(value);
     match inst.op {
-        Op::InputAtVertex => findings.read_by_vertex.extend(root_of(func, func.args(value)[0]).as_global()),
+        Op::InputAtVertex => {
+            let input = root_of(func, func.args(value)[0]).as_global();
+            findings.read_by_vertex.extend(input.map(|input| (input, func.loc_of(value))))
+        }
         Op::DispatchMesh => findings.task_payloads.extend(func.args(value)[3].as_global()),
         Op::Load | Op::HeapHandle if !inst.ty.is_numeric() => {
             let Some(handle) = cx.types.as_handle(inst.ty) else { return false };

@@ -242,7 +242,7 @@ impl<'a> Declarations<'a> {
                 None if cx.types.is_aggregate(ty) => (ty.pointer(Space::Function), Direction::In),
                 None => (ty, Direction::In),
             };
-            Param { name: self.notes.name(inst.result), ty, direction }
+            Param { name: self.notes.name(inst.result), ty, direction, ..Param::default() }
         };
         let declared =
             body.iter().take_while(|inst| inst.opcode != op::Label).filter(|inst| inst.opcode == op::FunctionParameter);
@@ -252,7 +252,7 @@ impl<'a> Declarations<'a> {
             func.result = Type::VOID;
             func.params.insert(
                 0,
-                Param { name: String::new(), ty: result.pointer(Space::Function), direction: Direction::Out },
+                Param { ty: result.pointer(Space::Function), direction: Direction::Out, ..Param::default() },
             );
         }
         let is_local = |param: &Param| param.ty.space().is_none_or(|space| space == Space::Function);

@@ -165,19 +165,24 @@ impl Writer<'_> {
 
     /// The place of a built-in that the IR sees as `ty`, and whether its variable is new.
     pub(super) fn builtin_place(&mut self, number: u32, class: u32, ty: Type, stored: Type) -> (Place, bool) {
-        let stage = self.stage;
-        let fits = |other: Type| other == stored || other.is_numeric() && stored.is_numeric();
-        let known = self
-            .builtins
-            .iter()
-            .find(|it| (it.number, it.class, it.stage) == (number, class, stage) && fits(it.stored));
-        let (variable, stored, is_new) = match known {
-            Some(known) => (known.variable, known.stored, false),
+        let (variable, stored, is_new) = match self.known_builtin(number, class, stored) {
+            Some((variable, stored)) => (variable, stored, false),
             None => (self.declare_builtin(number, class, stored), stored, true),
         };
         let mut place = Place { stored, ..self.place(variable, class, ty, Form::Logical) };
         place.volatile = self.is_volatile(number);
         (place, is_new)
+    }
+
+    /// The variable that a built-in has already, and its type.
+    pub(super) fn known_builtin(&self, number: u32, class: u32, stored: Type) -> Option<(Id, Type)> {
+        let fits = |other: Type| other == stored || other.is_numeric() && stored.is_numeric();
+        let is_it = |it: &&Declared| (it.number, it.class, it.stage) == (number, class, self.stage) && fits(it.stored);
+        self.builtins.iter().find(is_it).map(|known| (known.variable, known.stored))
+    }
+
+    pub(super) fn note_builtin(&mut self, number: u32, class: u32, stored: Type, variable: Id) {
+        self.builtins.push(Declared { number, class, stage: self.stage, stored, variable });
     }
 
     fn declare_builtin(&mut self, number: u32, class: u32, stored: Type) -> Id {
@@ -192,7 +197,7 @@ impl Writer<'_> {
         if self.is_volatile(number) && !self.options.vulkan_memory_model {
             self.out.decorate(variable, decoration::Volatile, &[]);
         }
-        self.builtins.push(Declared { number, class, stage: self.stage, stored, variable });
+        self.note_builtin(number, class, stored, variable);
         variable
     }
 

@@ -27,9 +27,10 @@ pub(super) fn semantic_text(varying: &Varying) -> String {
     }
 }
 
-/// Whether the source names a built-in by its number.
-pub(super) fn is_numbered_builtin(declared: &Global, varying: &Varying) -> bool {
-    varying.decorations.iter().chain(&declared.decorations).any(|it| it.number == decoration::BuiltIn)
+/// The built-in that the source names by its number, if it does.
+pub(super) fn numbered_builtin(declared: &Global, varying: &Varying) -> Option<u32> {
+    let mut decorations = varying.decorations.iter().chain(&declared.decorations);
+    decorations.find(|it| it.number == decoration::BuiltIn)?.literals.first().copied()
 }
 
 /// The components in use at each location.
@@ -47,15 +48,17 @@ impl Grid {
         self.first_open += self.used[self.first_open..].iter().take_while(|&&used| used == ALL_COMPONENTS).count();
     }
 
-    /// Takes the first run of locations that each have `width` components free, at a multiple of `step`.
-    fn take_free(&mut self, count: u32, width: u32, step: usize) -> (u32, u32) {
-        let mask = |component: u32| (ALL_COMPONENTS >> (4 - width)) << component;
-        let places = (self.first_open as u32..).flat_map(|at| (0..=4 - width).step_by(step).map(move |it| (at, it)));
-        let is_free = |&(at, component): &(u32, u32)| {
-            self.used.iter().skip(at as usize).take(count as usize).all(|used| used & mask(component) == 0)
+    /// Takes the first run of locations that each have their last `width` components or more free, from a multiple of
+    /// `step`. A run shares only locations that are all in use already, and otherwise starts a new one.
+    fn take_free(&mut self, count: u32, width: u32, step: u32) -> (u32, u32) {
+        let room = |location: u32| {
+            let run = self.used.iter().skip(location as usize).take(count as usize);
+            let component = (u8::BITS - run.fold(0, |all, used| all | used).leading_zeros()).next_multiple_of(step);
+            let is_inside = (location + count) as usize <= self.used.len();
+            (component == 0 || is_inside && component + width <= 4).then_some((location, component))
         };
-        let (location, component) = { places }.find(is_free).unwrap_or_default();
-        self.take(location, count, mask(component));
+        let (location, component) = (self.first_open as u32..).find_map(room).unwrap_or_default();
+        self.take(location, count, ALL_COMPONENTS >> (4 - component - width));
         (location, component)
     }
 }
@@ -74,7 +77,7 @@ impl Writer<'_> {
                     .map_or(&[][..], |it| &it.members);
                 let mut notes = members.iter().flat_map(|member| &member.decorations);
                 let members_say = varying.location.is_none() && notes.any(|it| it.number == decoration::Location);
-                if declared.ty.space() != Some(space) || members_say || is_numbered_builtin(declared, varying) {
+                if declared.ty.space() != Some(space) || members_say || numbered_builtin(declared, varying).is_some() {
                     continue;
                 }
                 let port = Port { stage: entry.stage, is_output: space == Space::Output, flags: varying.flags };
@@ -133,16 +136,22 @@ impl Writer<'_> {
         };
         let mut grid = Grid::default();
         let (fixed, open): (Vec<_>, Vec<_>) = varyings.iter().partition(|(_, varying)| stated(varying).is_some());
+        let mut previous = (0, 0);
         for (global, varying) in fixed.into_iter().chain(open) {
             self.loc = self.varying_loc(*global, varying);
             let ty = self.per_vertex_type(*global, varying);
-            let (count, width) = self.footprint(ty);
-            if count.saturating_add(if stated(varying).is_some() { 0 } else { grid.first_open as u32 }) > MOST_LOCATIONS
+            let (each, width) = self.footprint(ty);
+            // The first row finds room for all, and the others follow it.
+            let (row, rows) = self.findings.rows.get(global).copied().unwrap_or((0, 1));
+            let count = each.saturating_mul(rows);
+            if count.saturating_add(if stated(varying).is_some() || row > 0 { 0 } else { grid.first_open as u32 })
+                > MOST_LOCATIONS
             {
                 self.unsupported(&format!("an interface of more than {MOST_LOCATIONS} locations"));
                 return;
             }
             let (location, component) = match stated(varying) {
+                _ if row > 0 => (each.saturating_add(previous.0), previous.1),
                 Some(location @ MOST_LOCATIONS..) => (location, varying.component.unwrap_or(0)),
                 Some(location) => {
                     let is_whole = varying.component.is_none() && varying.blend_index.is_none();
@@ -157,9 +166,10 @@ impl Writer<'_> {
                 }
                 None => {
                     let step = scalar_of(self.cx.types.innermost(ty)).bits().div_ceil(32);
-                    grid.take_free(count, if packs { width } else { 4 }, step as usize)
+                    grid.take_free(count, if packs { width } else { 4 }, step)
                 }
             };
+            previous = (location, component);
             self.locations.insert(*global, Location::At { location, component });
         }
     }

@@ -38,7 +38,7 @@ use chiaro_spirv_words::capability;
 use rustc_hash::FxHashMap;
 
 pub(crate) use carried::write_carried;
-pub(crate) use types::{is_native_matrix, scalar_of, widened};
+pub(crate) use types::{is_native_matrix, is_two_dimensional, scalar_of, widened};
 
 use crate::Options;
 use crate::lower::{Findings, lower};
@@ -70,7 +70,7 @@ pub fn write_with_sources(
     (w.asked_capabilities, w.asked_extensions) = (&*capabilities, &*extensions);
     w.need(capability::Shader);
     extensions.iter().for_each(|name| w.out.add_extension(name));
-    capabilities.iter().for_each(|&number| w.need(number));
+    capabilities.iter().filter(|&&number| !types::is_for_a_width(number)).for_each(|&number| w.need(number));
     if options.lines {
         w.record_lines(sources);
     }

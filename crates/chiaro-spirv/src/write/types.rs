@@ -33,7 +33,7 @@ pub(crate) fn widened(scalar: Scalar) -> Scalar {
 }
 
 /// Whether a matrix is more than one vector.
-pub(super) fn is_two_dimensional(ty: Type) -> bool {
+pub(crate) fn is_two_dimensional(ty: Type) -> bool {
     ty.rows() > 1 && ty.lanes() > 1
 }
 
@@ -45,6 +45,20 @@ pub(crate) fn is_native_matrix(ty: Type) -> bool {
 /// The scalar of a type that is known to be numeric.
 pub(crate) fn scalar_of(ty: Type) -> Scalar {
     ty.element().unwrap_or(Scalar::U32)
+}
+
+/// The capability of each scalar type that has one, by its opcode and width.
+const WIDTHS: [(u32, u32, u32); 5] = [
+    (op::TypeInt, 8, capability::Int8),
+    (op::TypeInt, 16, capability::Int16),
+    (op::TypeInt, 64, capability::Int64),
+    (op::TypeFloat, 16, capability::Float16),
+    (op::TypeFloat, 64, capability::Float64),
+];
+
+/// Whether a capability only allows a scalar type. It is declared if the type is used, whatever the source asks for.
+pub(super) fn is_for_a_width(number: u32) -> bool {
+    WIDTHS.iter().any(|row| row.2 == number)
 }
 
 impl Writer<'_> {
@@ -154,6 +168,10 @@ impl Writer<'_> {
                     ForeignTypeOperand::Literal(word) => word,
                 };
                 let words: Vec<u32> = operands.into_iter().map(word).collect();
+                let width = WIDTHS.iter().find(|row| row.0 == foreign.opcode && words.first() == Some(&row.1));
+                if let Some(&(.., number)) = width.filter(|row| self.asked_capabilities.contains(&row.2)) {
+                    self.need(number);
+                }
                 self.out.declare(foreign.opcode, 0, &words)
             }
         }

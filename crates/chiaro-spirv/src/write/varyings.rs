@@ -5,7 +5,7 @@ use chiaro_ir::{Builtin, Global, GlobalId, Scalar, Stage, Type, Varying};
 use chiaro_spirv_words::{built_in, capability, decoration, storage_class};
 
 use super::builtins::{Kind, Mapping, Port};
-use super::locations::{Location, is_numbered_builtin, semantic_text};
+use super::locations::{Location, numbered_builtin, semantic_text};
 use super::memory::{Index, Place, Step};
 use super::types::{Form, scalar_of};
 use super::{Id, Writer};
@@ -22,6 +22,11 @@ impl Writer<'_> {
         class: u32,
     ) -> Place {
         let port = Port { stage: self.stage, is_output: class == storage_class::Output, flags: varying.flags };
+        let (ty, number) = (declared.ty.pointee(), numbered_builtin(declared, varying));
+        let stored = self.physical(ty, Form::Logical);
+        if let Some(number) = number.filter(|&number| self.known_builtin(number, class, stored).is_some()) {
+            return self.builtin_place(number, class, ty, stored).0;
+        }
         let (own, user) = (self.varying_loc(global, varying), self.loc);
         self.loc = own;
         let place = match varying.builtin.and_then(|builtin| self.mapping(builtin, port)) {
@@ -29,6 +34,7 @@ impl Writer<'_> {
             None => self.located_varying(global, declared, varying, class),
         };
         varying.decorations.iter().for_each(|it| self.decorate_foreign(place.base, None, it));
+        number.into_iter().for_each(|number| self.note_builtin(number, class, stored, place.base));
         self.loc = user;
         place
     }
@@ -72,8 +78,8 @@ impl Writer<'_> {
     fn located_varying(&mut self, global: GlobalId, declared: &Global, varying: &Varying, class: u32) -> Place {
         let (ty, semantic) = (declared.ty.pointee(), semantic_text(varying));
         let location = self.locations.get(&global).copied();
-        let form = if is_numbered_builtin(declared, varying) { Form::Logical } else { Form::Interface };
-        let by_corner = self.findings.read_by_vertex.contains(&global);
+        let form = if numbered_builtin(declared, varying).is_some() { Form::Logical } else { Form::Interface };
+        let by_corner = self.is_read_by_corner(global, varying, class);
         let whole = if by_corner { self.cx.types.array(ty, CORNERS) } else { ty };
         let direction = if class == storage_class::Output { "out" } else { "in" };
         let name = if semantic.is_empty() { declared.name.clone() } else { format!("{direction}.var.{semantic}") };
@@ -99,6 +105,9 @@ impl Writer<'_> {
             flags = (flags - VaryingFlags::NO_PERSPECTIVE - VaryingFlags::CENTROID - VaryingFlags::SAMPLE)
                 | VaryingFlags::FLAT;
         }
+        if by_corner && flags.contains(VaryingFlags::INHERITED) && scalar.is_float() {
+            flags -= VaryingFlags::FLAT;
+        }
         self.decorate_varying(variable, class, flags, &semantic, varying.stream);
 
         let mut place = self.place(variable, class, ty, form);
@@ -108,6 +117,19 @@ impl Writer<'_> {
             place.indices.push(self.u32(0));
         }
         place
+    }
+
+    /// As with DXC, once a shader reads one input at a vertex, each that is not interpolated has all three.
+    fn is_read_by_corner(&mut self, global: GlobalId, varying: &Varying, class: u32) -> bool {
+        let (is_flat, read) = (varying.flags.contains(VaryingFlags::FLAT), &self.findings.read_by_vertex);
+        let Some(&loc) = read.get(&global) else {
+            return is_flat && class == storage_class::Input && !read.is_empty() && varying.decorations.is_empty();
+        };
+        if !is_flat && scalar_of(self.cx.types.innermost(self.cx.global(global).ty.pointee())).is_float() {
+            self.loc = loc;
+            self.fail("an input that is read at a vertex must be `nointerpolation`");
+        }
+        true
     }
 
     fn decorate_varying(&mut self, variable: Id, class: u32, mut flags: VaryingFlags, semantic: &str, stream: u32) {
