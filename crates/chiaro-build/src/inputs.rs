@@ -1,4 +1,4 @@
-//! The files that a build reads. Each is read once, and each job's questions about them are recorded.
+//! The files that a build reads. Each is read and tokenised once, and each job's questions about them are recorded.
 
 use std::cell::RefCell;
 use std::io;
@@ -59,7 +59,8 @@ impl Inputs {
                 other_case,
             };
         }
-        let file = Disk.read(&full).map_err(|error| error.to_string());
+        let shared = |file| Arc::into_inner(file).map(|file: SourceFile| Arc::new(file.shared()));
+        let file = Disk.read(&full).map(|file| file.and_then(shared)).map_err(|error| error.to_string());
         let digest = match &file {
             Ok(file) => Digest::of(file.as_ref().map(|file| file.text().as_bytes())),
             Err(_) => Digest::default(),

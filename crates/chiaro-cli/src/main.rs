@@ -1,5 +1,7 @@
 //! The `chiaro` command. A link to it that is named after a tool behaves as that tool.
 
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
+
 mod binaries;
 mod build;
 mod compile;
@@ -11,6 +13,8 @@ mod link;
 mod reflect;
 mod run;
 mod spirv;
+#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
+mod start;
 mod streams;
 mod studio;
 
@@ -62,7 +66,6 @@ static VERBS: &[Verb] = &[
 static ALLOCATOR: chiaro_heap::Recycler = chiaro_heap::Recycler;
 
 fn main() -> ExitCode {
-    chiaro_heap::prefer_huge_pages();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let Some((program, arguments)) = arguments.split_first() else { return ExitCode::FAILURE };
     let link = Path::new(program).file_stem().unwrap_or_default();

@@ -30,6 +30,8 @@ enum Stored {
     Undef,
 }
 
+const USUAL_COUNT: usize = 224;
+
 #[derive(Clone, Debug, Default)]
 pub struct Constants {
     entries: Vec<(Type, Stored)>,
@@ -83,8 +85,9 @@ impl Constants {
         }
     }
 
+    #[inline]
     pub fn is_undef(&self, value: Value) -> bool {
-        self.get(value) == Some(Constant::Undef)
+        value.is_constant() && matches!(self.entries[value.index()].1, Stored::Undef)
     }
 
     /// A scalar with these bits, cut to its width.
@@ -121,12 +124,19 @@ impl Constants {
         self.intern(ty, Constant::Zero)
     }
 
+    #[inline(always)]
     fn intern(&mut self, ty: Type, constant: Constant<'_>) -> Value {
-        let Constants { entries, parts, table } = self;
+        let Constants { entries, parts, table } = &*self;
         let hash = FxBuildHasher.hash_one((ty, constant));
         let same = |&index: &u32| entries[index as usize].0 == ty && view(parts, entries[index as usize].1) == constant;
-        if let Some(&index) = table.find(hash, same) {
-            return Value::constant(index);
+        table.find(hash, same).copied().map_or_else(|| self.add(ty, constant, hash), Value::constant)
+    }
+
+    #[inline(never)]
+    fn add(&mut self, ty: Type, constant: Constant<'_>, hash: u64) -> Value {
+        let Constants { entries, parts, table } = self;
+        if entries.is_empty() {
+            (*entries, *table) = (Vec::with_capacity(USUAL_COUNT), HashTable::with_capacity(USUAL_COUNT));
         }
         let stored = match constant {
             Constant::Scalar(bits) => Stored::Scalar(bits),
@@ -147,6 +157,7 @@ impl Constants {
     }
 }
 
+#[inline(always)]
 fn view(parts: &[Value], stored: Stored) -> Constant<'_> {
     match stored {
         Stored::Scalar(bits) => Constant::Scalar(bits),

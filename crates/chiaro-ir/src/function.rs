@@ -169,6 +169,11 @@ pub struct Function {
     operands: Vec<Value>,
 }
 
+#[inline]
+fn arg_count(count: usize) -> u16 {
+    count.try_into().expect("callers limit the number of operands")
+}
+
 impl Function {
     /// The most operands that an instruction can have.
     pub const MAX_ARGS: usize = u16::MAX as usize;
@@ -231,10 +236,25 @@ impl Function {
     /// Appends an instruction exactly as given. The builder is the usual way in.
     #[inline]
     pub fn push(&mut self, op: Op, flags: Flags, ty: Type, args: &[Value], imm: u32, loc: Loc) -> Value {
-        let value = Value::inst(self.insts.len() as u32);
-        self.insts.push(Inst { op, flags, arg_count: 0, first_arg: 0, ty, imm });
+        self.push_from(op, flags, ty, args.iter().copied(), imm, loc)
+    }
+
+    /// As [`Self::push`], with operands that are made on the way.
+    #[inline]
+    pub fn push_from(
+        &mut self,
+        op: Op,
+        flags: Flags,
+        ty: Type,
+        args: impl ExactSizeIterator<Item = Value>,
+        imm: u32,
+        loc: Loc,
+    ) -> Value {
+        let (value, first_arg) = (Value::inst(self.insts.len() as u32), self.operands.len() as u32);
+        self.insts.push(Inst { op, flags, arg_count: arg_count(args.len()), first_arg, ty, imm });
         self.locs.push(loc);
-        self.set_args(value, args);
+        // There are too few for a bulk copy to pay.
+        args.for_each(|arg| self.operands.push(arg));
         value
     }
 
@@ -243,7 +263,7 @@ impl Function {
     pub fn set_args(&mut self, value: Value, args: &[Value]) {
         let inst = &mut self.insts[value.index()];
         inst.first_arg = self.operands.len() as u32;
-        inst.arg_count = args.len().try_into().expect("callers limit the number of operands");
+        inst.arg_count = arg_count(args.len());
         self.operands.extend_from_slice(args);
     }
 

@@ -66,7 +66,7 @@ macro_rules! ops {
             }
 
             /// The names of its operands, as the table spells them.
-            pub fn operands(self) -> &'static [&'static str] {
+            pub const fn operands(self) -> &'static [&'static str] {
                 match self { $(Op::$op => &[$(ops!(@operand $operand)),*],)* }
             }
 

@@ -2,7 +2,6 @@
 
 use chiaro_ir::{Effects, Flags, Function, Op, Value};
 
-use crate::Values;
 use crate::tree::{Tree, after, root_of};
 
 /// Removes dead code and `nop`s, without folding anything. Gives whether there were any.
@@ -119,7 +118,7 @@ fn compact(old: &Function, live: &[bool]) -> Function {
     let places: Vec<u32> = live.iter().map(place).collect();
     let moved = |value: Value| if value.is_inst() { Value::inst(places[value.index()]) } else { value };
     let mut new = old.without_body();
-    let mut args = Values::new();
+    let mut carried = Vec::new();
     for value in old.values().filter(|value| live[value.index()]) {
         let inst = old.inst(value);
         let first_marker = match inst.op {
@@ -128,20 +127,18 @@ fn compact(old: &Function, live: &[bool]) -> Function {
             Op::Exit => Some(after(old.end_of(Value::inst(inst.imm)), 1)),
             _ => None,
         };
-        args.clear();
-        match first_marker {
-            Some(first) => {
-                let carried = old.args(value).iter().zip(&live[first.index()..]);
-                args.extend(carried.filter(|(_, is_live)| **is_live).map(|(&arg, _)| moved(arg)));
-            }
-            None => args.extend(old.args(value).iter().map(|&arg| moved(arg))),
-        }
+        let args = first_marker.map_or(old.args(value), |first| {
+            let all = old.args(value).iter().zip(&live[first.index()..]);
+            carried.clear();
+            carried.extend(all.filter(|(_, is_live)| **is_live).map(|(&arg, _)| arg));
+            &carried
+        });
         let imm = match inst.op {
             Op::Param | Op::Result => new.insts.last().filter(|last| last.op == inst.op).map_or(0, |last| last.imm + 1),
             op if names_an_instruction(op) => places[inst.imm as usize],
             _ => inst.imm,
         };
-        new.push(inst.op, inst.flags, inst.ty, &args, imm, old.loc_of(value));
+        new.push_from(inst.op, inst.flags, inst.ty, args.iter().map(|&arg| moved(arg)), imm, old.loc_of(value));
     }
     crate::debug::salvage(old, live, &places, &mut new);
     new

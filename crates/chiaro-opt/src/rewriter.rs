@@ -148,7 +148,9 @@ impl<'a> Rewriter<'a> {
     /// The new values for an old instruction's operands.
     #[inline]
     pub fn args(&self, old: Value) -> Values {
-        self.old.args(old).iter().map(|&arg| self.get(arg)).collect()
+        let mut args = Values::new();
+        self.old.args(old).iter().for_each(|&arg| args.push(self.get(arg)));
+        args
     }
 
     /// The type of an old operand.
@@ -177,9 +179,8 @@ impl<'a> Rewriter<'a> {
             Op::Exit | Op::Continue => self.jump(value, &self.args(value)),
             op if op.is_terminator() => self.b.terminate(op, &self.args(value)),
             op if self.is_verbatim => {
-                let new = self.b.func.push(op, self.b.flags, inst.ty, old.args(value), inst.imm, self.b.loc);
-                let args = self.b.func.args_mut(new).iter_mut();
-                args.filter(|arg| arg.is_inst()).for_each(|arg| *arg = self.map[arg.index()]);
+                let args = old.args(value).iter().map(|&arg| if arg.is_inst() { self.map[arg.index()] } else { arg });
+                let new = self.b.func.push_from(op, self.b.flags, inst.ty, args, inst.imm, self.b.loc);
                 self.set(value, new);
             }
             op => {

@@ -66,9 +66,8 @@ impl<'a> Splicer<'a> {
                 let arguments: Values = old.args(value).iter().map(|&arg| mapped(&self.maps, arg)).collect();
                 self.call(callee, &arguments, loc)
             } else {
-                let new = self.new.push(op, inst.flags, inst.ty, old.args(value), imm, loc);
-                self.new.args_mut(new).iter_mut().for_each(|arg| *arg = mapped(&self.maps, *arg));
-                new
+                let args = old.args(value).iter().map(|&arg| mapped(&self.maps, arg));
+                self.new.push_from(op, inst.flags, inst.ty, args, imm, loc)
             };
             self.maps.push(new);
             if op == Op::End {

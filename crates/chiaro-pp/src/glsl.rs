@@ -9,6 +9,10 @@ use crate::token::Lexeme;
 /// The version of a shader with no `#version`.
 pub const DEFAULT_VERSION: u32 = 110;
 
+pub fn may_be_extension(name: &str) -> bool {
+    name.starts_with("GL_")
+}
+
 impl Preprocessor<'_> {
     /// The macro of a name. An extension's is made when it is first asked for.
     #[inline(always)]
@@ -21,7 +25,7 @@ impl Preprocessor<'_> {
 
     fn define_extension(&mut self, name: Symbol) -> Option<MacroId> {
         let (is_known, text) = (self.options.is_known_extension?, self.names.text(name));
-        (text.starts_with("GL_") && is_known(text)).then(|| self.macros.add_builtin(name, Builtin::Number(1)))
+        (may_be_extension(text) && is_known(text)).then(|| self.macros.add_builtin(name, Builtin::Number(1)))
     }
 
     pub fn define_number(&mut self, name: &str, value: u32) {

@@ -87,7 +87,7 @@ impl Preprocessor<'_> {
     pub fn enter(&mut self, header: usize, included_at: Option<Loc>) -> Result<()> {
         let Header { path, file, .. } = &self.headers.list[header];
         let start = self.sources.add(path.clone(), file.clone(), included_at, self.budget)?;
-        let includer = std::mem::replace(&mut self.lexer, Lexer::new(file.clone(), start));
+        let includer = std::mem::replace(&mut self.lexer, Lexer::replaying(file.clone(), start));
         self.out.warning_pragmas.mark(Loc(start));
         let first_token = self.lexer.skip_to_token();
         self.frames.push(Frame { header, first_token, outer_conditionals: self.conditionals.len(), includer });
@@ -108,7 +108,7 @@ impl Preprocessor<'_> {
     }
 
     pub fn check_file_end(&mut self) {
-        if let Some(at) = self.lexer.open_comment {
+        if let Some(at) = self.lexer.open_comment() {
             self.error(at, "unterminated /* comment");
         }
         let outer = self.frame().outer_conditionals;

@@ -12,6 +12,7 @@ mod macros;
 mod pragma;
 mod preprocessor;
 mod print;
+mod replay;
 mod scan;
 mod token;
 mod warnings;

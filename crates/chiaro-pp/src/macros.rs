@@ -96,7 +96,7 @@ pub struct Macros {
 
 impl Macros {
     pub fn new(names: &mut Interner) -> Macros {
-        let mut macros = Macros::default();
+        let mut macros = Macros { definitions: Vec::with_capacity(128), ..Macros::default() };
         for &(name, builtin) in BUILTINS {
             macros.add_builtin(names.intern(name), builtin);
         }
@@ -110,7 +110,7 @@ impl Macros {
 
     pub fn set(&mut self, name: Symbol, id: Option<MacroId>) {
         if self.by_name.len() <= name.index() {
-            self.by_name.resize(name.index() + 1, None);
+            self.by_name.resize((name.index() + 1).next_multiple_of(256), None);
         }
         self.by_name[name.index()] = id;
     }

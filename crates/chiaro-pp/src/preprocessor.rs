@@ -13,7 +13,7 @@ use crate::include::{Frame, Headers};
 use crate::lexer::Lexer;
 use crate::macros::Macros;
 use crate::token::{Lexeme, unquote};
-use crate::{Token, TokenKind, WarningPragmas};
+use crate::{Token, TokenKind, WarningPragmas, glsl};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {
@@ -91,7 +91,7 @@ pub fn preprocess<'a>(
         headers: Headers::default(),
         macros: Macros::new(names),
         expansions: Expansions::default(),
-        out: Preprocessed { tokens: Vec::with_capacity(file.text().len().min(1 << 20) / 4), ..Preprocessed::default() },
+        out: Preprocessed::default(),
         line_names_itself: options.dialect == Dialect::Glsl,
         options,
         files,
@@ -131,7 +131,7 @@ pub(crate) struct Preprocessor<'a> {
 impl Preprocessor<'_> {
     fn run(&mut self, name: &str, file: Arc<SourceFile>) -> Result<()> {
         if self.options.dialect == Dialect::Glsl {
-            self.define_number("__VERSION__", crate::glsl::DEFAULT_VERSION);
+            self.define_number("__VERSION__", glsl::DEFAULT_VERSION);
             self.define_number("__FILE__", 0);
         }
         let main = self.headers.add(name, file);
@@ -156,9 +156,17 @@ impl Preprocessor<'_> {
     }
 
     fn read_all(&mut self) -> Result<()> {
+        let mut next_check = 0;
         loop {
+            if self.out.tokens.len() >= next_check {
+                next_check = self.make_room()?;
+            }
             let lexeme = if self.expansions.is_idle() {
-                let lexeme = self.lexer.next(self.names);
+                let (macros, has_extensions) = (&self.macros, self.options.is_known_extension.is_some());
+                let is_plain = |name, names: &Interner| {
+                    macros.find(name).is_none() && !(has_extensions && glsl::may_be_extension(names.text(name)))
+                };
+                let lexeme = self.lexer.copy_while(self.names, (&mut self.out.tokens, next_check), is_plain);
                 if lexeme.kind == TokenKind::Directive {
                     self.directive(lexeme)?;
                     continue;
@@ -176,13 +184,22 @@ impl Preprocessor<'_> {
                 },
                 _ => lexeme,
             };
-            if self.out.tokens.len().is_multiple_of(4096) {
-                self.budget.check(Limit::Tokens, self.out.tokens.len() as u64, lexeme.span)?;
-            }
             self.out.tokens.push(lexeme.token());
         }
         self.check_file_end();
         Ok(())
+    }
+
+    /// Checks the budget, and gives the number of tokens at which to check it again.
+    fn make_room(&mut self) -> Result<usize> {
+        const BETWEEN_CHECKS: usize = 2048;
+        let tokens = &mut self.out.tokens;
+        let at = tokens.last().map_or(self.lexer.loc().into(), |last| last.span);
+        self.budget.check(Limit::Tokens, tokens.len() as u64, at)?;
+        if tokens.capacity() <= tokens.len() + BETWEEN_CHECKS {
+            tokens.reserve(2 * BETWEEN_CHECKS + 3 * tokens.len().min(1 << 16));
+        }
+        Ok(tokens.len() + BETWEEN_CHECKS)
     }
 
     /// Expands a macro and joins what its string literals say. Other tokens stand for their spelling.

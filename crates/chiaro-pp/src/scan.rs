@@ -2,22 +2,62 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr2};
+use chiaro_source::scan::{is_name_byte, skip_while};
+use memchr::memchr;
 
 use crate::TokenKind;
 
-const IS_WORD_BYTE: [bool; 256] = {
-    let mut table = [false; 256];
+#[inline(always)]
+pub fn is_word_byte(byte: u8) -> bool {
+    is_name_byte(byte) | (byte == b'$')
+}
+
+/// What a byte can be in a token.
+#[derive(Clone, Copy)]
+struct Uses {
+    /// The token that it starts unless the next byte joins it. It is `Stray` if only the general scan can tell.
+    starts: TokenKind,
+    /// Whether it starts a longer token, and whether it is the second byte of one.
+    grows: bool,
+    joins: bool,
+}
+
+static USES: [Uses; 256] = {
+    let mut uses = [Uses { starts: TokenKind::Stray, grows: false, joins: false }; 256];
+    let mut rest = TokenKind::PUNCTUATION;
+    while let [(kind, spelling), tail @ ..] = rest {
+        match *spelling.as_bytes() {
+            [only] => uses[only as usize].starts = *kind,
+            [first, second, ..] => (uses[first as usize].grows, uses[second as usize].joins) = (true, true),
+            [] => {}
+        }
+        rest = tail;
+    }
     let mut byte = 0u8;
     while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+        if byte.is_ascii_alphabetic() || byte == b'_' {
+            uses[byte as usize].starts = TokenKind::Word;
+        }
+        uses[byte as usize].joins |= byte.is_ascii_digit() || byte == b'\\';
         byte += 1;
     }
-    table
+    uses
 };
 
-pub fn is_word_byte(byte: u8) -> bool {
-    IS_WORD_BYTE[byte as usize]
+/// The kind and the end of the token at `start`, if it is a plain word or one byte of punctuation, as most are.
+#[inline(always)]
+pub fn simple_token(bytes: &[u8], start: usize) -> Option<(TokenKind, usize)> {
+    let &[first, second] = bytes[start..].first_chunk()?;
+    match USES[first as usize] {
+        Uses { starts: TokenKind::Word, .. } => {
+            let end = skip_while(bytes, start, is_name_byte);
+            (!matches!(bytes.get(end), Some(b'$' | b'\\' | 0x80..))).then_some((TokenKind::Word, end))
+        }
+        Uses { starts, grows, .. } => {
+            let is_alone = (starts != TokenKind::Stray) & !(grows & USES[second as usize].joins);
+            is_alone.then_some((starts, start + 1))
+        }
+    }
 }
 
 /// Skips each backslash that joins two lines. Spaces may follow such a backslash.
@@ -34,6 +74,7 @@ pub fn skip_splices(bytes: &[u8], mut at: usize) -> usize {
 }
 
 /// The backslash that joins the line break at `at` to the next line, if there is one.
+#[inline]
 pub fn splice_before(bytes: &[u8], at: usize) -> Option<usize> {
     let line = match bytes[..=at] {
         [ref line @ .., b'\r', b'\n'] | [ref line @ .., b'\n' | b'\r'] => line,
@@ -59,13 +100,13 @@ pub fn remove_splices(text: &str) -> Cow<'_, str> {
 
 /// The first line break from `at` that no backslash joins, or the end of the text.
 pub fn line_end(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(distance) = memchr2(b'\n', b'\r', &bytes[at..]) {
-        if splice_before(bytes, at + distance).is_none() {
-            return at + distance;
+    loop {
+        at = skip_while(bytes, at, |byte| (byte != b'\n') & (byte != b'\r'));
+        if at == bytes.len() || splice_before(bytes, at).is_none() {
+            return at;
         }
-        at += distance + 1;
+        at += 1;
     }
-    bytes.len()
 }
 
 /// Just past the `*/` of a comment whose text starts at `start`.
@@ -187,7 +228,7 @@ impl<const SPLICED: bool> Cursor<'_, SPLICED> {
     #[inline(always)]
     fn word(&mut self) -> TokenKind {
         loop {
-            while IS_WORD_BYTE[self.peek() as usize] {
+            while is_word_byte(self.peek()) {
                 self.bump();
             }
             if self.peek().is_ascii() || !self.text[self.next_index()..].starts_with(char::is_alphanumeric) {
@@ -217,8 +258,10 @@ impl<const SPLICED: bool> Cursor<'_, SPLICED> {
         let bytes = self.text.as_bytes();
         let mut escaping = false;
         loop {
-            let is_plain = |byte: &&u8| !escaping && ![quote, b'\\', b'\n', b'\r'].contains(byte);
-            self.at += bytes[self.at..].iter().take_while(is_plain).count();
+            if !escaping {
+                let is_plain = |byte| (byte != quote) & (byte != b'\\') & (byte != b'\n') & (byte != b'\r');
+                self.at = skip_while(bytes, self.at, is_plain);
+            }
             let next = skip_splices(bytes, self.at);
             let Some(&byte) = bytes.get(next).filter(|byte| !matches!(byte, b'\n' | b'\r')) else {
                 return TokenKind::Stray;

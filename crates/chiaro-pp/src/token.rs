@@ -37,6 +37,8 @@ macro_rules! token_kinds {
         }
 
         impl TokenKind {
+            pub(crate) const PUNCTUATION: &[(TokenKind, &str)] = &[$((TokenKind::$name, $spelling),)*];
+
             /// The spelling of punctuation, and nothing for other kinds.
             pub fn spelling(self) -> &'static str {
                 match self {

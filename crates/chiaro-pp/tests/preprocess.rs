@@ -17,6 +17,10 @@ struct Run {
 
 impl Run {
     fn new(source: &str, headers: &[(&str, &str)], options: Options) -> Run {
+        Run::of_file(Arc::new(SourceFile::new(source)), headers, options)
+    }
+
+    fn of_file(source: Arc<SourceFile>, headers: &[(&str, &str)], options: Options) -> Run {
         let reads = RefCell::new(Vec::new());
         let files = |path: &str| {
             reads.borrow_mut().push(path.to_owned());
@@ -26,7 +30,7 @@ impl Run {
         let budget = &Budget::default().with_limit(Limit::MacroTokens, 100_000).with_limit(Limit::Nesting, 64);
         let context =
             Context { files: &files, sources: &mut sources, names: &mut names, budget, diagnostics: &mut found };
-        let result = preprocess("a.hlsl", Arc::new(SourceFile::new(source)), &options, context);
+        let result = preprocess("a.hlsl", source, &options, context);
         let messages = found.as_slice().iter().map(|diagnostic| sources.render(diagnostic).to_string()).collect();
         Run { result, names, sources, messages, reads: reads.into_inner() }
     }
@@ -241,7 +245,7 @@ fn printed_text_keeps_tokens_and_lines() {
 }
 
 #[test]
-fn any_soup_of_tokens_ends_without_a_panic() {
+fn any_soup_of_tokens_ends_and_is_the_same_from_a_shared_file() {
     let pieces: Vec<_> = "\n|\n|\n#define |\n#define F(a,...) |\n#if |\n#else|\n#endif|\n#include |\n#line |\n#pragma |F|F(|A|a|(|)|,|#|##|\
                           __VA_ARGS__|defined|_Pragma|__has_include|\"|\"h\"|'|<|>|\\|\\\n|/*|*/|//|é|1|.| |\r"
         .split('|')
@@ -253,7 +257,10 @@ fn any_soup_of_tokens_ends_without_a_panic() {
     };
     for _ in 0..3000 {
         let source: String = (0..24).map(|_| next()).collect();
-        let run = Run::new(&source, &[("h", "F(A")], Options { keep_pragmas: true, ..Options::default() });
+        let (headers, options) = (&[("h", "F(A")], Options { keep_pragmas: true, ..Options::default() });
+        let run = Run::new(&source, headers, options);
+        let shared = Run::of_file(Arc::new(SourceFile::new(&source).shared()), headers, options);
+        assert_eq!((&shared.result.tokens, &shared.messages), (&run.result.tokens, &run.messages), "{source:?}");
         print(&run.result.tokens, &run.names, &run.sources);
         assert_eq!(
             run.result.tokens.iter().position(|token| token.kind == TokenKind::End),

@@ -1,5 +1,6 @@
 //! Source text, and the trait through which a compile asks for it.
 
+use std::any::Any;
 use std::io;
 use std::sync::{Arc, OnceLock};
 
@@ -27,6 +28,7 @@ pub struct SourceFile {
     text: String,
     identity: Option<u128>,
     line_starts: OnceLock<Vec<u32>>,
+    memo: Option<OnceLock<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl SourceFile {
@@ -42,6 +44,16 @@ impl SourceFile {
     /// Lets `#pragma once` recognise this file under other paths, such as through a link.
     pub fn with_identity(self, identity: u128) -> SourceFile {
         SourceFile { identity: Some(identity), ..self }
+    }
+
+    /// Says that many compiles will read it, so that it is worth keeping its tokens.
+    pub fn shared(self) -> SourceFile {
+        SourceFile { memo: Some(OnceLock::new()), ..self }
+    }
+
+    /// What `make` gave the first time that it was asked, if this file is shared.
+    pub fn memo<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Option<Arc<T>> {
+        self.memo.as_ref()?.get_or_init(|| Arc::new(make())).clone().downcast().ok()
     }
 
     pub fn identity(&self) -> Option<u128> {

@@ -5,6 +5,7 @@ mod diagnostic;
 mod file;
 mod map;
 mod render;
+pub mod scan;
 mod span;
 mod symbol;
 

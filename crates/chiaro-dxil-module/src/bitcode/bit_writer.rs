@@ -3,50 +3,79 @@
 use super::codes::{Field, MAGIC, abbreviation};
 
 pub struct BitWriter {
+    /// Longer than what has been written, so that a field is one store.
     bytes: Vec<u8>,
-    pending: u64,
-    pending_bits: u32,
+    end: End,
     /// The width of an abbreviation id in the current block.
     width: u32,
     /// For each open block, the width outside it and where its length goes.
     open: Vec<(u32, usize)>,
 }
 
-impl BitWriter {
-    pub fn new(capacity: usize) -> BitWriter {
-        let mut bytes = Vec::with_capacity(capacity);
-        bytes.extend(MAGIC);
-        BitWriter { bytes, pending: 0, pending_bits: 0, width: 2, open: Vec::new() }
+/// The byte that is being filled, and its bits so far.
+#[derive(Clone, Copy, Default)]
+struct End {
+    at: usize,
+    pending: u64,
+    pending_bits: u32,
+}
+
+/// No field has more bytes, with the store that follows it.
+const LONGEST_FIELD: usize = 24;
+
+impl End {
+    #[inline(always)]
+    fn fixed(&mut self, bytes: &mut [u8], value: u64, bits: u32) {
+        let (pending, bits) = (self.pending | value << self.pending_bits, self.pending_bits + bits);
+        bytes[self.at..self.at + 8].copy_from_slice(&pending.to_le_bytes());
+        *self = End { at: self.at + bits as usize / 8, pending: pending >> (bits & !7), pending_bits: bits % 8 };
     }
 
-    pub fn finish(self) -> Vec<u8> {
+    #[inline(always)]
+    fn variable(&mut self, bytes: &mut [u8], mut value: u64, bits: u32) {
+        let more = 1 << (bits - 1);
+        let pair = |value: u64| value & (more - 1) | more | (value >> (bits - 1) & (more - 1)) << bits;
+        while value >= more * more {
+            self.fixed(bytes, pair(value) | more << bits, 2 * bits);
+            value >>= 2 * (bits - 1);
+        }
+        let is_pair = value >= more;
+        self.fixed(bytes, std::hint::select_unpredictable(is_pair, pair(value), value), bits << u32::from(is_pair));
+    }
+}
+
+impl BitWriter {
+    pub fn new(capacity: usize) -> BitWriter {
+        let mut writer = BitWriter { bytes: vec![0; capacity], end: End::default(), width: 2, open: Vec::new() };
+        writer.fixed(u32::from_le_bytes(MAGIC).into(), 32);
+        writer
+    }
+
+    pub fn finish(mut self) -> Vec<u8> {
+        self.bytes.truncate(self.end.at);
         self.bytes
     }
 
-    /// Writes a value that fits in `bits`, which is at most 32.
     #[inline]
-    fn fixed(&mut self, value: u64, bits: u32) {
-        self.pending |= value << self.pending_bits;
-        self.pending_bits += bits;
-        if self.pending_bits >= 32 {
-            self.bytes.extend_from_slice(&(self.pending as u32).to_le_bytes());
-            self.pending >>= 32;
-            self.pending_bits -= 32;
+    fn reserve(&mut self, bytes: usize) {
+        if self.bytes.len() < self.end.at + bytes {
+            self.bytes.resize(2 * self.end.at + bytes, 0);
         }
     }
 
-    #[inline]
-    fn variable(&mut self, mut value: u64, bits: u32) {
-        let more = 1 << (bits - 1);
-        while value >= more {
-            self.fixed(value & (more - 1) | more, bits);
-            value >>= bits - 1;
-        }
-        self.fixed(value, bits);
+    /// Writes a value that fits in `bits`, which is at most 32.
+    fn fixed(&mut self, value: u64, bits: u32) {
+        self.reserve(LONGEST_FIELD);
+        self.end.fixed(&mut self.bytes, value, bits);
+    }
+
+    fn variable(&mut self, value: u64, bits: u32) {
+        self.reserve(LONGEST_FIELD);
+        self.end.variable(&mut self.bytes, value, bits);
     }
 
     fn align(&mut self) {
-        self.fixed(0, (32 - self.pending_bits) % 32);
+        self.fixed(0, (32 - self.end.at as u32 % 4 * 8 - self.end.pending_bits) % 32);
     }
 
     fn id(&mut self, abbreviation: u32) {
@@ -58,7 +87,7 @@ impl BitWriter {
         self.variable(block.into(), 8);
         self.variable(width.into(), 4);
         self.align();
-        self.open.push((std::mem::replace(&mut self.width, width), self.bytes.len()));
+        self.open.push((std::mem::replace(&mut self.width, width), self.end.at));
         self.fixed(0, 32);
     }
 
@@ -66,17 +95,25 @@ impl BitWriter {
         self.id(abbreviation::END_BLOCK);
         self.align();
         let (width, at) = self.open.pop().expect("a block is open");
-        let words = (self.bytes.len() - at) as u32 / 4 - 1;
+        let words = (self.end.at - at) as u32 / 4 - 1;
         self.bytes[at..at + 4].copy_from_slice(&words.to_le_bytes());
         self.width = width;
     }
 
-    #[inline]
     pub fn record(&mut self, code: u32, operands: &[u64]) {
-        self.id(abbreviation::NONE);
-        self.variable(code.into(), 6);
-        self.variable(operands.len() as u64, 6);
-        operands.iter().for_each(|&operand| self.variable(operand, 6));
+        self.unabbreviated(code, None, operands.iter().copied());
+    }
+
+    #[inline(always)]
+    fn unabbreviated(&mut self, code: u32, first: Option<u64>, rest: impl ExactSizeIterator<Item = u64>) {
+        self.reserve(LONGEST_FIELD * (4 + rest.len()));
+        let (bytes, mut end) = (&mut self.bytes[..], self.end);
+        end.fixed(bytes, abbreviation::NONE.into(), self.width);
+        end.variable(bytes, code.into(), 6);
+        end.variable(bytes, rest.len() as u64 + u64::from(first.is_some()), 6);
+        first.into_iter().for_each(|operand| end.variable(bytes, operand, 6));
+        rest.for_each(|operand| end.variable(bytes, operand, 6));
+        self.end = end;
     }
 
     /// Defines the current block's first abbreviation, which [`BitWriter::text`] uses.
@@ -114,7 +151,6 @@ impl BitWriter {
 
     /// A record of bytes, unabbreviated.
     pub fn plain_text(&mut self, code: u32, leading_number: Option<u32>, text: &str) {
-        let operands: Vec<u64> = leading_number.into_iter().map(u64::from).chain(text.bytes().map(u64::from)).collect();
-        self.record(code, &operands);
+        self.unabbreviated(code, leading_number.map(u64::from), text.bytes().map(u64::from));
     }
 }

@@ -162,7 +162,7 @@ impl<'m> Builder<'m> {
         let signature = self.module.types.signature(self.module.function(function).ty);
         let mut operands: SmallVec<[Value; 24]> = SmallVec::new();
         operands.push(function.into());
-        operands.extend(opcode);
+        opcode.into_iter().for_each(|opcode| operands.push(opcode));
         operands.extend_from_slice(arguments);
         self.push(op, signature.map_or(Type::VOID, |signature| signature.0), &operands)
     }

@@ -27,27 +27,38 @@ impl Constant {
 }
 
 #[derive(Clone, Debug)]
-pub struct Constants(Interned<(Type, Constant)>);
+pub struct Constants {
+    all: Interned<(Type, Constant)>,
+    /// The small `i32`s, which are most of what is asked for: opcodes, indices and tags.
+    small: Box<[Option<Value>; 256]>,
+}
 
 impl Default for Constants {
     fn default() -> Constants {
-        Constants(Interned::with_capacity(112))
+        Constants { all: Interned::with_capacity(224), small: Box::new([None; _]) }
     }
 }
 
 impl Constants {
     #[inline]
     pub fn get(&self, id: ConstantId) -> &(Type, Constant) {
-        &self.0.items[id.index()]
+        &self.all.items[id.index()]
     }
 
     /// One more than the highest constant's id.
     pub fn count(&self) -> usize {
-        self.0.items.len()
+        self.all.items.len()
     }
 
+    #[inline]
     pub(crate) fn intern(&mut self, ty: Type, constant: Constant) -> Value {
-        ConstantId(self.0.intern((ty, constant))).into()
+        let mut find = |constant| ConstantId(self.all.intern((ty, constant))).into();
+        match constant {
+            Constant::Int(bits @ ..256) if ty == Type::I32 => {
+                *self.small[bits as usize].get_or_insert_with(|| find(Constant::Int(bits)))
+            }
+            _ => find(constant),
+        }
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Takes out what nothing uses.
 
-use super::{Body, Linkage, Module, Op, Value, ValueKind};
+use super::{Body, Inst, Linkage, Module, Op, Value, ValueKind};
 use crate::Effect;
 
 impl Op {
@@ -19,11 +19,20 @@ impl Body {
     /// Takes out the instructions that have no effect, and that no instruction with an effect needs.
     pub fn remove_dead_code(&mut self) {
         let mut live = vec![false; self.inst_count()];
-        let mut stack: Vec<_> = self.insts().filter(|&inst| !self.inst(inst).op.is_removable()).collect();
-        stack.iter().for_each(|inst| live[inst.index()] = true);
-        while let Some(inst) = stack.pop() {
-            let operands = self.operands(inst).iter().filter_map(|operand| operand.as_inst());
-            stack.extend(operands.filter(|operand| !std::mem::replace(&mut live[operand.index()], true)));
+        let mut stack = Vec::new();
+        self.insts().for_each(|inst| live[inst.index()] = !self.inst(inst).op.is_removable());
+        // A backward scan reaches most uses before their definitions. The stack is for those that it has passed.
+        for scanned in (0..self.inst_count() as u32).rev().map(Inst) {
+            let mut next = live[scanned.index()].then_some(scanned);
+            while let Some(inst) = next {
+                for operand in self.operands(inst).iter().filter_map(|operand| operand.as_inst()) {
+                    if operand.index() > scanned.index() && !live[operand.index()] {
+                        stack.push(operand);
+                    }
+                    live[operand.index()] = true;
+                }
+                next = stack.pop();
+            }
         }
         self.blocks.iter_mut().for_each(|block| block.retain(|inst| live[inst.index()]));
     }

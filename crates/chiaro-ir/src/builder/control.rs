@@ -106,7 +106,7 @@ impl Builder<'_> {
         let innermost = Label(self.open.len() as u32 - 1);
         let arm = self.open[innermost.0 as usize].arm.present()?;
         self.exit(innermost, &[]);
-        self.forget_from(arm);
+        self.numbered.forget_from(arm);
         let next = self.func.push(marker, Flags::empty(), Type::VOID, args, imm, self.loc);
         self.func.insts[arm.index()].imm = next.index() as u32;
         Some(next)

@@ -4,16 +4,14 @@
 //! built there is dropped and gives an undefined value unless it folds, so callers need not ask.
 
 mod control;
+mod numbering;
 mod values;
 
-use std::hash::BuildHasher;
-
 use chiaro_source::Loc;
-use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 pub use control::Label;
+use numbering::Numbering;
 
 use crate::simplify::simplify;
 use crate::{Context, Effects, Flags, Function, HandleClass, Op, Type, Value};
@@ -30,10 +28,7 @@ pub struct Builder<'a> {
     pub inexact: bool,
     reachable: bool,
     open: Vec<control::Open>,
-    /// The reusable instructions in scope, each with its hash.
-    numbered: HashTable<(u64, Value)>,
-    /// The same, in order, so that leaving a region can forget its own.
-    numbered_log: Vec<(u64, Value)>,
+    numbered: Numbering,
 }
 
 impl<'a> Builder<'a> {
@@ -53,8 +48,7 @@ impl<'a> Builder<'a> {
             inexact: false,
             reachable: true,
             open: Vec::new(),
-            numbered: HashTable::with_capacity(expected / 2),
-            numbered_log: Vec::with_capacity(expected / 2),
+            numbered: Numbering::with_capacity(expected),
         }
     }
 
@@ -96,7 +90,7 @@ impl<'a> Builder<'a> {
         }
         let (length, reachable) = (self.func.insts.len(), std::mem::replace(&mut self.reachable, true));
         let value = self.op_imm(op, ty, args, imm);
-        self.forget_from(Value::inst(length as u32));
+        self.numbered.forget_from(Value::inst(length as u32));
         self.func.insts.truncate(length);
         self.func.locs.truncate(length);
         self.reachable = reachable;
@@ -113,23 +107,22 @@ impl<'a> Builder<'a> {
         if effects.intersects(Effects::READS | Effects::WRITES | Effects::UNIQUE) {
             return self.func.push(op, flags, ty, args, imm, self.loc);
         }
-        let hash = FxBuildHasher.hash_one((op, ty, imm, args));
+        let hash = numbering::hash(op, ty, args, imm);
         let region_start = if effects.contains(Effects::CONVERGENT) { self.region_start() } else { 0 };
-        let same = |&(_, value): &(u64, Value)| {
+        let same = |value: Value| {
             let inst = self.func.inst(value);
             (inst.op, inst.ty, inst.imm, inst.flags) == (op, ty, imm, flags)
-                && self.func.args(value) == args
+                && self.func.args(value).iter().eq(args)
                 && value.index() >= region_start
         };
-        if let Some(&(_, value)) = self.numbered.find(hash, same) {
-            return value;
-        }
-        let value = self.func.push(op, flags, ty, args, imm, self.loc);
-        self.numbered.insert_unique(hash, (hash, value), |entry| entry.0);
-        self.numbered_log.push((hash, value));
-        value
+        self.numbered.find(hash, same).unwrap_or_else(|| {
+            let value = self.func.push(op, flags, ty, args, imm, self.loc);
+            self.numbered.add(hash, value);
+            value
+        })
     }
 
+    #[inline(never)]
     fn by_rows(&mut self, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
         let rows: SmallVec<[Value; 4]> = (0..ty.rows())
             .map(|row| {
@@ -139,15 +132,6 @@ impl<'a> Builder<'a> {
             })
             .collect();
         self.op(Op::Construct, ty, &rows)
-    }
-
-    /// Forgets the reusable instructions from `first` on, which are going out of scope.
-    fn forget_from(&mut self, first: Value) {
-        while let Some((hash, value)) = self.numbered_log.pop_if(|entry| entry.1 >= first) {
-            if let Ok(entry) = self.numbered.find_entry(hash, |entry| entry.1 == value) {
-                entry.remove();
-            }
-        }
     }
 }
 

@@ -7,6 +7,7 @@ mod convert;
 mod fold;
 mod pattern;
 mod rules;
+mod sieve;
 
 use smallvec::SmallVec;
 
@@ -50,7 +51,12 @@ fn arithmetic(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -
         swapped.swap(0, 1);
         return Some(b.op_imm(op, ty, &swapped, imm));
     }
+    let is_special = |&arg: &Value| match b.func.definition(arg) {
+        Some(inst) => matches!(inst.op, Op::Splat | Op::Select),
+        None => b.cx.constants.is_undef(arg),
+    };
     if op.is_lanewise()
+        && args.iter().any(is_special)
         && let Some(value) = lanewise(b, op, ty, args, imm)
     {
         return Some(value);
@@ -69,7 +75,8 @@ fn arithmetic(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -
     special.or_else(|| pattern::rewrite(b, op, ty, args))
 }
 
-/// What holds for every lanewise operation.
+/// What holds for every lanewise operation on a splat, a select or an undefined value.
+#[inline(never)]
 fn lanewise(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -> Option<Value> {
     // DXIL forbids computing with an undefined value.
     if let Some(at) = args.iter().position(|&arg| b.cx.constants.is_undef(arg)) {

@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use super::rules::RULES;
+use super::sieve::candidates;
 use crate::constant::{float_from_bits, number_to_bits};
 use crate::{Builder, Constant, Effects, Flags, Op, Scalar, Signature, Type, Value};
 
@@ -30,22 +30,9 @@ impl Term {
         }
     }
 
-    /// The [`key`] of the values that it can match.
-    const fn key(self) -> u8 {
-        match self {
-            Term::Op(op) => op as u8,
-            Term::Value(_) => ANY,
-            _ => CONSTANT,
-        }
+    pub(super) const fn is_constant(self) -> bool {
+        !matches!(self, Term::Op(_) | Term::Value(_))
     }
-}
-
-const ANY: u8 = u8::MAX;
-const CONSTANT: u8 = ANY - 1;
-const _: () = assert!(Op::ALL.len() <= CONSTANT as usize);
-
-fn key(b: &Builder<'_>, value: Value) -> u8 {
-    b.func.definition(value).map_or(if value.is_constant() { CONSTANT } else { ANY }, |inst| inst.op as u8)
 }
 
 pub(super) struct Tree(pub Term, pub &'static [Tree]);
@@ -60,8 +47,6 @@ pub enum Kind {
 #[derive(Debug)]
 pub struct Rule {
     pub kind: Kind,
-    /// What the first two operands must be, for a quick refusal.
-    keys: [u8; 2],
     /// Where the guard and the result start. They are the same if there is no guard.
     starts: [u8; 2],
     terms: [Term; 21],
@@ -69,8 +54,7 @@ pub struct Rule {
 
 impl Rule {
     pub(super) const fn new(kind: Kind, from: Tree, guard: &[Tree], to: Tree) -> Rule {
-        let second = if from.1.len() > 1 { from.1[1].0.key() } else { ANY };
-        let mut rule = Rule { kind, keys: [from.1[0].0.key(), second], starts: [0; 2], terms: [Term::Width; _] };
+        let mut rule = Rule { kind, starts: [0; 2], terms: [Term::Width; _] };
         rule.starts[0] = rule.flatten(&from, 0);
         rule.starts[1] = if let [guard] = guard { rule.flatten(guard, rule.starts[0]) } else { rule.starts[0] };
         rule.flatten(&to, rule.starts[1]);
@@ -87,50 +71,17 @@ impl Rule {
     }
 
     /// What it matches, in prefix order.
-    pub fn pattern(&self) -> &[Term] {
-        &self.terms[..self.starts[0] as usize]
+    pub const fn pattern(&self) -> &[Term] {
+        self.terms.split_at(self.starts[0] as usize).0
     }
 }
-
-/// The start and the end of each operation's rules.
-static RANGES: [[u16; 2]; Op::ALL.len()] = {
-    let (mut ranges, mut index) = ([[0; 2]; Op::ALL.len()], 0);
-    while index < RULES.len() {
-        let range = &mut ranges[RULES[index].terms[0].key() as usize];
-        if range[1] == 0 {
-            *range = [index as u16; 2];
-        }
-        assert!(range[1] == index as u16, "the rules of one operation stand together");
-        range[1] += 1;
-        index += 1;
-    }
-    ranges
-};
 
 /// The result of the first rule that applies.
 pub(super) fn rewrite(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-    let [start, end] = RANGES[op as usize].map(usize::from);
-    if start == end {
-        return None;
-    }
-    let (first, second) = (key(b, args[0]), args.get(1).map_or(ANY, |&arg| key(b, arg)));
-    let commutes = op.effects().contains(Effects::COMMUTATIVE);
-    let may_be_inexact = b.inexact && !b.flags.contains(Flags::PRECISE);
-    for rule in &RULES[start..end] {
-        let fits = |x, y| (rule.keys[0] == ANY || rule.keys[0] == x) && (rule.keys[1] == ANY || rule.keys[1] == y);
-        let applies = (fits(first, second) || commutes && fits(second, first))
-            && match rule.kind {
-                Kind::Exact => true,
-                Kind::Inexact => may_be_inexact,
-                Kind::Boolean => b.type_of(args[args.len() - 1]).element() == Some(Scalar::Bool),
-            };
-        if applies && let Some(value) = apply(b, rule, op, ty, args) {
-            return Some(value);
-        }
-    }
-    None
+    candidates(b, op, args).find_map(|rule| apply(b, rule, op, ty, args))
 }
 
+#[inline(never)]
 fn apply(b: &mut Builder<'_>, rule: &Rule, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
     let (mut order, mut choices) = (0, 0);
     let mut cursor = loop {
