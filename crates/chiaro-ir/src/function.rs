@@ -267,6 +267,22 @@ impl Function {
         self.operands.extend_from_slice(args);
     }
 
+    /// Keeps the instructions that are `live`, in place. `edit` sees each at its old position, may change it and its
+    /// operands, and gives how many of those remain.
+    #[inline]
+    pub fn retain(&mut self, live: &[bool], mut edit: impl FnMut(Value, &mut Inst, &mut [Value]) -> usize) {
+        let mut kept = 0;
+        for index in (0..self.insts.len()).filter(|&index| live[index]) {
+            let mut inst = self.insts[index];
+            let args = &mut self.operands[inst.first_arg as usize..][..inst.arg_count as usize];
+            inst.arg_count = edit(Value::inst(index as u32), &mut inst, args) as u16;
+            (self.insts[kept], self.locs[kept]) = (inst, self.locs[index]);
+            kept += 1;
+        }
+        self.insts.truncate(kept);
+        self.locs.truncate(kept);
+    }
+
     /// Turns an instruction into a `nop`.
     pub fn erase(&mut self, value: Value) {
         self.insts[value.index()] =

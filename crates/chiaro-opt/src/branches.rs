@@ -21,8 +21,33 @@ struct Arms {
 /// Always rebuilds the function, so that every rule of the builder has seen it.
 pub(crate) fn flatten_branches(cx: &mut Context, func: &mut Function, inexact: bool) {
     settle_conditions(cx, func);
-    let flattened = find_flattened(cx, func);
-    let tree = func.insts.iter().any(|inst| inst.op == Op::Loop).then(|| Tree::new(func));
+    rebuild(cx, func, &find_flattened(cx, func), loop_tree(func), inexact);
+}
+
+/// As [`flatten_branches`], for a function that every rule has seen already. Gives whether there was anything to do.
+pub(crate) fn flatten_if_any(cx: &mut Context, func: &mut Function) -> bool {
+    let (settled, flattened, tree) = (settle_conditions(cx, func), find_flattened(cx, func), loop_tree(func));
+    let is_fixed = |tree, value| func.inst(value).op == Op::Param && fixed_value(func, tree, value).is_some();
+    let has_work = settled
+        || flattened.contains(&true)
+        || tree.as_ref().is_some_and(|tree| func.values().any(|value| is_fixed(tree, value)));
+    if has_work {
+        rebuild(cx, func, &flattened, tree, true);
+    }
+    has_work
+}
+
+fn loop_tree(func: &Function) -> Option<Tree> {
+    func.insts.iter().any(|inst| inst.op == Op::Loop).then(|| Tree::new(func))
+}
+
+/// The value of a loop's parameter, if it never changes.
+fn fixed_value(func: &Function, tree: &Tree, param: Value) -> Option<Value> {
+    let mut others = tree.incoming(func, param).filter(|&incoming| incoming != param);
+    others.next().filter(|&initial| others.all(|other| other == initial))
+}
+
+fn rebuild(cx: &mut Context, func: &mut Function, flattened: &[bool], tree: Option<Tree>, inexact: bool) {
     let mut r = Rewriter::new(cx, func, inexact);
     // The open branches that are being flattened. Nothing else opens inside one.
     let mut open: Vec<Value> = Vec::new();
@@ -48,8 +73,7 @@ pub(crate) fn flatten_branches(cx: &mut Context, func: &mut Function, inexact: b
                 }
             }
             (Op::Param, _) if let Some(tree) = &tree => {
-                let mut others = tree.incoming(func, value).filter(|&incoming| incoming != value);
-                if let Some(initial) = others.next().filter(|&initial| others.all(|other| other == initial)) {
+                if let Some(initial) = fixed_value(func, tree, value) {
                     r.set(value, r.get(initial));
                 }
             }

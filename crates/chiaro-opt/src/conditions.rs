@@ -9,8 +9,9 @@ use crate::tree::after;
 const MAX_SWITCHES: usize = 4;
 const MAX_CASES: usize = 32;
 
-/// Changes operands in place, and leaves the folding to the next copy.
-pub(crate) fn settle_conditions(cx: &mut Context, func: &mut Function) {
+/// Changes operands in place, and leaves the folding to the next copy. Gives whether it changed any.
+pub(crate) fn settle_conditions(cx: &mut Context, func: &mut Function) -> bool {
+    let mut changed = false;
     // For each condition, the last `if` to test it and the marker that ends the region that the `if` is in.
     let mut tests: FxHashMap<Value, (Value, u32)> = FxHashMap::default();
     // For each open construct, the marker that ends its current arm; and the exit from each `if` that has only one.
@@ -28,7 +29,7 @@ pub(crate) fn settle_conditions(cx: &mut Context, func: &mut Function) {
             let selector = func.args(value)[0];
             let outer = switches.iter().rev().take(MAX_SWITCHES).find(|&&(head, _)| func.args(head)[0] == selector);
             if let Some(known) = outer.and_then(|&(head, arm)| stand_in(cx, func, head, arm, value)) {
-                func.args_mut(value)[0] = known;
+                (func.args_mut(value)[0], changed) = (known, true);
             } else if inst.op == Op::Switch {
                 switches.push((value, after(value, 1)));
             }
@@ -50,6 +51,7 @@ pub(crate) fn settle_conditions(cx: &mut Context, func: &mut Function) {
                 if let Some((test, witness)) = witness {
                     let holds = witness.index() < func.inst(after(test, 1)).imm as usize;
                     func.args_mut(value)[0] = cx.constants.scalar(Scalar::Bool, holds.into());
+                    changed = true;
                 } else if inst.op == Op::If {
                     tests.insert(condition, (value, stops.last().copied().unwrap_or(u32::MAX)));
                 }
@@ -60,6 +62,7 @@ pub(crate) fn settle_conditions(cx: &mut Context, func: &mut Function) {
             stops.push(inst.imm);
         }
     }
+    changed
 }
 
 /// A constant that `user`, in an arm of a switch, can take in place of that switch's selector.

@@ -2,7 +2,7 @@
 
 use chiaro_ir::{Effects, Flags, Function, Op, Value};
 
-use crate::tree::{Tree, after, root_of};
+use crate::tree::{Tree, root_of};
 
 /// Removes dead code and `nop`s, without folding anything. Gives whether there were any.
 pub fn remove_dead_code(func: &mut Function) -> bool {
@@ -10,7 +10,7 @@ pub fn remove_dead_code(func: &mut Function) -> bool {
     let live = Liveness::find(func, &tree);
     let changed = live.contains(&false);
     if changed {
-        *func = compact(func, &live);
+        compact(func, &live);
     }
     changed
 }
@@ -19,6 +19,8 @@ struct Liveness<'a> {
     func: &'a Function,
     tree: &'a Tree,
     live: Vec<bool>,
+    /// How far back the sweep has come. What turns out to live behind it is `pending`.
+    swept: Value,
     pending: Vec<Value>,
     /// Lists of the stores to each variable, which live if it does.
     stores: Vec<Value>,
@@ -28,9 +30,10 @@ impl Liveness<'_> {
     fn find(func: &Function, tree: &Tree) -> Vec<bool> {
         let count = func.insts.len();
         let (live, stores) = (vec![false; count], vec![Value::ABSENT; count]);
-        let mut state = Liveness { func, tree, live, pending: Vec::with_capacity(64), stores };
+        let mut state = Liveness { func, tree, live, swept: Value::ABSENT, pending: Vec::new(), stores };
         state.live[..func.params.len().min(count)].fill(true);
-        for (value, inst) in func.values().zip(&func.insts) {
+        for (value, inst) in func.values().zip(&func.insts).rev() {
+            state.swept = value;
             let is_root = match inst.op {
                 Op::Store | Op::Copy => !state.defer_store(value),
                 Op::Return => true,
@@ -39,12 +42,12 @@ impl Liveness<'_> {
                 Op::Load => inst.flags.contains(Flags::COHERENT),
                 op => op.effects().contains(Effects::WRITES),
             };
-            if is_root {
-                state.mark(value);
+            state.live[value.index()] |= is_root;
+            let mut next = state.live[value.index()].then_some(value);
+            while let Some(value) = next {
+                state.visit(value);
+                next = state.pending.pop();
             }
-        }
-        while let Some(value) = state.pending.pop() {
-            state.visit(value);
         }
         state.live
     }
@@ -61,11 +64,12 @@ impl Liveness<'_> {
 
     #[inline]
     fn mark(&mut self, value: Value) {
-        if value.is_inst() && !std::mem::replace(&mut self.live[value.index()], true) {
+        if value.is_inst() && !std::mem::replace(&mut self.live[value.index()], true) & (value > self.swept) {
             self.pending.push(value);
         }
     }
 
+    #[inline(always)]
     fn visit(&mut self, value: Value) {
         let (func, tree) = (self.func, self.tree);
         if let Some(parent) = tree.parent(value) {
@@ -92,6 +96,7 @@ impl Liveness<'_> {
         }
     }
 
+    #[inline(never)]
     fn keep_shape(&mut self, head: Value) {
         let (func, tree) = (self.func, self.tree);
         self.live[func.end_of(head).index()] = true;
@@ -109,39 +114,54 @@ fn waits(func: &Function, tree: &Tree, head: Value) -> bool {
     tree.exits(func, head).next().is_none() || func.args(head).is_empty() && tree.continues(head).next().is_some()
 }
 
-fn compact(old: &Function, live: &[bool]) -> Function {
+fn compact(func: &mut Function, live: &[bool]) {
     let mut count = 0;
     let place = |&is_live: &bool| {
         count += u32::from(is_live);
         count.wrapping_sub(1)
     };
     let places: Vec<u32> = live.iter().map(place).collect();
-    let moved = |value: Value| if value.is_inst() { Value::inst(places[value.index()]) } else { value };
-    let mut new = old.without_body();
-    let mut carried = Vec::new();
-    for value in old.values().filter(|value| live[value.index()]) {
-        let inst = old.inst(value);
+    if !func.notes.is_empty() {
+        let mut noted = Function::default();
+        crate::debug::salvage(func, live, &places, &mut noted);
+        func.notes = noted.notes;
+    }
+    // The head and the end of each open construct.
+    let mut open: Vec<(u32, u32)> = Vec::new();
+    let mut previous = (Op::Nop, 0);
+    func.retain(live, |value, inst, args| {
         let first_marker = match inst.op {
-            Op::Loop => Some(after(value, 2)),
-            Op::Continue => Some(Value::inst(inst.imm + 2)),
-            Op::Exit => Some(after(old.end_of(Value::inst(inst.imm)), 1)),
+            Op::Loop => Some(value.index() as u32 + 2),
+            Op::Continue => Some(inst.imm + 2),
+            Op::Exit => Some(open[open.partition_point(|&(head, _)| head < inst.imm)].1 + 1),
             _ => None,
         };
-        let args = first_marker.map_or(old.args(value), |first| {
-            let all = old.args(value).iter().zip(&live[first.index()..]);
-            carried.clear();
-            carried.extend(all.filter(|(_, is_live)| **is_live).map(|(&arg, _)| arg));
-            &carried
-        });
-        let imm = match inst.op {
-            Op::Param | Op::Result => new.insts.last().filter(|last| last.op == inst.op).map_or(0, |last| last.imm + 1),
+        match inst.op {
+            Op::End => _ = open.pop(),
+            op if op.is_construct() => open.push((value.index() as u32, inst.imm)),
+            _ => {}
+        }
+        inst.imm = match inst.op {
+            Op::Param | Op::Result => {
+                if previous.0 == inst.op {
+                    previous.1 + 1
+                } else {
+                    0
+                }
+            }
             op if names_an_instruction(op) => places[inst.imm as usize],
             _ => inst.imm,
         };
-        new.push_from(inst.op, inst.flags, inst.ty, args.iter().map(|&arg| moved(arg)), imm, old.loc_of(value));
-    }
-    crate::debug::salvage(old, live, &places, &mut new);
-    new
+        previous = (inst.op, inst.imm);
+        args.iter_mut().filter(|arg| arg.is_inst()).for_each(|arg| *arg = Value::inst(places[arg.index()]));
+        let Some(first) = first_marker else { return args.len() };
+        let mut kept = 0;
+        for position in (0..args.len()).filter(|position| live[first as usize + position]) {
+            args[kept] = args[position];
+            kept += 1;
+        }
+        kept
+    });
 }
 
 /// Whether an instruction's immediate is the index of another.

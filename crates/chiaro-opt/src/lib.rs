@@ -73,9 +73,10 @@ pub fn optimise(module: &mut Module, options: &Options, budget: &Budget, _: &mut
     passes.iter().enumerate().try_for_each(|(index, pass)| pass.run(module, &passes[index + 1..], options, budget))
 }
 
-/// Tidies a function of legal IR after a target's own pass: folds, flattens small branches and removes dead code.
+/// Tidies a function of legal IR that a target's own pass has just built: flattens small branches and removes dead code.
 pub fn clean_up(cx: &mut Context, func: &mut Function) {
     remove_dead_code(func);
-    branches::flatten_branches(cx, func, true);
-    remove_dead_code(func);
+    if branches::flatten_if_any(cx, func) {
+        remove_dead_code(func);
+    }
 }

@@ -162,11 +162,13 @@ impl Preprocessor<'_> {
                 next_check = self.make_room()?;
             }
             let lexeme = if self.expansions.is_idle() {
-                let (macros, has_extensions) = (&self.macros, self.options.is_known_extension.is_some());
-                let is_plain = |name, names: &Interner| {
-                    macros.find(name).is_none() && !(has_extensions && glsl::may_be_extension(names.text(name)))
+                let (macros, out) = (&self.macros, (&mut self.out.tokens, next_check));
+                let lexeme = match self.options.is_known_extension {
+                    None => self.lexer.copy_while(self.names, out, |name, _| macros.find(name).is_none()),
+                    Some(_) => self.lexer.copy_while(self.names, out, |name, names| {
+                        macros.find(name).is_none() && !glsl::may_be_extension(names.text(name))
+                    }),
                 };
-                let lexeme = self.lexer.copy_while(self.names, (&mut self.out.tokens, next_check), is_plain);
                 if lexeme.kind == TokenKind::Directive {
                     self.directive(lexeme)?;
                     continue;

@@ -3,7 +3,6 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 /// A string in an [`Interner`]. Symbols are dense, so facts about them can live in vectors.
@@ -25,15 +24,13 @@ pub struct Interner {
     text: String,
     /// Symbol `n` is `text[bounds[n]..bounds[n + 1]]`.
     bounds: Vec<u32>,
-    table: HashTable<Entry>,
+    /// The key of each symbol.
+    keys: Vec<Key>,
+    /// A hash table of symbols, with linear probing. Its length is a power of two, and most of it is `VACANT`.
+    slots: Vec<Symbol>,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Entry {
-    key: Key,
-    hash: u32,
-    symbol: Symbol,
-}
+const VACANT: Symbol = Symbol(u32::MAX);
 
 /// A short string's bytes, with its length in the last. A longer string's key only narrows the search.
 type Key = [u64; 2];
@@ -42,10 +39,12 @@ const SHORT: usize = size_of::<Key>() - 1;
 
 impl Default for Interner {
     fn default() -> Interner {
+        const USUAL_COUNT: usize = 512;
         let mut interner = Interner {
-            text: String::with_capacity(4096),
-            bounds: Vec::with_capacity(448),
-            table: HashTable::with_capacity(448),
+            text: String::with_capacity(8 * USUAL_COUNT),
+            bounds: Vec::with_capacity(USUAL_COUNT),
+            keys: Vec::with_capacity(USUAL_COUNT),
+            slots: vec![VACANT; 4 * USUAL_COUNT],
         };
         interner.bounds.push(0);
         interner.intern("");
@@ -53,15 +52,9 @@ impl Default for Interner {
     }
 }
 
-/// Spreads a stored 32-bit hash over the 64 bits that the table reads.
-#[inline]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
-}
-
-/// The key and the hash of a part of some text. It is cheapest when more text follows.
+/// The key of a part of some text. It is cheapest when more text follows.
 #[inline(always)]
-fn key_of(text: &[u8], part: Range<usize>) -> (Key, u32) {
+fn key_of(text: &[u8], part: Range<usize>) -> Key {
     static MASKS: [u128; SHORT + 1] = {
         let (mut masks, mut length) = ([0; SHORT + 1], 0);
         while length <= SHORT {
@@ -71,14 +64,13 @@ fn key_of(text: &[u8], part: Range<usize>) -> (Key, u32) {
         masks
     };
     let length = part.end - part.start;
-    let key = if length > SHORT {
+    if length > SHORT {
         long_key(&text[part])
     } else {
         let bytes = text[part.start..].first_chunk().copied().unwrap_or_else(|| padded(&text[part]));
         let bits = u128::from_le_bytes(bytes) & MASKS[length];
         [bits as u64, (bits >> 64) as u64 | (length as u64) << 56]
-    };
-    (key, FxBuildHasher.hash_one((key[0], key[1])) as u32)
+    }
 }
 
 #[inline(never)]
@@ -102,34 +94,47 @@ impl Interner {
     /// Interns `text[part]`, faster than if it were given alone.
     #[inline(always)]
     pub fn intern_part(&mut self, text: &str, part: Range<usize>) -> Symbol {
-        let (key, hash) = key_of(text.as_bytes(), part.clone());
-        self.find_keyed(key, hash, || &text[part.clone()]).unwrap_or_else(|| self.insert(key, hash, &text[part]))
+        let key = key_of(text.as_bytes(), part.clone());
+        let is_same = |symbol| key[1] != u64::MAX || self.is(symbol, &text[part.clone()]);
+        self.probe(key, is_same).unwrap_or_else(|slot| self.insert(key, slot, &text[part]))
     }
 
     #[inline(never)]
-    fn insert(&mut self, key: Key, hash: u32, text: &str) -> Symbol {
+    fn insert(&mut self, key: Key, slot: usize, text: &str) -> Symbol {
         let symbol = Symbol(self.count() as u32);
         self.text.push_str(text);
         self.bounds.push(self.text.len() as u32);
-        if self.table.len() == self.table.capacity() {
-            self.table.reserve(2 * self.table.len(), |entry| widen(entry.hash));
+        self.keys.push(key);
+        self.slots[slot] = symbol;
+        if 3 * self.keys.len() > self.slots.len() {
+            self.slots = vec![VACANT; 4 * self.slots.len()];
+            for (&key, index) in self.keys.iter().zip(0..) {
+                let slot = self.probe(key, |_| false).expect_err("no symbol is the same");
+                self.slots[slot] = Symbol(index);
+            }
         }
-        self.table.insert_unique(widen(hash), Entry { key, hash, symbol }, |entry| widen(entry.hash));
         symbol
     }
 
     /// The symbol of `text`, if it has been interned.
     pub fn find(&self, text: &str) -> Option<Symbol> {
-        let (key, hash) = key_of(text.as_bytes(), 0..text.len());
-        self.find_keyed(key, hash, || text)
+        self.probe(key_of(text.as_bytes(), 0..text.len()), |symbol| self.is(symbol, text)).ok()
     }
 
+    /// The symbol with a key that `is_same` accepts, or else the slot for it.
     #[inline(always)]
-    fn find_keyed<'t>(&self, key: Key, hash: u32, text: impl Fn() -> &'t str) -> Option<Symbol> {
-        let same = |entry: &Entry| {
-            entry.key[0] == key[0] && entry.key[1] == key[1] && (key[1] != u64::MAX || self.is(entry.symbol, text()))
-        };
-        self.table.find(widen(hash), same).map(|entry| entry.symbol)
+    fn probe(&self, key: Key, is_same: impl Fn(Symbol) -> bool) -> Result<Symbol, usize> {
+        let product = u128::from(key[0] ^ 0x243f_6a88_85a3_08d3) * u128::from(key[1] ^ 0x9e37_79b9_7f4a_7c15);
+        let mut slot = (product >> 64) as usize ^ (product as u64 >> 32) as usize;
+        loop {
+            slot &= self.slots.len() - 1;
+            let symbol = self.slots[slot];
+            let Some(other) = self.keys.get(symbol.index()) else { return Err(slot) };
+            if other[0] == key[0] && other[1] == key[1] && is_same(symbol) {
+                return Ok(symbol);
+            }
+            slot += 1;
+        }
     }
 
     #[inline(never)]
@@ -140,6 +145,11 @@ impl Interner {
     #[inline]
     pub fn text(&self, symbol: Symbol) -> &str {
         &self.text[self.bounds[symbol.index()] as usize..self.bounds[symbol.index() + 1] as usize]
+    }
+
+    /// The text of each symbol, in order.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.bounds.windows(2).map(|bounds| &self.text[bounds[0] as usize..bounds[1] as usize])
     }
 
     /// One more than the highest symbol's index.

@@ -11,22 +11,37 @@ use crate::shader::*;
 /// The scalars of a signature are numbered `4 * row + column`.
 const SCALARS: usize = 128;
 
-/// What a value depends on: a bit for each input and patch constant scalar.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Sources {
-    inputs: u128,
-    patch: u128,
-    view: bool,
+/// What a value depends on: a bit for the view, then one for each input scalar, then one for each patch constant scalar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Sources<const WORDS: usize>([u64; WORDS]);
+
+const VIEW: usize = 0;
+const FIRST_INPUT: usize = 1;
+const MOST_WORDS: usize = (FIRST_INPUT + 2 * SCALARS).div_ceil(64);
+
+impl<const WORDS: usize> Default for Sources<WORDS> {
+    fn default() -> Self {
+        Sources([0; WORDS])
+    }
 }
 
-impl Sources {
+impl<const WORDS: usize> Sources<WORDS> {
     /// Whether it grew.
     #[inline]
-    fn add(&mut self, other: Sources) -> bool {
+    fn add(&mut self, other: Self) -> bool {
         let old = *self;
-        *self =
-            Sources { inputs: old.inputs | other.inputs, patch: old.patch | other.patch, view: old.view | other.view };
+        (0..WORDS).for_each(|word| self.0[word] |= other.0[word]);
         *self != old
+    }
+
+    fn set_if(&mut self, bit: usize, holds: bool) {
+        if holds {
+            self.0[bit / 64] |= 1 << (bit % 64);
+        }
+    }
+
+    fn has(&self, bit: usize) -> bool {
+        self.0[bit / 64] >> (bit % 64) & 1 != 0
     }
 }
 
@@ -85,8 +100,23 @@ pub(super) fn compute(module: &Module, shader: &Shader) -> Vec<u32> {
             ends.map(|(row, rows, end)| 4 * (row as usize + rows as usize).saturating_sub(1) + usize::from(end)).max();
         last.unwrap_or(0).min(SCALARS)
     };
-    let mut flow = Flow { module, entry, uses_view, outputs: FxHashMap::default() };
-    if uses_view || count(Side::Input, 0) + count(Side::Patch, 0) > 0 {
+    // One word holds the inputs of most shaders.
+    match FIRST_INPUT + count(Side::Input, 0) + count(Side::Patch, 0) {
+        ..=64 => state::<1>(module, entry, uses_view, &count),
+        _ => state::<MOST_WORDS>(module, entry, uses_view, &count),
+    }
+}
+
+/// `count` gives how many scalars a stream of a signature spans.
+fn state<const WORDS: usize>(
+    module: &Module,
+    entry: &Entry,
+    uses_view: bool,
+    count: &dyn Fn(Side, u32) -> usize,
+) -> Vec<u32> {
+    let (inputs, patch) = (count(Side::Input, 0), count(Side::Patch, 0));
+    let mut flow = Flow::<WORDS> { module, entry, uses_view, inputs, patch, outputs: FxHashMap::default() };
+    if uses_view || inputs + patch > 0 {
         entry
             .functions()
             .filter_map(|function| module.function(function).body.as_ref())
@@ -101,9 +131,8 @@ pub(super) fn compute(module: &Module, shader: &Shader) -> Vec<u32> {
         state.resize(start + words * (usize::from(has_view) + inputs), 0);
         for output in 0..outputs {
             let Some(sources) = flow.outputs.get(&(to, stream, output)) else { continue };
-            let bits = if from == Side::Input { sources.inputs } else { sources.patch };
-            let rows =
-                has_view.then_some(sources.view).into_iter().chain((0..inputs).map(|input| bits >> input & 1 != 0));
+            let first = FIRST_INPUT + if from == Side::Input { 0 } else { flow.inputs };
+            let rows = has_view.then_some(VIEW).into_iter().chain(first..first + inputs).map(|bit| sources.has(bit));
             rows.enumerate()
                 .for_each(|(row, set)| state[start + row * words + output / 32] |= u32::from(set) << (output % 32));
         }
@@ -111,23 +140,26 @@ pub(super) fn compute(module: &Module, shader: &Shader) -> Vec<u32> {
     state
 }
 
-struct Flow<'a> {
+struct Flow<'a, const WORDS: usize> {
     module: &'a Module,
     entry: &'a Entry,
     uses_view: bool,
+    /// How many scalars the signatures span.
+    inputs: usize,
+    patch: usize,
     /// By side, stream and scalar.
-    outputs: FxHashMap<(Side, u32, usize), Sources>,
+    outputs: FxHashMap<(Side, u32, usize), Sources<WORDS>>,
 }
 
 /// What each variable holds. Callees, and pointers that lead to no one variable, use `None`.
 #[derive(Default)]
-struct Memory {
-    variables: FxHashMap<Option<Value>, Sources>,
-    all: Sources,
+struct Memory<const WORDS: usize> {
+    variables: FxHashMap<Option<Value>, Sources<WORDS>>,
+    all: Sources<WORDS>,
 }
 
-impl Memory {
-    fn read(&self, variable: Option<Value>) -> Sources {
+impl<const WORDS: usize> Memory<WORDS> {
+    fn read(&self, variable: Option<Value>) -> Sources<WORDS> {
         let mut sources = if variable.is_none() { self.all } else { Sources::default() };
         for held in [variable, None].iter().filter_map(|key| self.variables.get(key)) {
             sources.add(*held);
@@ -135,7 +167,7 @@ impl Memory {
         sources
     }
 
-    fn write(&mut self, variable: Option<Value>, sources: Sources) -> bool {
+    fn write(&mut self, variable: Option<Value>, sources: Sources<WORDS>) -> bool {
         self.all.add(sources);
         self.variables.entry(variable).or_default().add(sources)
     }
@@ -173,7 +205,7 @@ fn choices(operands: &[Value], block: Block, dominators: &Dominators) -> SmallVe
     edges().map(|(value, from)| highest(value, from).map_or(Choice::Leaving(from), Choice::Reaching)).collect()
 }
 
-impl Flow<'_> {
+impl<const WORDS: usize> Flow<'_, WORDS> {
     /// Pushes sources forward until nothing grows, which takes one pass if there is no loop or memory.
     fn run(&mut self, body: &Body) {
         let cfg = Cfg::new(body);
@@ -218,7 +250,7 @@ impl Flow<'_> {
     }
 
     /// Applies what an instruction does beyond combining its operands, and tells whether memory grew.
-    fn effects(&mut self, body: &Body, inst: Inst, sources: &mut Sources, memory: &mut Memory) -> bool {
+    fn effects(&mut self, body: &Body, inst: Inst, sources: &mut Sources<WORDS>, memory: &mut Memory<WORDS>) -> bool {
         let variable = || {
             let base = self.module.base_of(body, body.operands(inst)[0]);
             base.as_inst().is_none_or(|inst| !matches!(body.inst(inst).op, Op::Phi | Op::Select)).then_some(base)
@@ -229,10 +261,10 @@ impl Flow<'_> {
             op @ (Op::Atomic(_) | Op::CompareExchange | Op::Call) => {
                 let variable = if op == Op::Call { None } else { variable() };
                 sources.add(memory.read(variable));
-                sources.view |= op == Op::Call && self.uses_view;
+                sources.set_if(VIEW, op == Op::Call && self.uses_view);
                 return memory.write(variable, *sources);
             }
-            Op::Dx(DxOp::ViewID) => sources.view = true,
+            Op::Dx(DxOp::ViewID) => sources.set_if(VIEW, true),
             // DXC's tables leave out inputs that are only read by interpolating them again.
             Op::Dx(DxOp::EvalSnapped | DxOp::EvalSampleIndex | DxOp::EvalCentroid | DxOp::AttributeAtVertex) => {}
             Op::Dx(op) => _ = self.access(op, body.arguments(inst), sources),
@@ -241,7 +273,7 @@ impl Flow<'_> {
         false
     }
 
-    fn access(&mut self, op: DxOp, arguments: &[Value], sources: &mut Sources) -> Option<()> {
+    fn access(&mut self, op: DxOp, arguments: &[Value], sources: &mut Sources<WORDS>) -> Option<()> {
         let (access, constants) = (Access::of(op, arguments, self.entry.kind)?, &self.module.constants);
         let element = self.entry.signature(access.side).get(constants.as_int(access.id)? as usize)?;
         let ((first_row, first_column), column) = (element.start?, constants.as_int(access.column)?);
@@ -251,8 +283,10 @@ impl Flow<'_> {
             let key = (access.side, element.stream, scalar);
             match access.side {
                 _ if access.is_store => _ = self.outputs.entry(key).or_default().add(*sources),
-                Side::Input => sources.inputs |= 1 << scalar,
-                Side::Patch if self.entry.kind == ShaderKind::Domain => sources.patch |= 1 << scalar,
+                Side::Input => sources.set_if(FIRST_INPUT + scalar, scalar < self.inputs),
+                Side::Patch if self.entry.kind == ShaderKind::Domain => {
+                    sources.set_if(FIRST_INPUT + self.inputs + scalar, scalar < self.patch)
+                }
                 _ => _ = sources.add(self.outputs.get(&key).copied().unwrap_or_default()),
             }
         }

@@ -39,9 +39,17 @@ impl Selector<'_, '_> {
         }
         let lane = if self.is_query(ty) { Type::U32 } else { lane };
         if op.is_lanewise() {
-            return (0..count).map(|index| self.one_lane(op, lane, args, imm, index, demand)).collect();
+            let mut lanes = Lanes::new();
+            for index in 0..count {
+                lanes.push(self.one_lane(op, lane, args, imm, index, demand)?);
+            }
+            return Ok(lanes);
         }
-        let joined = || args.iter().flat_map(|arg| arg.lanes.iter().copied()).collect::<Lanes>();
+        let joined = || {
+            let mut lanes = Lanes::new();
+            args.iter().flat_map(|arg| &arg.lanes).for_each(|&lane| lanes.push(lane));
+            lanes
+        };
         let first = &args[0].lanes;
         Ok(match op {
             Op::Construct | Op::Precise | Op::NonUniform => joined(),

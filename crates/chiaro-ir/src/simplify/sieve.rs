@@ -130,6 +130,7 @@ fn key(b: &Builder<'_>, value: Value) -> usize {
     }
 }
 
+#[inline(never)]
 fn constant_key(b: &Builder<'_>, value: Value) -> usize {
     let (Some(bits), Some(scalar)) = (b.cx.constants.uniform_bits(value), b.cx.constants.ty(value).element()) else {
         return OTHER_CONSTANT;
@@ -148,8 +149,12 @@ pub(super) fn candidates(b: &Builder<'_>, op: Op, args: &[Value]) -> impl Iterat
     let (first, count) = SIEVE.runs[op as usize];
     let (first, mut left) = (usize::from(first), (1u32 << count) - 1);
     if left != 0 {
-        let sets = |position: usize| &SIEVE.accepting[args.get(position).map_or(NEITHER, |&arg| key(b, arg))];
-        let (x, y, z) = (sets(0), sets(1), sets(2));
+        let keys = match *args {
+            [x, y] => [key(b, x), key(b, y), NEITHER],
+            [x, y, z] => [key(b, x), key(b, y), key(b, z)],
+            _ => [key(b, args[0]), NEITHER, NEITHER],
+        };
+        let (x, y, z) = (&SIEVE.accepting[keys[0]], &SIEVE.accepting[keys[1]], &SIEVE.accepting[keys[2]]);
         let unless = |allowed: bool, set: &RuleSet| if allowed { u32::MAX } else { !set.from(first) };
         let commutes = op.effects().contains(Effects::COMMUTATIVE);
         let swapped = if commutes { y[0].from(first) & x[1].from(first) } else { 0 };
