@@ -35,6 +35,10 @@ pub struct Entry {
     pub root_signature: Option<RootSignature>,
     /// SPIR-V execution modes with no native meaning.
     pub modes: Vec<ForeignDecoration>,
+    /// Globals that stay statically used in SPIR-V, as reflection sees it, even if the code that named them is gone.
+    pub mentioned: Vec<GlobalId>,
+    /// The same for system values.
+    pub mentioned_builtins: Vec<crate::Builtin>,
     pub loc: Loc,
 }
 

@@ -98,6 +98,10 @@ impl Layouts {
             TypeKind::Foreign(index) if let Some((size, align)) = types.foreign[index as usize].0.layout => {
                 Layout { size, align: align.max(1), stride: 0 }
             }
+            TypeKind::Foreign(index) if let Some((element, lanes)) = foreign_vector(types, index) => {
+                let bytes = self.of(types, element, row_major).size;
+                self.vector(bytes, lanes)
+            }
             _ => Layout { size: 0, align: 1, stride: 0 },
         }
     }
@@ -203,6 +207,21 @@ fn place_matrix(member: &Member, next: u32, is_variable: impl FnOnce() -> bool) 
     let (offset, lane) = if is_plain { (round_up(next, bytes), bytes) } else { (next, bytes.max(4)) };
     let fits = vectors == 1 && offset % REGISTER + lane * ty.rows() * ty.lanes() <= REGISTER;
     if fits { offset } else { round_up(offset, REGISTER) }
+}
+
+/// The element and the length of a vector that is SPIR-V's own: of foreign scalars, or with an id for its length.
+fn foreign_vector(types: &Types, index: u32) -> Option<(Type, u32)> {
+    use crate::types::ForeignTypeOperand::{Constant, Literal, Type};
+    const VECTOR: u32 = 23;
+    const VECTOR_ID: u32 = 5288;
+    let (foreign, operands) = &types.foreign[index as usize];
+    match (foreign.opcode, &operands[..]) {
+        (VECTOR, &[Type(element), Literal(lanes)]) => Some((element, lanes.min(1024))),
+        (VECTOR_ID, &[Type(element), Constant(lanes)]) => {
+            Some((element, (*types.default_lengths.get(&lanes.as_global()?)?).min(1024)))
+        }
+        _ => None,
+    }
 }
 
 fn is_one_vector(numeric: Type) -> bool {

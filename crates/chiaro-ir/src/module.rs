@@ -59,6 +59,8 @@ pub struct Foreign {
     pub literal_operands: u64,
     /// A type's size and alignment in a buffer.
     pub layout: Option<(u32, u32)>,
+    /// A decoration of the result, which has no operands.
+    pub decoration: Option<u32>,
 }
 
 /// The number of a [`ForeignDecoration`] whose one literal replaces a global's SPIR-V storage class.

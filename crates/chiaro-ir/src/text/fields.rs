@@ -164,7 +164,7 @@ macro_rules! records {
 records! {
     Entry {
         name, link_name, stage, function, interface, workgroup_size, wave_size, flags, tessellation, geometry,
-        patch_points, mesh, node, root_signature, modes; loc
+        patch_points, mesh, node, root_signature, modes, mentioned, mentioned_builtins; loc
     }
     WaveSize { min, max, preferred }
     RootSignature { text; loc }
@@ -178,7 +178,7 @@ records! {
     }
     NodePort { id, max_records, max_records_shared_with, array_size, allows_sparse_nodes, coherent }
     Subobject { name, kind; loc }
-    Foreign { opcode, set, literal_operands, layout }
+    Foreign { opcode, set, literal_operands, layout, decoration }
     ForeignDecoration { number, literals, ids, strings }
     BitField { name, scalar, offset, width }
     HandleType { class, shape, element, norm, samples, flags }

@@ -51,7 +51,7 @@ pub fn verify(module: &Module) -> Result<()> {
             let message = format!("entry `{}` needs a function with no parameters and no result", entry.name);
             return Err(Diagnostic::error(entry.loc, message));
         }
-        if entry.interface.iter().any(|id| id.0 as usize >= cx.globals.len()) {
+        if entry.interface.iter().chain(&entry.mentioned).any(|id| id.0 as usize >= cx.globals.len()) {
             return Err(Diagnostic::error(entry.loc, format!("entry `{}` lists a missing global", entry.name)));
         }
     }
@@ -97,7 +97,10 @@ fn global(cx: &Context, global: &Global, index: usize) -> Check {
         GlobalKind::SpecExpression { op, args, imm } => {
             let is_earlier = |arg: &Value| !arg.is_inst() && (arg.as_global().is_none() || arg.index() < index);
             ensure(args.iter().all(is_earlier), "uses a global that is not above it")?;
-            ensure((Op::Construct..=Op::DoubleWord).contains(op), "is not a computation on numbers")?;
+            ensure(
+                *op == Op::Foreign || (Op::Construct..=Op::DoubleWord).contains(op),
+                "is not a computation on numbers",
+            )?;
             types::check(cx, &Function::default(), *op, global.ty, args, *imm)
         }
         GlobalKind::NodePort(_) => ensure(cx.types.as_handle(global.ty).is_some(), "is not a handle"),

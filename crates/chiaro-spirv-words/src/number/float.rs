@@ -34,6 +34,11 @@ struct Real {
 }
 
 impl Real {
+    fn value(self) -> f64 {
+        let scale = f64::from_bits(((self.exponent + 1023) as u64) << 52);
+        self.significand as f64 * if self.negative { -scale } else { scale }
+    }
+
     /// The exponent of the leading bit.
     fn magnitude(self) -> i64 {
         self.exponent + 63 - i64::from(self.significand.leading_zeros())
@@ -143,9 +148,31 @@ impl Format {
     /// The value of a float of under 32 bits, unless it has the exponent that can be for infinities and NaNs.
     pub fn finite_value(self, bits: u64) -> Option<f64> {
         let real = self.decode(bits);
-        let scale = f64::from_bits(((real.exponent + 1023) as u64) << 52);
-        let value = real.significand as f64 * if real.negative { -scale } else { scale };
-        (real.magnitude() <= self.bias()).then_some(value)
+        (real.magnitude() <= self.bias()).then_some(real.value())
+    }
+
+    /// The bits and the value of a number as a float of under 32 bits: rounded toward zero, and kept within the range.
+    pub fn narrow(self, number: f64) -> (u64, f64) {
+        let sign = if number.is_sign_negative() { self.sign_bit() } else { 0 };
+        let largest = match self.layout {
+            Layout::Ieee | Layout::Finite { nans: 1 } if number.is_nan() => return (self.sign_bit() - 1, number),
+            Layout::Ieee if number.is_infinite() => return (sign | self.infinity(), number),
+            Layout::PowerOfTwo if number.is_nan() || number == f64::INFINITY => return (0xff, f64::NAN),
+            Layout::Ieee => self.infinity() - 1,
+            Layout::Finite { nans } => self.sign_bit() - 1 - nans,
+            Layout::PowerOfTwo if sign == 0 => 0xfe,
+            Layout::PowerOfTwo => 0,
+            Layout::Fixed => self.sign_bit() - 1,
+        };
+        let fits = |bits: u64| bits <= largest && self.decode(bits).value() <= number.abs();
+        let size =
+            (0..self.width).rev().fold(0, |bits, bit| if fits(bits | 1 << bit) { bits | 1 << bit } else { bits });
+        let bits = match self.layout {
+            Layout::PowerOfTwo => size,
+            Layout::Fixed if sign != 0 => size.wrapping_neg() & 0xff,
+            _ => sign | size,
+        };
+        (bits, self.decode(bits).value())
     }
 
     /// Decimal for zero and normal values of 32 and 64 bits, and hexadecimal for the rest.

@@ -41,6 +41,12 @@ impl NumberType {
         !matches!(self, NumberType::Float { width, encoding: Some(encoding) } if Format::of(width, Some(encoding)).is_none())
     }
 
+    /// For a float of under 32 bits, the bits and the value of a number, rounded toward zero and kept within the range.
+    pub fn narrow(self, number: f64) -> Option<(u64, f64)> {
+        let NumberType::Float { width: width @ ..32, encoding } = self else { return None };
+        Some(Format::of(width, encoding)?.narrow(number))
+    }
+
     /// A literal's bits. Those of a signed integer are sign-extended.
     pub fn parse(self, text: &[u8]) -> Result<u64, String> {
         let bits = match self {
