@@ -101,10 +101,11 @@ impl Spares {
 /// A global allocator.
 pub struct Recycler;
 
+// No method may be inlined: the optimiser takes a block to be exactly as large as was asked, and these reach past that.
 // SAFETY: a block that has a class is always taken from and given to the system with that class's layout, which is
 // large enough and aligned enough. It is in at most one list, and only while it is unused.
 unsafe impl GlobalAlloc for Recycler {
-    #[inline]
+    #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises, and no class has size zero.
         unsafe {
@@ -114,7 +115,7 @@ unsafe impl GlobalAlloc for Recycler {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller's promises.
         unsafe {
@@ -126,7 +127,7 @@ unsafe impl GlobalAlloc for Recycler {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises.
         unsafe {
@@ -141,7 +142,7 @@ unsafe impl GlobalAlloc for Recycler {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: the caller promises that the new layout is valid.
         unsafe {
