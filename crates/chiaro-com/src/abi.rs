@@ -116,11 +116,17 @@ impl In {
 pub struct Out<T>(*mut T);
 
 impl<T> Out<T> {
+    pub(crate) const NULL: Out<T> = Out(std::ptr::null_mut());
+
     pub(crate) fn set(&self, value: T) -> Status {
         let place = NonNull::new(self.0).ok_or(E_POINTER)?;
         // SAFETY: the caller gave a place for a `T`.
         unsafe { place.write(value) };
         Ok(())
+    }
+
+    pub(crate) fn is_wanted(&self) -> bool {
+        !self.0.is_null()
     }
 
     /// For a result that the caller need not ask for.
@@ -134,11 +140,41 @@ impl Out<Option<Com>> {
     pub(crate) fn fill(&self, make: impl FnOnce() -> Status<Com>) -> Status {
         self.set(None)?;
         let made = make();
-        if heap::ran_out() { Err(E_OUTOFMEMORY) } else { self.set(Some(made?)) }
+        heap::check()?;
+        self.set(Some(made?))
     }
 
     pub(crate) fn fill_as(&self, interface: Option<&Guid>, make: impl FnOnce() -> Status<Com>) -> Status {
         self.fill(|| make()?.query(interface.ok_or(E_INVALIDARG)?))
+    }
+}
+
+#[cfg_attr(windows, link(name = "ole32"))]
+unsafe extern "system" {
+    /// What the caller frees with `CoTaskMemFree`, which is `free` outside Windows.
+    #[cfg_attr(windows, link_name = "CoTaskMemAlloc")]
+    #[cfg_attr(not(windows), link_name = "malloc")]
+    safe fn task_memory(size: usize) -> *mut c_void;
+}
+
+impl<Unit: Copy> Out<*mut Unit> {
+    /// Gives the caller a copy of a string, which ends in NUL, for it to free.
+    pub(crate) fn give(&self, text: &[Unit]) -> Status {
+        self.set(std::ptr::null_mut())?;
+        let copy = NonNull::new(task_memory(size_of_val(text)).cast::<Unit>()).ok_or(E_OUTOFMEMORY)?.as_ptr();
+        // SAFETY: the block has room for the text, and is aligned for any unit.
+        unsafe { copy.copy_from_nonoverlapping(text.as_ptr(), text.len()) };
+        self.set(copy)
+    }
+}
+
+impl Out<u8> {
+    /// The caller must have said that there is room for them.
+    pub(crate) fn set_bytes(&self, bytes: &[u8]) -> Status {
+        let place = NonNull::new(self.0).ok_or(E_POINTER)?;
+        // SAFETY: as above.
+        unsafe { place.as_ptr().copy_from(bytes.as_ptr(), bytes.len()) };
+        Ok(())
     }
 }
 

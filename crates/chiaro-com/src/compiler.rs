@@ -4,14 +4,16 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use chiaro::command::{Action, Command};
-use chiaro::{Files, Form, Language, Source, SourceFile};
+use chiaro::{Compilation, Files, Form, Language, Options, Request, Source, SourceFile};
 
-use crate::abi::{Array, Buffer, Com, E_FAIL, E_INVALIDARG, Guid, HResult, In, Out, Status, Wide, WideText, guid};
+use crate::abi::{
+    Array, Buffer, Com, E_FAIL, E_INVALIDARG, Guid, HResult, In, Out, Status, Wide, WideText, guid, to_wide,
+};
 use crate::arguments::{Define, define_flags, strings, target_flags};
 use crate::blob::{self, Blob};
 use crate::heap;
 use crate::include::Handler;
-use crate::object::{Class, Interface, This};
+use crate::object::{self, Class, Interface, This};
 use crate::result::{Kind, Outcome, Output};
 use crate::version::Versioned;
 
@@ -34,25 +36,31 @@ impl Class for Compiler {
 }
 
 /// A compile's `IDxcResult`. Notices about the arguments are left out, because some callers take any text as failure.
-fn run(file: SourceFile, name: Option<String>, arguments: &[String], handler: &In) -> Com {
+/// With `embeds`, `-Zi` alone keeps debug information in the object.
+fn run(file: SourceFile, name: Option<String>, arguments: &[String], handler: &In, embeds: bool) -> Outcome {
     let files = Handler(handler.get().ok());
-    let command = match Command::parse(arguments, &files) {
+    let mut command = match Command::parse(arguments, &files) {
         Ok(command) if command.action == Action::Compile => command,
         Ok(_) => return Outcome::failure(E_INVALIDARG, "error: these arguments do not ask for a compile\n".into()),
         Err(fault) => return Outcome::failure(E_INVALIDARG, format!("error: {fault}\n")),
     };
     let name = name.filter(|name| !name.is_empty()).or(command.input.clone()).unwrap_or_else(|| "hlsl.hlsl".into());
+    command.return_pdb(embeds);
     finish(command, &Source { name, file: Arc::new(file), language: Language::Hlsl }, &files)
 }
 
-/// Compiles a source as a command says, and gives the `IDxcResult`.
-pub fn finish(mut command: Command, source: &Source, files: &dyn Files) -> Com {
+/// Compiles until the caller's allocator refuses.
+pub fn compile_on_heap(source: &Source, request: Request, options: &mut Options, files: &dyn Files) -> Compilation {
     let cancel = Arc::new(AtomicBool::new(false));
-    command.options.cancel = Some(cancel.clone());
+    options.cancel = Some(cancel.clone());
+    heap::cancelling(&cancel, || chiaro::compile(source, &[request], options, files))
+}
+
+/// Compiles a source as a command says, and gives the `IDxcResult`.
+pub fn finish(mut command: Command, source: &Source, files: &dyn Files) -> Outcome {
     // Stripped parts are still outputs of their own.
     (command.options.dxil.strip_reflection, command.options.dxil.strip_root_signature) = (false, false);
-    let mut compilation =
-        heap::cancelling(&cancel, || chiaro::compile(source, &[command.request()], &command.options, files));
+    let mut compilation = compile_on_heap(source, command.request(), &mut command.options, files);
     let messages = compilation.messages();
     let Some(bytes) = compilation.outputs.pop() else { return Outcome::failure(E_FAIL, messages) };
     let text = |bytes| Blob::utf8(String::from_utf8_lossy(bytes).into_owned());
@@ -67,8 +75,10 @@ pub fn finish(mut command: Command, source: &Source, files: &dyn Files) -> Com {
 }
 
 fn products_as_outputs(command: Command, products: chiaro::command::Products) -> Vec<Output> {
+    let (pdb, pdb_name) = products.pdb.map(|pdb| (pdb.bytes, pdb.name)).unzip();
     let rows = [
         (Kind::Object, Some(products.object), command.object_file),
+        (Kind::Pdb, pdb, pdb_name),
         (Kind::Reflection, products.reflection, command.reflection_file),
         (Kind::RootSignature, products.root_signature, command.root_signature_file),
         (Kind::ShaderHash, products.hash, command.hash_file),
@@ -94,7 +104,13 @@ extern "system" fn compile(
     this.call(|| {
         out.fill_as(interface, || {
             let source = source.ok_or(E_INVALIDARG)?;
-            Ok(run(blob::source_file(source.bytes()?, source.code_page), None, &strings(&arguments, count)?, &handler))
+            Ok(object::new(run(
+                blob::source_file(source.bytes()?, source.code_page),
+                None,
+                &strings(&arguments, count)?,
+                &handler,
+                false,
+            )))
         })
     })
 }
@@ -108,7 +124,7 @@ extern "system" fn disassemble(
     this.call(|| {
         out.fill_as(interface, || {
             let text = chiaro::disassemble(binary.ok_or(E_INVALIDARG)?.bytes()?);
-            Ok(Outcome::of(text.map(|text| Some(Output::unnamed(Kind::Disassembly, Blob::utf8(text))))))
+            Ok(object::new(Outcome::of(text.map(|text| Some(Output::unnamed(Kind::Disassembly, Blob::utf8(text)))))))
         })
     })
 }
@@ -126,19 +142,24 @@ extern "system" fn compile_blob(
     handler: In,
     out: Out<Option<Com>>,
 ) -> HResult {
-    this.call(|| {
-        out.fill(|| {
-            let arguments = [
-                target_flags(entry, profile),
-                strings(&arguments, argument_count)?,
-                define_flags(&defines, define_count)?,
-            ];
-            Ok(run(source_of(&source)?, name.get(), &arguments.concat(), &handler))
-        })
-    })
+    let (debug_name, debug_blob) = (Out::NULL, Out::NULL);
+    compile_blob_with_debug(
+        this,
+        source,
+        name,
+        entry,
+        profile,
+        arguments,
+        argument_count,
+        defines,
+        define_count,
+        handler,
+        out,
+        debug_name,
+        debug_blob,
+    )
 }
 
-/// No debug information is written, so its name and its blob are null.
 extern "system" fn compile_blob_with_debug(
     this: This<Compiler>,
     source: In,
@@ -151,12 +172,34 @@ extern "system" fn compile_blob_with_debug(
     define_count: u32,
     handler: In,
     out: Out<Option<Com>>,
-    debug_name: Out<*const Wide>,
+    debug_name: Out<*mut Wide>,
     debug_blob: Out<Option<Com>>,
 ) -> HResult {
-    debug_name.offer(std::ptr::null());
-    debug_blob.offer(None);
-    compile_blob(this, source, name, entry, profile, arguments, argument_count, defines, define_count, handler, out)
+    this.call(|| {
+        debug_name.offer(std::ptr::null_mut());
+        debug_blob.offer(None);
+        let mut pdb = None;
+        out.fill(|| {
+            let arguments = [
+                target_flags(entry, profile),
+                strings(&arguments, argument_count)?,
+                define_flags(&defines, define_count)?,
+            ];
+            let result = run(source_of(&source)?, name.get(), &arguments.concat(), &handler, !debug_blob.is_wanted());
+            let own = result
+                .find(Kind::Pdb as u32)
+                .map(|it| (it.blob.clone(), to_wide(it.name.as_deref().unwrap_or_default())));
+            let result = object::new(result);
+            heap::check()?;
+            if let Some((blob, name)) = own {
+                debug_name.is_wanted().then(|| debug_name.give(&name)).transpose()?;
+                pdb = Some(blob);
+            }
+            Ok(result)
+        })?;
+        debug_blob.offer(pdb);
+        Ok(())
+    })
 }
 
 extern "system" fn preprocess_blob(
@@ -174,7 +217,7 @@ extern "system" fn preprocess_blob(
         out.fill(|| {
             let arguments =
                 [strings(&arguments, argument_count)?, define_flags(&defines, define_count)?, vec!["-P".into()]];
-            Ok(run(source_of(&source)?, name.get(), &arguments.concat(), &handler))
+            Ok(object::new(run(source_of(&source)?, name.get(), &arguments.concat(), &handler, false)))
         })
     })
 }

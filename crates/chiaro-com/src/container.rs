@@ -6,7 +6,7 @@ use chiaro_dxil_module::{Container, PartName};
 
 use crate::abi::{Com, E_INVALIDARG, Guid, HResult, In, Out, Status, guid};
 use crate::blob::{self, Blob, Owner};
-use crate::object::{Class, Interface, This};
+use crate::object::{self, Class, Interface, This};
 use crate::reflection;
 use crate::result::{Kind, Outcome, Output};
 
@@ -50,9 +50,11 @@ impl Class for Reader {
 
 extern "system" fn load(this: This<Reader>, container: In) -> HResult {
     this.call(|| {
-        let blob = container.get().ok();
-        blob.map(|blob| parse(blob::contents(blob)).map_err(|_| E_INVALIDARG)).transpose()?;
-        this.0.replace(blob.cloned());
+        let in_pdb =
+            |blob: &Com| chiaro_dxil_module::container_in_pdb(blob::contents(blob)).map(|it| Blob::bytes(it, 0));
+        let blob = container.get().ok().map(|blob| in_pdb(blob).unwrap_or_else(|| blob.clone()));
+        blob.as_ref().map(|blob| parse(blob::contents(blob)).map_err(|_| E_INVALIDARG)).transpose()?;
+        this.0.replace(blob);
         Ok(())
     })
 }
@@ -151,7 +153,7 @@ extern "system" fn serialise(this: This<Builder>, out: Out<Option<Com>>) -> HRes
             let has_no_validator = chiaro_reflect::dxil::read(&bytes)
                 .is_ok_and(|program| program.shader.validator == chiaro_dxil_module::Version::UNVALIDATED);
             let checked = if has_no_validator { Ok(()) } else { chiaro::validate_and_sign(&mut bytes) };
-            Ok(Outcome::of(checked.map(|()| Some(Output::unnamed(Kind::Object, Blob::bytes(bytes, 0))))))
+            Ok(object::new(Outcome::of(checked.map(|()| Some(Output::unnamed(Kind::Object, Blob::bytes(bytes, 0)))))))
         })
     })
 }

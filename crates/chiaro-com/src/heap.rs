@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use chiaro_heap::Recycler;
 
-use crate::abi::{Com, Slot, invoke};
+use crate::abi::{Com, E_OUTOFMEMORY, Slot, Status, invoke};
 
 /// An `IMalloc` that outlives what was allocated from it, because every object keeps a reference to its own.
 type Malloc = Option<NonNull<*const Slot>>;
@@ -52,14 +52,15 @@ pub fn cancelling<T>(flag: &AtomicBool, work: impl FnOnce() -> T) -> T {
             SCOPE.set(Scope { cancel: null(), ..SCOPE.get() });
         }
     }
-    flag.store(ran_out(), Ordering::Relaxed);
+    flag.store(check().is_err(), Ordering::Relaxed);
     SCOPE.set(Scope { cancel: flag, ..SCOPE.get() });
     let _forget = Forget;
     work()
 }
 
-pub fn ran_out() -> bool {
-    SCOPE.get().ran_out
+/// Fails once the `IMalloc` has refused.
+pub fn check() -> Status {
+    if SCOPE.get().ran_out { Err(E_OUTOFMEMORY) } else { Ok(()) }
 }
 
 /// The `IMalloc` in use.
@@ -103,9 +104,10 @@ unsafe fn header(block: *mut u8) -> *mut Header {
     unsafe { block.cast::<Header>().sub(1) }
 }
 
+// None of these may be inlined: LLVM knows where a Rust allocation starts, and takes a header before it as undefined.
 // SAFETY: each block is aligned and sized as asked, and goes back to where its header says that it came from.
 unsafe impl GlobalAlloc for Forwarder {
-    #[inline]
+    #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let Some((whole, offset)) = with_header(layout) else { return std::ptr::null_mut() };
         let scope = SCOPE.get();
@@ -130,7 +132,7 @@ unsafe impl GlobalAlloc for Forwarder {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: `alloc` wrote the header, for this layout.
         unsafe {
@@ -141,6 +143,7 @@ unsafe impl GlobalAlloc for Forwarder {
         }
     }
 
+    #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: as in `alloc` and `dealloc`. The caller promises that the new layout is valid.
         unsafe {

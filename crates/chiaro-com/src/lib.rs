@@ -10,14 +10,17 @@ mod object;
 
 mod abi;
 mod arguments;
+mod assembler;
 mod blob;
 mod compiler;
 mod container;
 mod heap;
 mod include;
 mod linker;
+mod optimiser;
 mod reflection;
 mod result;
+mod stream;
 mod utilities;
 mod validator;
 mod version;
@@ -34,6 +37,8 @@ const CLASSES: &[(Guid, Constructor)] = &[
     (guid("8ca3e215-f728-4cf3-8cdd-88af917587a1"), || object::new(validator::Validator)),
     (guid("b9f54489-55b8-400c-ba3a-1675e4728b91"), || object::new(container::Reader::default())),
     (guid("94134294-411f-4574-b4d0-8741e25240d2"), || object::new(container::Builder::default())),
+    (guid("d728db68-f903-4f80-94cd-dccf76ec7151"), || object::new(assembler::Assembler)),
+    (guid("ae2cd79f-cc22-453f-9b6b-b124e7a5204c"), || object::new(optimiser::Optimiser)),
 ];
 
 /// Makes an object of one of DXC's classes.

@@ -6,7 +6,7 @@ use chiaro::command::Command;
 
 use crate::abi::{Array, Com, E_INVALIDARG, HResult, In, Out, WideText, guid};
 use crate::arguments::{strings, target_flags};
-use crate::object::{Class, Interface, This};
+use crate::object::{self, Class, Interface, This};
 use crate::result::Outcome;
 use crate::{blob, compiler};
 
@@ -57,7 +57,7 @@ extern "system" fn link(
                     chiaro::link(&names.iter().map(library).collect::<Result<Vec<_>, _>>()?, &command.options)?;
                 Ok(compiler::finish(command, &source, &no_files))
             });
-            Ok(linked.unwrap_or_else(|fault| Outcome::of(Err(fault))))
+            Ok(object::new(linked.unwrap_or_else(|fault| Outcome::of(Err(fault)))))
         })
     })
 }

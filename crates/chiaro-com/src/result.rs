@@ -2,13 +2,14 @@
 
 use crate::abi::{Com, E_FAIL, E_INVALIDARG, Guid, HResult, Out, S_OK, guid};
 use crate::blob::Blob;
-use crate::object::{self, Class, Interface, This};
+use crate::object::{Class, Interface, This};
 
 /// `DXC_OUT_KIND`
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Object = 1,
     Errors = 2,
+    Pdb = 3,
     ShaderHash = 4,
     Disassembly = 5,
     Hlsl = 6,
@@ -36,29 +37,29 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub fn success(outputs: Vec<Output>, messages: String) -> Com {
+    pub fn success(outputs: Vec<Output>, messages: String) -> Outcome {
         Outcome::with_status(S_OK, outputs, messages)
     }
 
     /// Callers that ask a failure for its object get an empty one, as from DXC.
-    pub fn failure(status: HResult, messages: String) -> Com {
+    pub fn failure(status: HResult, messages: String) -> Outcome {
         Outcome::with_status(status, vec![Output::unnamed(Kind::Object, Blob::bytes(Vec::new(), 0))], messages)
     }
 
     /// The outcome of a step that makes at most one output.
-    pub fn of(step: Result<Option<Output>, String>) -> Com {
+    pub fn of(step: Result<Option<Output>, String>) -> Outcome {
         match step {
             Ok(output) => Outcome::success(output.into_iter().collect(), String::new()),
             Err(fault) => Outcome::failure(E_FAIL, format!("error: {}\n", fault.trim_end())),
         }
     }
 
-    fn with_status(status: HResult, mut outputs: Vec<Output>, messages: String) -> Com {
+    fn with_status(status: HResult, mut outputs: Vec<Output>, messages: String) -> Outcome {
         outputs.push(Output::unnamed(Kind::Errors, Blob::utf8(messages)));
-        object::new(Outcome { status, outputs })
+        Outcome { status, outputs }
     }
 
-    fn find(&self, kind: u32) -> Option<&Output> {
+    pub fn find(&self, kind: u32) -> Option<&Output> {
         self.outputs.iter().find(|output| output.kind as u32 == kind)
     }
 

@@ -1,12 +1,13 @@
 //! `IDxcUtils`, and the older `IDxcLibrary`, which has many of the same methods in another order.
 
 use crate::abi::{
-    Array, Buffer, Com, E_FILE_NOT_FOUND, E_INVALIDARG, E_NOTIMPL, Guid, HResult, In, Out, WideText, guid,
+    Array, Buffer, Com, E_FAIL, E_FILE_NOT_FOUND, E_INVALIDARG, E_NOTIMPL, Guid, HResult, In, Out, WideText, guid,
 };
 use crate::arguments::{Arguments, Define, define_flags, strings, target_flags};
 use crate::blob::{self, Blob, Owner};
 use crate::include::DefaultHandler;
 use crate::object::{self, Class, Interface, This};
+use crate::stream::Stream;
 use crate::{container, reflection};
 
 pub struct Utilities;
@@ -169,18 +170,28 @@ extern "system" fn build_arguments(
     })
 }
 
-extern "system" fn stream_of_blob(this: Receiver, _blob: In, out: Out<Option<Com>>) -> HResult {
-    this.call(|| out.fill(|| Err(E_NOTIMPL)))
+extern "system" fn stream_of_blob(this: Receiver, blob: In, out: Out<Option<Com>>) -> HResult {
+    this.call(|| out.fill(|| blob.get().map(Stream::of)))
 }
 
 extern "system" fn contents_of_pdb(
     this: Receiver,
-    _pdb: In,
+    pdb: In,
     hash: Out<Option<Com>>,
     container: Out<Option<Com>>,
 ) -> HResult {
-    hash.offer(None);
-    this.call(|| container.fill(|| Err(E_NOTIMPL)))
+    this.call(|| {
+        hash.offer(None);
+        let mut digest = None;
+        container.fill(|| {
+            let bytes = chiaro_dxil_module::container_in_pdb(blob::contents(pdb.get()?)).ok_or(E_FAIL)?;
+            let part = container::part(&bytes, u32::from_le_bytes(*b"HASH")).ok().and_then(<[u8]>::last_chunk::<16>);
+            digest = Some(Blob::bytes(part.unwrap_or(&[0; 16]).to_vec(), 0));
+            Ok(Blob::bytes(bytes, 0))
+        })?;
+        hash.offer(digest);
+        Ok(())
+    })
 }
 
 /// DXC does not implement it either: an allocator is given to `DxcCreateInstance2`.

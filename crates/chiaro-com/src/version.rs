@@ -1,8 +1,6 @@
 //! `IDxcVersionInfo`, 2 and 3, for any class.
 
-use std::ffi::{c_char, c_void};
-
-use crate::abi::{E_OUTOFMEMORY, HResult, Out, Status, guid};
+use crate::abi::{HResult, Out, guid};
 use crate::object::{Class, Interface, This};
 
 /// The release of DXC that we stand in for. Callers choose their shader model by it.
@@ -29,29 +27,10 @@ extern "system" fn flags<T>(this: This<T>, out: Out<u32>) -> HResult {
     this.call(|| out.set(0))
 }
 
-extern "system" fn commit<T>(this: This<T>, count: Out<u32>, hash: Out<*mut c_char>) -> HResult {
-    this.call(|| count.set(0).and_then(|()| give(chiaro::COMMIT, &hash)))
+extern "system" fn commit<T>(this: This<T>, count: Out<u32>, hash: Out<*mut u8>) -> HResult {
+    this.call(|| count.set(0).and_then(|()| hash.give(&[chiaro::COMMIT.as_bytes(), &[0]].concat())))
 }
 
-extern "system" fn version_string<T>(this: This<T>, out: Out<*mut c_char>) -> HResult {
-    this.call(|| give(&format!("chiaro {}", chiaro::LONG_VERSION), &out))
-}
-
-#[cfg_attr(windows, link(name = "ole32"))]
-unsafe extern "system" {
-    /// What the caller frees with `CoTaskMemFree`, which is `free` outside Windows.
-    #[cfg_attr(windows, link_name = "CoTaskMemAlloc")]
-    #[cfg_attr(not(windows), link_name = "malloc")]
-    safe fn task_memory(size: usize) -> *mut c_void;
-}
-
-fn give(text: &str, out: &Out<*mut c_char>) -> Status {
-    out.set(std::ptr::null_mut())?;
-    let copy = std::ptr::NonNull::new(task_memory(text.len() + 1).cast::<u8>()).ok_or(E_OUTOFMEMORY)?.as_ptr();
-    // SAFETY: the block has room for the text and a NUL.
-    unsafe {
-        copy.copy_from_nonoverlapping(text.as_ptr(), text.len());
-        copy.add(text.len()).write(0);
-    }
-    out.set(copy.cast())
+extern "system" fn version_string<T>(this: This<T>, out: Out<*mut u8>) -> HResult {
+    this.call(|| out.give(format!("chiaro {}\0", chiaro::LONG_VERSION).as_bytes()))
 }

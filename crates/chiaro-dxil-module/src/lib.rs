@@ -30,7 +30,10 @@ pub use metadata::{METADATA_NAMES, Unknown};
 pub use program::Program;
 pub use root_signature::{RootSignature, RootSignatureUse, RootSignatureVersion};
 pub use shader::*;
-pub use text::{assemble, disassemble, parse_module, print_module};
+pub use text::{assemble, assemble_bitcode, disassemble, parse_module, print_module};
+
+/// The name that a module records as its compiler's.
+const PRODUCER: &str = concat!("chiaro ", env!("CARGO_PKG_VERSION"));
 
 /// An error in binary input, which has no lines to point at.
 #[cold]

@@ -4,8 +4,9 @@ use chiaro_source::Result;
 use rustc_hash::FxHashMap;
 
 use crate::llvm::*;
+use crate::metadata::{Audience, write_metadata};
 use crate::shader::*;
-use crate::{Container, Unknown, program_bitcode, read_bitcode, read_subobjects};
+use crate::{Container, Counters, Unknown, program_bitcode, read_bitcode, read_subobjects};
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -33,6 +34,18 @@ impl Program {
             shader.entries[0].root_signature = part.to_vec();
         }
         Ok(Program { module, shader })
+    }
+
+    /// The module with all its metadata, names and annotations among it.
+    pub fn to_bitcode(&mut self) -> Vec<u8> {
+        self.module.metadata.named = write_metadata(&mut self.module, &self.shader, Audience::Debugger);
+        crate::write_bitcode(&self.module)
+    }
+
+    /// The counts of instructions in a container's reflection part, or zeros.
+    pub fn recorded_counters(container: &[u8]) -> Result<Counters> {
+        let Some(part) = parts(container)?.part(b"STAT") else { return Ok(Counters::default()) };
+        Ok(Counters::recorded(&read_bitcode(program_bitcode(part)?)?))
     }
 
     fn add_reflection(&mut self, source: &Module, reflection: Shader) {

@@ -4,6 +4,7 @@
 //! up. Only then are the resources in use known, so `binding` comes next, and `emit` builds the LLVM module last.
 
 mod binding;
+mod debug;
 mod declare;
 mod emit;
 mod entry;
@@ -20,9 +21,10 @@ use chiaro_dxil_module::{
     self as dx, ContainerOptions, Packing, RootSignatureUse, Shader, ShaderFlags, ShaderKind, Version,
 };
 use chiaro_ir::{Context, Entry, Function, Linkage, Module, Space};
-use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc, Result, Severity};
+use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc, Result, Severity, SourceMap};
 use rustc_hash::FxHashMap;
 
+pub use debug::DebugInput;
 use declare::{Role, Symbols};
 pub use options::Options;
 pub use read::read;
@@ -34,6 +36,18 @@ pub const INITIALISER_PREFIX: &str = "_GLOBAL__sub_I";
 
 /// The container of a module that is legal IR, signed unless the options say that it is not to be validated.
 pub fn write(module: Module, options: &Options, budget: &Budget, diagnostics: &mut Diagnostics) -> Result<Vec<u8>> {
+    let debug = DebugInput { info: None, map: &SourceMap::default(), options: &dx::DebugOptions::default() };
+    write_with_debug(module, options, debug, budget, diagnostics)
+}
+
+/// As [`write`], with parts for debuggers.
+pub fn write_with_debug(
+    module: Module,
+    options: &Options,
+    debug: DebugInput,
+    budget: &Budget,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<u8>> {
     if let (false, [], Some(source)) = (options.library, &module.entries[..], &module.root_signature) {
         return Ok(dx::root_signature_container(&entry::root_signature_bytes(
             source,
@@ -41,7 +55,7 @@ pub fn write(module: Module, options: &Options, budget: &Budget, diagnostics: &m
             options,
         )?));
     }
-    let (mut llvm, shader) = lower(module, options, budget)?;
+    let Lowered { mut llvm, shader, cx, notes } = lower_with_notes(module, options, budget)?;
     if !options.skip_validation && shader.validator != Version::UNVALIDATED {
         let mut faults = Diagnostics::default();
         chiaro_dxil_val::validate(&llvm, &shader, &mut faults);
@@ -58,11 +72,24 @@ pub fn write(module: Module, options: &Options, budget: &Budget, diagnostics: &m
         strip_root_signature: options.strip_root_signature,
         sign: !options.skip_validation,
     };
-    Ok(dx::write_container(&mut llvm, &shader, &container))
+    Ok(dx::write_debug_container(&mut llvm, &shader, &container, debug.options, |llvm| {
+        debug.info.into_iter().for_each(|info| debug::describe(llvm, &cx, info, debug, &notes));
+    }))
 }
 
 /// The finished LLVM module for legal IR, and its description.
 pub fn lower(module: Module, options: &Options, budget: &Budget) -> Result<(dx::Module, Shader)> {
+    lower_with_notes(module, options, budget).map(|lowered| (lowered.llvm, lowered.shader))
+}
+
+struct Lowered {
+    llvm: dx::Module,
+    shader: Shader,
+    cx: Context,
+    notes: Vec<debug::Placed>,
+}
+
+fn lower_with_notes(module: Module, options: &Options, budget: &Budget) -> Result<Lowered> {
     let (mut shader, mut elements) = (describe(&module, options)?, FxHashMap::default());
     for (entry, described) in module.entries.iter().zip(&mut shader.entries) {
         signature::add_elements(&module.cx, entry, described, &mut elements)?;
@@ -95,7 +122,8 @@ pub fn lower(module: Module, options: &Options, budget: &Budget) -> Result<(dx::
         }
     }
     let constants = vec![None; cx.constants.count()];
-    let mut unit = emit::Unit { cx: &cx, types, symbols, shader, ranges, constants, break_variable: None };
+    let mut unit =
+        emit::Unit { cx: &cx, types, symbols, shader, ranges, constants, break_variable: None, notes: Vec::new() };
     for ((func, &role), id) in selected.iter().zip(&roles).zip(0..).filter(|((func, _), _)| !func.insts.is_empty()) {
         unit.emit(&mut llvm, dx::FunctionId(id), func, role);
     }
@@ -106,7 +134,8 @@ pub fn lower(module: Module, options: &Options, budget: &Budget) -> Result<(dx::
         &mut shader,
         if options.pack_optimized { Packing::Optimized } else { Packing::PrefixStable },
     )?;
-    Ok((llvm, shader))
+    let notes = unit.notes;
+    Ok(Lowered { llvm, shader, cx, notes })
 }
 
 /// What the options, the entries and the subobjects say, before any code is looked at.

@@ -32,6 +32,10 @@ limits! {
     UnrolledIterations = 1 << 16, "iterations of one unrolled loop";
 }
 
+/// About how many bytes a compile needs for each of some things. A lower limit on memory lowers their limits.
+const BYTES_EACH: [(Limit, u64); 4] =
+    [(Limit::SourceBytes, 2), (Limit::Tokens, 64), (Limit::MacroTokens, 16), (Limit::Instructions, 256)];
+
 impl Limit {
     /// The default of each limit, and what it counts.
     pub fn table() -> &'static [(u64, &'static str)] {
@@ -54,8 +58,16 @@ impl Default for Budget {
 }
 
 impl Budget {
+    /// How the message starts when memory is the limit that is passed.
+    pub const OUT_OF_MEMORY: &str = "out of memory";
+
     pub fn with_limit(mut self, limit: Limit, most: u64) -> Budget {
         self.most[limit as usize] = most;
+        for (other, bytes) in
+            BYTES_EACH.into_iter().filter(|_| limit == Limit::Memory && most < LIMITS[limit as usize].0)
+        {
+            self.most[other as usize] = self.most(other).min(most / bytes);
+        }
         self
     }
 
@@ -90,6 +102,12 @@ impl Budget {
 
     #[cold]
     fn exceeded(&self, limit: Limit, at: Span) -> Box<Diagnostic> {
-        Diagnostic::error(at, format!("more than {} {}", self.most(limit), LIMITS[limit as usize].1))
+        let memory = self.most(Limit::Memory);
+        let is_share = |&(other, bytes): &(Limit, u64)| other == limit && self.most(limit) == memory / bytes;
+        let is_memory =
+            limit == Limit::Memory || memory < LIMITS[Limit::Memory as usize].0 && BYTES_EACH.iter().any(is_share);
+        let (prefix, limit) =
+            if is_memory { (format!("{}: ", Budget::OUT_OF_MEMORY), Limit::Memory) } else { (String::new(), limit) };
+        Diagnostic::error(at, format!("{prefix}more than {} {}", self.most(limit), LIMITS[limit as usize].1))
     }
 }

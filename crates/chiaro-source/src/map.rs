@@ -81,6 +81,13 @@ impl SourceMap {
         &self.inclusions
     }
 
+    /// The name and the text of each file, once, with the main file first. Text that the compiler supplies is left out.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
+        let mut seen = std::collections::HashSet::new();
+        let files = self.inclusions.iter().map(|inclusion| (&*inclusion.name, inclusion.file.text()));
+        files.filter(move |&(name, _)| name != "<command line>" && seen.insert(name))
+    }
+
     pub fn inclusion(&self, at: Loc) -> Option<&Inclusion> {
         self.index_of(at).map(|index| &self.inclusions[index])
     }

@@ -18,4 +18,4 @@ mod write;
 pub use optimise::optimise;
 pub use options::{BufferLayout, Options, RegisterBinding, Shift, Slot, Target, Version};
 pub use read::{PUSH_CONSTANT_SPACE, read};
-pub use write::{write, write_with_sources};
+pub use write::{DebugInput, write, write_with_sources};

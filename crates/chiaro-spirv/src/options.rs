@@ -140,6 +140,8 @@ pub struct Options {
     pub lines: bool,
     /// `-fspv-debug=source`: with `lines`, the module holds the text of its source files.
     pub embed_source: bool,
+    /// `-fspv-debug=vulkan`: `NonSemantic.Shader.DebugInfo.100` has the lines, and scopes and variables too.
+    pub variables: bool,
     /// `-fspv-max-id`
     pub max_id: Option<u32>,
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use chiaro_ir::Module;
-use chiaro_source::{Diagnostic, Files, Severity, SourceMap};
+use chiaro_source::{Budget, Diagnostic, Files, Severity, SourceMap};
 
 use crate::unit::Unit;
 use crate::{Options, Source, Target};
@@ -53,6 +53,11 @@ impl Compilation {
         self.diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error)
     }
 
+    /// Whether it stopped at [`Limit::Memory`](crate::Limit::Memory).
+    pub fn is_out_of_memory(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.message.starts_with(Budget::OUT_OF_MEMORY))
+    }
+
     /// The diagnostics as text, each with the source that it is about.
     pub fn messages(&self) -> String {
         self.diagnostics.iter().map(|diagnostic| self.sources.render(diagnostic).to_string()).collect()
@@ -99,7 +104,7 @@ fn fulfil(mut unit: Unit, requests: &[Request]) -> Compilation {
         }
         if forms.iter().any(|&form| form != Form::Preprocessed) && unit.preprocess(target, false) {
             let found = unit.translate(&forms, &mut deliver);
-            unit.report(found.as_slice());
+            unit.report(&found);
         }
     }
     let mut compilation = unit.finish();

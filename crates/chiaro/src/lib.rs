@@ -21,6 +21,7 @@
 mod binary;
 pub mod command;
 mod compile;
+mod debug;
 pub mod disk;
 mod link;
 mod options;
@@ -33,13 +34,14 @@ mod stack;
 mod steps;
 mod unit;
 
-pub use binary::{assemble_dxil, disassemble, validate_and_sign};
+pub use binary::{assemble_dxil, disassemble, validate, validate_and_sign};
 pub use chiaro_hlsl_decl::Target;
 pub use chiaro_ir::Stage;
 pub use chiaro_pp::{Define, WarningLevel};
 pub use chiaro_reflect::{self as reflection, Reflection, reflect};
 pub use chiaro_source::{Diagnostic, Files, Limit, Position, Severity, SourceFile, SourceMap};
 pub use compile::{Compilation, Form, Request, Step, compile, lower, observe};
+pub use debug::{DebugLevel, DebugOptions, Pdb, split_debug};
 pub use link::link;
 pub use options::{Options, Warnings, dxil, glsl, hlsl, spirv};
 pub use passes::Passes;

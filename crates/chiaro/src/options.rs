@@ -7,7 +7,7 @@ use chiaro_ir::{Denormals, Stage};
 use chiaro_pp::{Define, WarningLevel};
 use chiaro_source::{Budget, Limit};
 
-use crate::{Language, Passes, Target};
+use crate::{DebugOptions, Language, Passes, Target};
 
 /// The options of the HLSL front end.
 pub mod hlsl {
@@ -48,6 +48,7 @@ pub struct Options {
     /// Lowers ARB programs with no integer or Boolean values.
     pub floats_only: bool,
     pub warnings: Warnings,
+    pub debug: DebugOptions,
     /// Its `target` follows each request.
     pub hlsl: hlsl::Options,
     /// Without a stage here, the profile of `hlsl` or the file's name gives it.
@@ -85,6 +86,7 @@ impl Default for Options {
             ieee_strict: false,
             floats_only: false,
             warnings: Warnings::default(),
+            debug: DebugOptions::default(),
             hlsl: hlsl::Options::default(),
             glsl: glsl::Options::default(),
             glsl_nan_clamp: false,

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use chiaro_source::{Diagnostic, Diagnostics, Loc};
+use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc};
 use corosensei::stack::DefaultStack;
 
 /// Address space only: a page is committed when it is first used.
@@ -21,7 +21,7 @@ pub fn with_large_stack(step: impl FnOnce(&mut Diagnostics)) -> Diagnostics {
             SPARE.set(Some(stack));
         }
         Err(error) => {
-            diagnostics.push(Diagnostic::error(Loc::default(), format!("out of memory for a stack: {error}")))
+            diagnostics.push(Diagnostic::error(Loc::default(), format!("{}: no stack: {error}", Budget::OUT_OF_MEMORY)))
         }
     }
     diagnostics

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use chiaro_ir::Module;
-use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc};
+use chiaro_ir::debug::DebugInfo;
+use chiaro_source::{Budget, Diagnostic, Diagnostics, Loc, SourceMap};
 
 use crate::{Language, Options, Target};
 
@@ -30,7 +31,7 @@ pub fn read_spirv(
 pub fn write(
     module: Module,
     options: &Options,
-    (language, sources): (&Language, &chiaro_source::SourceMap),
+    (language, map, info): (&Language, &SourceMap, Option<&DebugInfo>),
     recorded: Option<chiaro_dxil::Options>,
     target: Target,
     budget: &Budget,
@@ -39,7 +40,10 @@ pub fn write(
     let result = match target {
         Target::Dxil if !cfg!(feature = "dxil") => Err(left_out("dxil")),
         Target::Spirv if !cfg!(feature = "spirv") => Err(left_out("spirv")),
-        Target::Dxil => chiaro_dxil::write(module, &options.for_dxil(recorded), budget, diagnostics),
+        Target::Dxil => {
+            let debug = chiaro_dxil::DebugInput { info, map, options: &options.for_container(map) };
+            chiaro_dxil::write_with_debug(module, &options.for_dxil(recorded), debug, budget, diagnostics)
+        }
         Target::Spirv if options.root_signature_only => {
             Err(Diagnostic::error(Loc::default(), "SPIR-V has no root signatures"))
         }
@@ -51,8 +55,12 @@ pub fn write(
                 .and_then(|words| chiaro_spirv::optimise(&words, &passes, false, budget, diagnostics))
                 .map(|words| chiaro_spirv_words::to_bytes(&words))
         }
-        Target::Spirv => chiaro_spirv::write_with_sources(module, &options.for_spirv(language), sources, budget)
-            .map(|words| chiaro_spirv_words::to_bytes(&words)),
+        Target::Spirv => {
+            let arguments = info.map(|_| crate::command::join_arguments(&options.recorded_arguments()));
+            let debug = chiaro_spirv::DebugInput { info, map, arguments: arguments.as_deref().unwrap_or_default() };
+            chiaro_spirv::write_with_sources(module, &options.for_spirv(language), debug, budget)
+                .map(|words| chiaro_spirv_words::to_bytes(&words))
+        }
     };
     diagnostics.report(result).filter(|_| !diagnostics.has_errors())
 }

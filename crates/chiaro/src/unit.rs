@@ -5,13 +5,14 @@ use std::ops::Range;
 use std::time::Instant;
 
 use chiaro_ir::Module;
+use chiaro_ir::debug::DebugInfo;
 use chiaro_ir::entry::RootSignature;
 use chiaro_pp::Preprocessed;
 use chiaro_source::{Budget, Diagnostic, Diagnostics, Files, Interner, Loc, Severity, Span};
 
 use crate::passes::Schedule;
 use crate::stack::with_large_stack;
-use crate::{Compilation, Form, Language, Options, Source, Step, Target, dxil, predefined, steps};
+use crate::{Compilation, Form, Language, Options, Source, Step, Target, dxil, glsl, hlsl, predefined, steps};
 
 /// A source that has been preprocessed for one target.
 pub struct Unit<'a> {
@@ -26,6 +27,8 @@ pub struct Unit<'a> {
     names: Interner,
     /// What a DXIL input was compiled with.
     recorded_options: Option<dxil::Options>,
+    /// What positions stand for, once a module that was described for a debugger has gone.
+    debug: Option<Box<DebugInfo>>,
     result: Compilation,
     pub(crate) observer: Option<&'a mut dyn FnMut(Step)>,
 }
@@ -42,7 +45,8 @@ impl<'a> Unit<'a> {
         if unit.preprocess(target, false) { Ok(unit) } else { Err(unit.finish()) }
     }
 
-    /// Everything that decides what [`Unit::compile`] gives. It has no paths, positions or unused macros in it.
+    /// Everything that decides what [`Unit::compile`] gives. It has no paths, positions or unused macros in it,
+    /// unless debug information records them.
     pub fn fingerprint(&self) -> Vec<u8> {
         let root_signature = self.preprocessed.macro_string.as_ref().map(|(text, _)| text);
         let (defines, include_folders, warnings, cancel) = Default::default();
@@ -57,8 +61,10 @@ impl<'a> Unit<'a> {
                 bytes.push(0xff);
             }
         }
-        for inclusion in self.result.sources.inclusions().iter().filter(|_| self.options.spirv.lines) {
-            [&inclusion.name, inclusion.file.text()].iter().for_each(|text| bytes.extend(text.bytes().chain([0xff])));
+        if self.options.records_sources(self.target) {
+            let (files, arguments) = (self.result.sources.inclusions().iter(), self.options.recorded_arguments());
+            let texts = files.flat_map(|it| [&it.name, it.file.text()]).chain([self.source.name.as_str()]);
+            texts.chain(arguments.iter().map(String::as_str)).for_each(|text| bytes.extend(text.bytes().chain([0xff])));
         }
         if !self.has_tokens() {
             bytes.extend_from_slice(self.source.file.text().as_bytes());
@@ -70,7 +76,7 @@ impl<'a> Unit<'a> {
     /// unit with this fingerprint: give them to [`Unit::conclude`].
     pub fn compile(&mut self) -> (Option<Vec<u8>>, Vec<Diagnostic>) {
         let mut binary = None;
-        let mut found = self.translate(&[Form::Binary], &mut |_, bytes| binary = Some(bytes)).as_slice().to_vec();
+        let mut found = self.translate(&[Form::Binary], &mut |_, bytes| binary = Some(bytes));
         if !found.is_empty() && self.has_tokens() {
             let (mut starts, mut ends) = (BTreeMap::new(), BTreeMap::new());
             for (span, number) in self.landmarks().zip(1..) {
@@ -116,6 +122,7 @@ impl<'a> Unit<'a> {
             preprocessed: Preprocessed::default(),
             names: Interner::default(),
             recorded_options: None,
+            debug: None,
             result,
             observer: None,
         }
@@ -180,18 +187,23 @@ impl<'a> Unit<'a> {
     }
 
     /// Runs the steps after the preprocessor, as far as the last of `forms`.
-    pub(crate) fn translate(&mut self, forms: &[Form], deliver: &mut dyn FnMut(Form, Vec<u8>)) -> Diagnostics {
-        with_large_stack(|diagnostics| {
+    pub(crate) fn translate(&mut self, forms: &[Form], deliver: &mut dyn FnMut(Form, Vec<u8>)) -> Vec<Diagnostic> {
+        let found = with_large_stack(|diagnostics| {
             let finished = self.run_steps(forms, deliver, diagnostics);
             assert!(finished.is_some() || diagnostics.has_errors(), "a step failed without saying why");
-        })
+        });
+        let mut found = found.as_slice().to_vec();
+        if let Some(debug) = self.debug.take() {
+            for_each_span(&mut found, |span| debug.site(span.loc()).map_or(span, |site| site.loc.into()));
+        }
+        found
     }
 
     /// Runs the front end and the optimiser, and reports what they find.
     pub(crate) fn lower(&mut self) -> Option<Module> {
         let mut lowered = None;
         let mut steps = |diagnostics: &mut Diagnostics| {
-            let mut module = self.read(diagnostics).filter(|_| !diagnostics.has_errors())?;
+            let mut module = self.read(false, diagnostics).filter(|_| !diagnostics.has_errors())?;
             steps::verify(&module, "the front end", diagnostics)?;
             let schedule = self.schedule(diagnostics)?;
             self.optimise(&mut module, &schedule, 0..schedule.passes.len(), diagnostics).map(|()| module)
@@ -225,7 +237,8 @@ impl<'a> Unit<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Option<()> {
         let start = self.start_step();
-        let mut module = self.read(diagnostics).filter(|_| !diagnostics.has_errors())?;
+        let describes = forms.contains(&Form::Binary) && self.options.describes_code(self.target);
+        let mut module = self.read(describes, diagnostics).filter(|_| !diagnostics.has_errors())?;
         self.end_step("front end", &module, start);
         let Unit { options, target, .. } = *self;
         if forms.contains(&Form::UnoptimisedIr) {
@@ -235,6 +248,9 @@ impl<'a> Unit<'a> {
         if !forms.contains(&Form::OptimisedIr) && !forms.contains(&Form::Binary) {
             return Some(());
         }
+        if describes {
+            chiaro_ir::debug::locate(&mut module);
+        }
         let schedule = self.schedule(diagnostics)?;
         self.optimise(&mut module, &schedule, 0..schedule.pause, diagnostics)?;
         if forms.contains(&Form::OptimisedIr) {
@@ -242,12 +258,13 @@ impl<'a> Unit<'a> {
         }
         if forms.contains(&Form::Binary) {
             self.optimise(&mut module, &schedule, schedule.pause..schedule.passes.len(), diagnostics)?;
+            self.debug = module.cx.debug.take();
             deliver(
                 Form::Binary,
                 steps::write(
                     module,
                     options,
-                    (&self.source.language, &self.result.sources),
+                    (&self.source.language, &self.result.sources, self.debug.as_deref()),
                     self.recorded_options.take(),
                     target,
                     &self.budget,
@@ -267,7 +284,8 @@ impl<'a> Unit<'a> {
     ) -> Option<()> {
         for index in part.clone() {
             let (pass, start) = (schedule.passes[index], self.start_step());
-            diagnostics.report(pass.run(module, &schedule.passes[index + 1..], &schedule.options, &self.budget))?;
+            let outcome = pass.run(module, &schedule.passes[index + 1..], &schedule.options, &self.budget);
+            diagnostics.report(outcome.inspect_err(|_| self.debug = module.cx.debug.take()))?;
             self.end_step(pass.name, module, start);
             if self.options.passes.print_after.iter().any(|name| name == pass.name) {
                 self.result.snapshots.push((pass.name, chiaro_ir::text::print(module)));
@@ -276,7 +294,8 @@ impl<'a> Unit<'a> {
         if part.is_empty() { Some(()) } else { steps::verify(module, "the optimiser", diagnostics) }
     }
 
-    fn read(&mut self, diagnostics: &mut Diagnostics) -> Option<Module> {
+    /// With `describes`, a front end describes its source for a debugger.
+    fn read(&mut self, describes: bool, diagnostics: &mut Diagnostics) -> Option<Module> {
         let (Source { name, file, language }, budget) = (self.source, &self.budget);
         let mut start = || self.result.sources.add(name.as_str().into(), file.clone(), None, budget).map(Loc);
         let module = match language {
@@ -285,9 +304,10 @@ impl<'a> Unit<'a> {
             Language::Arb if !cfg!(feature = "arb") => Err(steps::left_out("arb")),
             Language::Dxil(_) if !cfg!(feature = "dxil") => Err(steps::left_out("dxil")),
             Language::Spirv(_) if !cfg!(feature = "spirv") => Err(steps::left_out("spirv")),
-            Language::Hlsl => return self.read_hlsl(diagnostics),
+            Language::Hlsl => return self.read_hlsl(describes, diagnostics),
             &Language::Glsl(stage) => {
-                let options = self.options.for_glsl(stage);
+                let debug_info = describes && self.target == Target::Spirv;
+                let options = glsl::Options { debug_info, ..self.options.for_glsl(stage) };
                 let tokens = &self.preprocessed.tokens;
                 let module = chiaro_glsl::compile(tokens, &mut self.names, &options, budget, diagnostics)?;
                 match self.target {
@@ -313,13 +333,13 @@ impl<'a> Unit<'a> {
         diagnostics.report(module)
     }
 
-    fn read_hlsl(&mut self, diagnostics: &mut Diagnostics) -> Option<Module> {
+    fn read_hlsl(&mut self, debug_info: bool, diagnostics: &mut Diagnostics) -> Option<Module> {
         let options = self.options;
         let Preprocessed { tokens, macro_string, .. } = &self.preprocessed;
         let root_signature = macro_string.clone().map(|(text, span)| RootSignature { text, loc: span.loc() });
         if !options.root_signature_only {
-            let module =
-                steps::hlsl(tokens, &mut self.names, &options.for_front_end(self.target), &self.budget, diagnostics)?;
+            let own = hlsl::Options { debug_info, ..options.for_front_end(self.target) };
+            let module = steps::hlsl(tokens, &mut self.names, &own, &self.budget, diagnostics)?;
             return Some(Module { root_signature, ..module });
         }
         if root_signature.is_none() {

@@ -1,5 +1,7 @@
 //! What embedding relies on: threads, small stacks, limits and cancellation.
 
+mod debug;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -33,6 +35,19 @@ fn a_limit_can_be_lowered() {
         "{}",
         compiled.messages()
     );
+}
+
+#[test]
+fn any_memory_budget_gives_the_output_or_says_that_it_ran_out() {
+    let long = format!("x{}", " + sin(x * x + 1)".repeat(100));
+    let within = |bytes| compile(&long, &Options { limits: vec![(Limit::Memory, bytes)], ..Options::default() });
+    let expected = compile(&long, &Options::default()).outputs;
+    let enough = (0..24).map(|power| 1 << power).find(|&bytes| {
+        let compiled = within(bytes);
+        assert!(compiled.outputs == expected || compiled.is_out_of_memory(), "{}", compiled.messages());
+        compiled.succeeded()
+    });
+    assert!(enough.is_some_and(|bytes| bytes >= 1 << 16), "{enough:?}");
 }
 
 #[test]

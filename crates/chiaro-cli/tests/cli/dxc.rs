@@ -109,7 +109,7 @@ fn warnings_obey_flags_and_pragmas() {
         ("a.hlsl -WX -Wno-macro-redefined", true, ""),
         ("a.hlsl -no-warnings", true, ""),
         ("b.hlsl -WX", true, ""),
-        ("b.hlsl -WX -Zi", true, "no debug information"),
+        ("b.hlsl -WX -Qembed_debug", true, "no debug information"),
     ] {
         let run = folder.run(&format!("dxc -T cs_6_0 -Fo out {line}"));
         assert!(

@@ -14,7 +14,10 @@ use crate::object;
 pub fn new(container: &[u8]) -> Status<Com> {
     let program = chiaro_reflect::dxil::read(container).map_err(|_| E_INVALIDARG)?;
     let made = match program.shader.only_entry() {
-        Some(entry) => shader::Shader::new(&program, entry).map(object::new),
+        Some(entry) => {
+            let counters = chiaro_dxil_module::Program::recorded_counters(container).map_err(|_| E_INVALIDARG)?;
+            shader::Shader::new(&program, entry, &counters).map(object::new)
+        }
         None => library::Library::new(&program).map(object::new),
     };
     made.map_err(|_| E_INVALIDARG)

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char};
 
-use chiaro_dxil_module::{self as dx, ComponentType, Interpolation, Program, Semantic, ShaderKind, Side};
+use chiaro_dxil_module::{
+    self as dx, ComponentType, Counter, Counters, Interpolation, Program, Semantic, ShaderKind, Side,
+};
 use chiaro_reflect::dxil::Layouts;
 
 use super::bindings::{Binding, Bindings};
@@ -24,7 +26,7 @@ struct Description {
     inputs: u32,
     outputs: u32,
     instructions: u32,
-    /// Counts of registers and of kinds of instruction, which are not recorded.
+    /// See [`STATISTICS`].
     statistics: [u32; 18],
     output_topology: u32,
     max_output_vertices: u32,
@@ -37,6 +39,18 @@ struct Description {
     domain: u32,
     more_statistics: [u32; 3],
 }
+
+/// The counters that add up to each field from `TempRegisterCount` to `EmitInstructionCount`.
+#[rustfmt::skip]
+const STATISTICS: [&[Counter]; 18] = {
+    use Counter::*;
+    [
+        &[], &[LocalArrayBytes, StaticArrayBytes, SharedArrayBytes], &[], &[],
+        &[Samples], &[Loads], &[Comparisons], &[BiasedSamples], &[GradientSamples],
+        &[Floats], &[Ints], &[Uints], &[], &[Branches], &[],
+        &[LocalArrayAccesses, StaticArrayAccesses, SharedArrayAccesses], &[Cuts], &[Emits],
+    ]
+};
 
 /// `D3D12_SIGNATURE_PARAMETER_DESC`
 #[repr(C)]
@@ -64,7 +78,7 @@ pub struct Shader {
 }
 
 impl Shader {
-    pub fn new(program: &Program, entry: &dx::Entry) -> Result<Shader, String> {
+    pub fn new(program: &Program, entry: &dx::Entry, counters: &Counters) -> Result<Shader, String> {
         let (resources, mut names) = (Bindings::new(program, &mut Layouts::new(program), |_| true)?, Names::default());
         let parts = dx::derived_parts(&program.module, &program.shader);
         let signatures =
@@ -80,7 +94,9 @@ impl Shader {
             inputs,
             outputs,
             patch_constants,
-            instructions: program.module.bodies().map(|(_, body)| body.insts().count() as u32).sum(),
+            instructions: counters.get(Counter::Instructions),
+            statistics: STATISTICS.map(|sum| sum.iter().map(|&it| counters.get(it)).fold(0, u32::wrapping_add)),
+            more_statistics: [Counter::Barriers, Counter::Atomics, Counter::Stores].map(|it| counters.get(it)),
             ..Description::default()
         };
         let (geometry, tessellation) = (entry.geometry, entry.tessellation);

@@ -9,6 +9,9 @@ pub type Pointer = *mut c_void;
 pub const COMPILER: [&str; 2] = ["73e22d93-e6ce-47f3-b5bf-f0664f39c1b0", "228b4687-5a6a-4730-900c-9702b2203f54"];
 pub const UTILITIES: [&str; 2] = ["6245d6af-66e0-48fd-80b4-4d271796748c", "4605c4cb-2019-492a-ada4-65f20bb7d67f"];
 pub const LINKER: [&str; 2] = ["ef6a8087-b0ea-4d56-9e45-d07e1a8b7806", "f1b5be2a-62dd-4327-a1c2-42ac1e1e78e6"];
+pub const VALIDATOR: [&str; 2] = ["8ca3e215-f728-4cf3-8cdd-88af917587a1", "a6e82bd2-1fd7-4826-9811-2857e797f49a"];
+pub const ASSEMBLER: [&str; 2] = ["d728db68-f903-4f80-94cd-dccf76ec7151", "091f7a26-1c1f-4948-904b-e6e3a8a771d5"];
+pub const OPTIMISER: [&str; 2] = ["ae2cd79f-cc22-453f-9b6b-b124e7a5204c", "25740e2e-9cba-401b-9119-4fb42f39f270"];
 pub const RESULT: &str = "58346cda-dde7-4497-9461-6f87af5e0659";
 pub const BLOB: &str = "8ba5fb08-5195-40e2-ac58-0d989c3a0102";
 pub const E_OUTOFMEMORY: i32 = 0x8007_000e_u32 as i32;
@@ -52,6 +55,11 @@ pub fn ours() -> PathBuf {
     path
 }
 
+/// Microsoft's library.
+pub fn dxc() -> Library {
+    Library::open(std::env::var_os("CHIARO_DXC_LIBRARY").unwrap())
+}
+
 /// A reference that is released when it is dropped.
 pub struct Object(pub Pointer);
 
@@ -76,12 +84,41 @@ impl Object {
     }
 
     pub fn compile(&self, source: &str, arguments: &str) -> Result<Object, i32> {
-        let strings: Vec<_> = arguments.split(' ').map(wide).collect();
+        self.compile_with(source.as_bytes(), &arguments.split(' ').map(str::to_owned).collect::<Vec<_>>(), null_mut())
+    }
+
+    pub fn compile_with(&self, source: &[u8], arguments: &[String], handler: Pointer) -> Result<Object, i32> {
+        let strings: Vec<_> = arguments.iter().map(|argument| wide(argument)).collect();
         let pointers: Vec<_> = strings.iter().map(Vec::as_ptr).collect();
-        let (buffer, id) = (buffer(source.as_bytes()), guid(RESULT));
+        let (buffer, id) = (buffer(source), guid(RESULT));
         Object::made(
-            |out| call!(self.0, 3, buffer.as_ptr(), pointers.as_ptr(), pointers.len(), 0, id.as_ptr(), out => i32),
+            |out| call!(self.0, 3, buffer.as_ptr(), pointers.as_ptr(), pointers.len(), handler, id.as_ptr(), out => i32),
         )
+    }
+
+    pub fn disassemble(&self, binary: &[u8]) -> Result<String, String> {
+        let (buffer, id) = (buffer(binary), guid(RESULT));
+        let result = Object::made(|out| call!(self.0, 4, buffer.as_ptr(), id.as_ptr(), out => i32));
+        let text = result.map_err(|status| format!("{status:#x}"))?.object()?;
+        Ok(String::from_utf8_lossy(&text).trim_end_matches('\0').into())
+    }
+
+    /// A copy of some bytes, from `IDxcUtils`.
+    pub fn blob(&self, bytes: &[u8]) -> Object {
+        Object::made(|out| call!(self.0, 6, bytes.as_ptr(), bytes.len(), 0, out => i32)).unwrap()
+    }
+
+    /// A result's messages, if it is a failure.
+    pub fn status(&self) -> Result<(), String> {
+        let mut status = 0;
+        assert_eq!(call!(self.0, 3, &raw mut status => i32), 0);
+        let messages = || Object::made(|out| call!(self.0, 5, out => i32)).unwrap().bytes();
+        if status < 0 { Err(String::from_utf8_lossy(&messages()).into()) } else { Ok(()) }
+    }
+
+    /// A result's primary output.
+    pub fn object(&self) -> Result<Vec<u8>, String> {
+        self.status().map(|()| Object::made(|out| call!(self.0, 4, out => i32)).unwrap().bytes())
     }
 
     /// One of a result's outputs, by its `DXC_OUT_KIND`.
@@ -109,6 +146,13 @@ pub fn buffer(bytes: &[u8]) -> [usize; 3] {
 pub fn text(pointer: *const c_char) -> String {
     // SAFETY: the library's strings end in NUL.
     if pointer.is_null() { "null".into() } else { unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into() }
+}
+
+/// A wide string that is ASCII.
+pub fn wide_text(pointer: Pointer) -> String {
+    // SAFETY: the library's strings end in NUL.
+    let units = (0..).map(|at| unsafe { pointer.cast::<u8>().add(at * size_of_val(&wide("")[0])).read() });
+    units.take_while(|&unit| unit != 0).map(char::from).collect()
 }
 
 type Create = unsafe extern "system" fn(Pointer, *const u32, *const u32, *mut Pointer) -> i32;

@@ -3,8 +3,10 @@
 #![expect(unsafe_code, reason = "these tests are the other side of the foreign boundary")]
 
 mod client;
+mod jobs;
 mod memory;
 mod reflection;
+mod tools;
 
 use client::{COMPILER, Library, Object, UTILITIES, guid, ours};
 use hassle_rs::{Dxc, DxcIncludeHandler, Dxil};
@@ -16,14 +18,15 @@ fn compiled_in_process(source: &str, arguments: &str) -> Vec<u8> {
     let command = chiaro::command::Command::parse(&arguments.split(' ').collect::<Vec<_>>(), &none).unwrap();
     let mut compilation =
         chiaro::compile(&chiaro::Source::new("a.hlsl", source), &[command.request()], &command.options, &none);
-    compilation.outputs.pop().unwrap_or_else(|| panic!("{}", compilation.messages()))
+    command.split(compilation.outputs.pop().unwrap_or_else(|| panic!("{}", compilation.messages()))).unwrap().object
 }
 
 #[test]
 fn outputs_equal_the_command_line() {
     let compiler = Library::open(ours()).create(COMPILER);
-    for flags in ["-O3", "-spirv", "-Qstrip_reflect -Qstrip_rootsignature", "-Qstrip_reflect -Vd", "-Zi"] {
-        let arguments = format!("-T cs_6_0 -DVALUE=1 {flags}");
+    for flags in ["-O3", "-spirv", "-Qstrip_reflect -Qstrip_rootsignature", "-Qstrip_reflect -Vd", "-Zi -Qembed_debug"]
+    {
+        let arguments = format!("-T cs_6_0 -DVALUE=1 {flags} a.hlsl");
         let result = compiler.compile(KERNEL, &arguments).unwrap();
         assert_eq!(result.output(1).unwrap(), compiled_in_process(KERNEL, &arguments), "{flags}");
         assert_eq!(result.output(2).unwrap(), b"", "{flags}");

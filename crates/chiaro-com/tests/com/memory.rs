@@ -82,11 +82,25 @@ fn survives(class: [&str; 2], prepare: impl Fn(&Object), work: impl Fn(&Object) 
 
 #[test]
 fn compiling() {
-    for arguments in ["-T cs_6_0 -DVALUE=sin(data[1])", "-T cs_6_0 -DVALUE=sin(data[1]) -spirv"] {
+    for flag in ["-O3", "-spirv", "-Zi -Qembed_debug"] {
+        let arguments = &format!("-T cs_6_0 -DVALUE=sin(data[1]) {flag} a.hlsl");
         assert!(
             survives(COMPILER, |_| (), |compiler| compiler.compile(KERNEL, arguments))
                 == compiled_in_process(KERNEL, arguments)
         );
+    }
+}
+
+/// Whatever a compile takes from an allocator goes back, so any number of them leave it as it was.
+#[test]
+fn compiles_keep_nothing() {
+    let malloc = Malloc::new(usize::MAX);
+    let compiler = Library::open(ours()).create_with(malloc.pointer(), COMPILER).unwrap();
+    let held = malloc.blocks.borrow().len();
+    for value in 0..50 {
+        let flags = ["-O3", "-spirv", "-Zi", "-Zs", "-bogus"][value % 5];
+        drop(compiler.compile(KERNEL, &format!("-T cs_6_0 -DVALUE={value} {flags}")).unwrap());
+        assert_eq!(malloc.blocks.borrow().len(), held);
     }
 }
 

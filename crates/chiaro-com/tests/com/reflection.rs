@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::fmt::Write;
 
-use crate::client::{COMPILER, Library, Object, Pointer, UTILITIES, buffer, guid, ours, text};
+use crate::client::{COMPILER, Library, Object, Pointer, UTILITIES, buffer, dxc, guid, ours, text};
 use crate::{call, compiled_in_process};
 
 const SOURCE: &str = include_str!("resources.hlsl");
@@ -25,7 +25,7 @@ impl Fields {
     }
 }
 
-/// Everything but the counts of instructions, and the sample frequency, which DXC never reports.
+/// Everything but the sample frequency, which DXC never reports.
 fn listing(library: &Library, container: &[u8]) -> String {
     let (utilities, buffer, mut out) = (library.create(UTILITIES), buffer(container), String::new());
     let reflect = |id| {
@@ -38,7 +38,7 @@ fn listing(library: &Library, container: &[u8]) -> String {
         let mut threads = [0u32; 3];
         call!(shader.0, 20, &raw mut threads[0], &raw mut threads[1], &raw mut threads[2] => u32);
         let facts = (call!(shader.0, 16 => u32), call!(shader.0, 21 => u64));
-        writeln!(out, "shader {:x} {:?} {:?} {threads:?} {facts:?}", words[0], &words[4..9], &words[28..37]).unwrap();
+        writeln!(out, "shader {:x} {:?} {:?} {threads:?} {facts:?}", words[0], &words[4..28], &words[28..40]).unwrap();
         for slot in 7..10 {
             for row in (0usize..).map_while(|index| Fields::of(|out| call!(shader.0, slot, index, out => i32))) {
                 writeln!(
@@ -112,22 +112,19 @@ fn used_variables_and_bindings() {
     assert_eq!(listing(&library, &result.output(8).unwrap()), listed);
 }
 
-/// `CHIARO_CONTAINERS` may name a folder of more containers to compare on.
+/// On what each compiler makes of each job.
 #[test]
 #[ignore = "needs DXC"]
 fn equals_dxc() {
-    let (library, dxc) = (Library::open(ours()), Library::open(std::env::var_os("CHIARO_DXC_LIBRARY").unwrap()));
+    let (library, dxc) = (Library::open(ours()), dxc());
     let own = PROFILES.iter().map(|&profile| (profile.to_owned(), compiled_in_process(SOURCE, profile)));
     let theirs = PROFILES.iter().map(|profile| {
         (format!("DXC's {profile}"), dxc.create(COMPILER).compile(SOURCE, profile).unwrap().output(1).unwrap())
     });
-    let files = std::env::var_os("CHIARO_CONTAINERS")
-        .into_iter()
-        .flat_map(|folder| std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()));
+    let jobs = crate::jobs::jobs().into_iter().filter(|job| !job.is_spirv());
+    let jobs = jobs.flat_map(|job| [job.compiled(&[]), job.compiled_by(&dxc)].map(|it| (job.0.join(" "), it.unwrap())));
     let mut faults = String::new();
-    for (name, container) in
-        own.chain(theirs).chain(files.map(|path| (path.display().to_string(), std::fs::read(path).unwrap())))
-    {
+    for (name, container) in own.chain(theirs).chain(jobs) {
         let [actual, expected] = [&library, &dxc].map(|library| listing(library, &container) + "end");
         for (actual, expected) in
             actual.lines().zip(expected.lines()).filter(|(actual, expected)| actual != expected).take(12)

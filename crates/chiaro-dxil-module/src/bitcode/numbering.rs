@@ -19,9 +19,10 @@ pub struct Numbering<'m> {
     type_numbers: Vec<u32>,
     global_numbers: Vec<u32>,
     function_numbers: Vec<u32>,
-    metadata_numbers: Vec<u32>,
     /// Those of a body's own constants are set as it is written.
     pub constant_numbers: Vec<u32>,
+    /// So are those of the metadata that stands for its values.
+    pub metadata_numbers: Vec<u32>,
 }
 
 /// Whether an aggregate is written as raw numbers, with no constant for each member.
@@ -31,6 +32,14 @@ pub fn is_data(module: &Module, ty: Type, members: &[Value]) -> bool {
         && members
             .iter()
             .all(|&member| matches!(module.constants.of(member), Some(Constant::Int(_) | Constant::Float(_))))
+}
+
+/// The instruction or argument that some metadata stands for.
+pub fn local_value(module: &Module, md: Md) -> Option<Value> {
+    match *module.metadata.get(md) {
+        MdDef::Value(value) if !value.is_constant() => Some(value),
+        _ => None,
+    }
 }
 
 /// Replaces each mark with its position among the marks, and gives the ids that have one.
@@ -72,10 +81,18 @@ impl<'m> Numbering<'m> {
                 }
             }
         }
+        for (_, body) in module.bodies().filter(|(_, body)| extent == Extent::Whole && !body.locations.is_empty()) {
+            let operands = body.insts().flat_map(|inst| body.operands(inst)).filter_map(|it| it.as_metadata());
+            nodes.extend(operands.filter(|&md| local_value(module, md).is_none()));
+            for location in body.locations.chunk_by(|a, b| (a.scope, a.inlined_at) == (b.scope, b.inlined_at)) {
+                nodes.extend([location[0].scope, location[0].inlined_at]);
+            }
+        }
         while let Some(md) = nodes.pop() {
             if md != Md::NULL && std::mem::replace(&mut this.metadata_numbers[md.index()], 0) == UNUSED {
                 match module.metadata.get(md) {
                     MdDef::Value(value) => values.push(*value),
+                    MdDef::Debug(_, fields) => nodes.extend(fields.iter().filter_map(|field| field.md())),
                     _ => nodes.extend(module.metadata.operands(md).unwrap_or_default()),
                 }
             }
@@ -168,6 +185,7 @@ impl<'m> Numbering<'m> {
             ValueKind::Constant(id) => self.constant_numbers[id.index()],
             ValueKind::Global(id) => self.global_numbers[id.index()],
             ValueKind::Function(id) => self.function_numbers[id.index()],
+            ValueKind::Metadata(md) => self.md(md),
             _ => UNUSED,
         }
     }

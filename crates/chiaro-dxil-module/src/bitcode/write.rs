@@ -232,6 +232,14 @@ impl Writer<'_> {
                     self.record.extend(operands.iter().map(|&md| u64::from(self.numbers.md(md).wrapping_add(1))));
                     self.flush(if matches!(def, MdDef::Node(_)) { NODE } else { DISTINCT_NODE });
                 }
+                MdDef::Debug(code, fields) => {
+                    self.record.extend(fields.iter().map(|&field| match field {
+                        DebugField::Number(number) => u64::from(number),
+                        DebugField::Optional(md) => self.numbers.md(md).wrapping_add(1).into(),
+                        DebugField::Required(md) => self.numbers.md(md).into(),
+                    }));
+                    self.flush((*code).into());
+                }
                 MdDef::Null => self.flush(NODE),
             }
         }

@@ -1,6 +1,7 @@
 //! Writes a function's instructions, whose operands count back from the instruction.
 
 use super::codes::{self, block, encode_alignment, inst::*, rotate_sign};
+use super::numbering::local_value;
 use super::write::Writer;
 use crate::llvm::*;
 
@@ -36,13 +37,53 @@ impl Writer<'_> {
         self.out.enter(block::FUNCTION, 4);
         self.out.record(BLOCK_COUNT, &[body.layout.len() as u64]);
         self.constants(constants);
+        let mut latest = Location::default();
+        if !body.locations.is_empty() {
+            self.local_metadata(&locals);
+        }
         for inst in body.insts() {
             locals.here = locals.insts[inst.index()];
             let code = self.inst(&locals, inst);
             self.flush(code);
+            if let Some(&location) = body.locations.get(inst.index()) {
+                self.location(location, &mut latest);
+            }
         }
         self.local_names(&locals);
         self.attachments(body);
+        self.out.leave();
+    }
+
+    /// Gives the last instruction its location.
+    fn location(&mut self, location: Location, latest: &mut Location) {
+        if location.scope == Md::NULL {
+            return;
+        }
+        if std::mem::replace(latest, location) == location {
+            return self.out.record(DEBUG_LOC_AGAIN, &[]);
+        }
+        let [scope, inlined_at] = [location.scope, location.inlined_at].map(|md| self.numbers.md(md).wrapping_add(1));
+        self.out.record(DEBUG_LOC, &[location.line, location.column, scope, inlined_at].map(u64::from));
+    }
+
+    /// Numbers the metadata that stands for the body's own values, after the module's.
+    fn local_metadata(&mut self, locals: &Locals) {
+        let body = locals.body;
+        let operands = body.insts().flat_map(|inst| body.operands(inst)).filter_map(|operand| operand.as_metadata());
+        let mut values: Vec<(Md, Value)> =
+            operands.filter_map(|md| Some((md, local_value(self.module, md)?))).collect();
+        values.sort_unstable();
+        values.dedup();
+        if values.is_empty() {
+            return;
+        }
+        self.out.enter(block::METADATA, 3);
+        for (number, (md, value)) in (self.numbers.metadata.len() as u32..).zip(values) {
+            self.numbers.metadata_numbers[md.index()] = number;
+            self.push_type(self.module.type_in(body, value));
+            self.push_absolute(locals, &[value]);
+            self.flush(codes::metadata::VALUE);
+        }
         self.out.leave();
     }
 

@@ -1,6 +1,8 @@
 //! The DXBC container: a list of named parts, under a digest.
 
+mod debug;
 mod digest;
+mod msf;
 mod psv;
 mod rdat;
 mod signature;
@@ -8,6 +10,7 @@ mod signature;
 use chiaro_source::Result;
 use md5::{Digest, Md5};
 
+pub use debug::{DebugLevel, Sources, container_in_pdb, debug_name_part};
 pub use digest::{digest, sign};
 pub(crate) use psv::CLASS_ORDER;
 pub use rdat::{Section as RuntimeDataSection, read_subobjects, unmangled};
@@ -40,6 +43,25 @@ impl Default for ContainerOptions {
 
 /// The container of a module that [`crate::finish`] has made ready. It adds metadata to the module.
 pub fn write_container(module: &mut Module, shader: &Shader, options: &ContainerOptions) -> Vec<u8> {
+    write_debug_container(module, shader, options, &DebugOptions::default(), |_| {})
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct DebugOptions<'a> {
+    pub level: DebugLevel,
+    pub sources: Sources<'a>,
+    /// Whether the shader's hash, and so the name of its PDB, depends on the sources as well as on the code.
+    pub hash_sources: bool,
+}
+
+/// As [`write_container`]. For the full level, `describe` adds debug information once the other parts are written.
+pub fn write_debug_container(
+    module: &mut Module,
+    shader: &Shader,
+    options: &ContainerOptions,
+    debug: &DebugOptions,
+    describe: impl FnOnce(&mut Module),
+) -> Vec<u8> {
     let mut bitcode = |audience, extent| {
         let named = write_metadata(module, shader, audience);
         write_with(module, &named, extent)
@@ -53,8 +75,21 @@ pub fn write_container(module: &mut Module, shader: &Shader, options: &Container
         root_signature.filter(|it| !it.is_empty() && !options.strip_root_signature).map(|it| (*b"RTS0", it.clone())),
     );
     parts.extend(reflection.map(|bitcode| (*b"STAT", program(shader, &bitcode))));
+    let hash: [u8; 16] = if debug.hash_sources { debug.sources.hash_with(&code) } else { Md5::digest(&code).into() };
+    if debug.level == DebugLevel::Sources {
+        parts.push((*b"SRCI", debug.sources.part()));
+    } else if debug.level == DebugLevel::Full {
+        let own = write_metadata(module, shader, Audience::Debugger);
+        let earlier = module.metadata.named.len();
+        describe(module);
+        let named = [module.metadata.named.split_off(earlier), debug.sources.metadata(module).into(), own].concat();
+        parts.push((*b"ILDB", program(shader, &write_with(module, &named, Extent::Whole))));
+    }
+    if debug.level != DebugLevel::None {
+        parts.push((*b"ILDN", debug_name_part(&format!("{:032x}.pdb", u128::from_be_bytes(hash)))));
+    }
     if shader.validator_at_least(5) {
-        parts.push((*b"HASH", [&[0; 4], &Md5::digest(&code)[..]].concat()));
+        parts.push((*b"HASH", [&[debug.hash_sources.into(), 0, 0, 0], &hash[..]].concat()));
     }
     parts.push((*b"DXIL", program(shader, &code)));
     let mut bytes = Container { parts: parts.iter().map(|(name, data)| (*name, &data[..])).collect() }.to_bytes();

@@ -1,5 +1,6 @@
 //! What a [`Shader`] says that follows from the module's code.
 
+mod counters;
 mod handle;
 mod pack;
 mod requirements;
@@ -8,6 +9,7 @@ mod view_id;
 
 use chiaro_source::Result;
 
+pub use counters::{Counter, Counters};
 pub use handle::{Handle, Handles};
 pub use pack::{Grid, Misfit, Packing};
 pub use requirements::{Requirements, barrier_mode, module_flags, requirements};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use chiaro_source::Loc;
 
-use super::{AttributeList, Block, Inst, Md, Op, Type, Value};
+use super::{AttributeList, Block, Inst, Location, Md, Op, Type, Value};
 
 #[derive(Clone, Copy, Debug)]
 pub struct InstData {
@@ -35,6 +35,8 @@ pub struct Body {
     pub call_attributes: Vec<(Inst, AttributeList)>,
     /// The names of those arguments, instructions and blocks that have one.
     pub names: Vec<(Value, Box<str>)>,
+    /// For each instruction, if the body has debug information.
+    pub locations: Vec<Location>,
     insts: Vec<InstData>,
     operands: Vec<Value>,
 }

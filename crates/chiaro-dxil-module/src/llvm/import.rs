@@ -84,6 +84,7 @@ impl<'a> Importer<'a> {
                 MdDef::Node(operands) | MdDef::Distinct(operands) => {
                     operands.iter_mut().for_each(|operand| *operand = self.reserve(target, *operand, &mut pending));
                 }
+                MdDef::Debug(..) => def = MdDef::Node(Box::default()),
                 MdDef::Null | MdDef::String(_) => {}
             }
             target.metadata.define(copy, def);

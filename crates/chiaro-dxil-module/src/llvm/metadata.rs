@@ -1,7 +1,7 @@
 //! Metadata, untyped. [`crate::Shader`] is the typed view of DXIL's.
 
 use super::interned::Interned;
-use super::{Module, Value};
+use super::{DebugField, Module, Value};
 
 ids! {
     /// The default is `null`.
@@ -16,11 +16,13 @@ impl Md {
 pub enum MdDef {
     Null,
     String(Box<str>),
-    /// A constant, global or function.
+    /// A constant, global or function; or, as the operand of a debug intrinsic, a value of the body that holds that.
     Value(Value),
     Node(Box<[Md]>),
     /// A node that is never merged with another, and that may refer to itself.
     Distinct(Box<[Md]>),
+    /// A node of debug information, as the code and the operands of its record.
+    Debug(u8, Box<[DebugField]>),
 }
 
 #[derive(Clone, Debug)]

@@ -14,21 +14,23 @@ pub(crate) enum Audience {
     Driver,
     /// `STAT`, with every name and annotation.
     Reflection,
+    /// `ILDB`, which has those as well as the code.
+    Debugger,
 }
 
 /// The module's named metadata, with DXIL's own replaced by the shader's.
 pub(crate) fn write_metadata(module: &mut Module, shader: &Shader, audience: Audience) -> Vec<(String, Vec<Md>)> {
     let mut named: Vec<_> = module.metadata.named.iter().filter(|entry| entry.0 == "llvm.ident").cloned().collect();
     if named.is_empty() {
-        let producer = module.metadata.string(concat!("chiaro ", env!("CARGO_PKG_VERSION")));
+        let producer = module.metadata.string(crate::PRODUCER);
         named.push(("llvm.ident".into(), vec![module.metadata.node(&[producer])]));
     }
-    let mut writer = Writer { module, shader, reflection: audience == Audience::Reflection };
+    let mut writer = Writer { module, shader, reflection: audience != Audience::Driver };
     let mut add = |name: &str, nodes: &[Md]| {
         let nodes: Vec<Md> = nodes.iter().copied().filter(|&node| node != Md::NULL).collect();
         named.extend((!nodes.is_empty()).then(|| (name.into(), nodes)));
     };
-    let validator = if writer.reflection { Version::UNVALIDATED } else { shader.validator };
+    let validator = if audience == Audience::Reflection { Version::UNVALIDATED } else { shader.validator };
     for (name, Version(major, minor)) in [(tags::VERSION, shader.dxil_version()), (tags::VALIDATOR, validator)] {
         add(name, &[writer.module.md_numbers(&[major, minor])]);
     }
@@ -41,6 +43,9 @@ pub(crate) fn write_metadata(module: &mut Module, shader: &Shader, audience: Aud
     }
     add(tags::PAYLOAD_ANNOTATIONS, &[writer.payload_annotations()]);
     add(tags::ENTRY_POINTS, &writer.entries(resources));
+    if audience == Audience::Reflection {
+        add(crate::Counters::METADATA, &[crate::Counters::of(writer.module).node(writer.module)]);
+    }
     named
 }
 

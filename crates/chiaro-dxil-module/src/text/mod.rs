@@ -30,8 +30,12 @@ use crate::{ContainerOptions, Program, Unknown, Version, module_flags, requireme
 /// The shader flags come from the code. Comments are not read, so it has no root signature and no subobjects.
 pub fn assemble(listing: &str) -> Result<(Vec<u8>, Version)> {
     // Reading the bitcode applies the limits that all input has.
-    let Program { mut module, mut shader } =
-        Program::read_code(&write_bitcode(&parse_module(listing)?), Unknown::Refuse)?;
+    assemble_bitcode(&write_bitcode(&parse_module(listing)?))
+}
+
+/// As [`assemble`], from bitcode.
+pub fn assemble_bitcode(bitcode: &[u8]) -> Result<(Vec<u8>, Version)> {
+    let Program { mut module, mut shader } = Program::read_code(bitcode, Unknown::Refuse)?;
     shader.flags = module_flags(&shader, &requirements(&module, &shader));
     let unsigned = ContainerOptions { sign: false, ..ContainerOptions::default() };
     Ok((write_container(&mut module, &shader, &unsigned), shader.validator))

@@ -105,7 +105,7 @@ impl<'m> Printer<'m> {
         let operand = |&md: &Md| {
             let number = numbers.get(&md).copied().unwrap_or(0);
             from_fn(move |out| match module.metadata.get(md) {
-                MdDef::Null => out.write_str("null"),
+                MdDef::Null | MdDef::Debug(..) => out.write_str("null"),
                 MdDef::String(text) => write!(out, "!\"{}\"", spell::escaped(text.as_bytes())),
                 MdDef::Value(value) => module.spell_typed(*value).fmt(out),
                 MdDef::Node(_) | MdDef::Distinct(_) => write!(out, "!{number}"),

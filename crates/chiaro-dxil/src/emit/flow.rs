@@ -22,7 +22,7 @@ struct Edge {
 
 pub struct Flow {
     /// Whether the builder's block is the position. Otherwise `pending` is, and with no edges it is unreachable.
-    is_open: bool,
+    pub is_open: bool,
     pending: Vec<Edge>,
     /// The first `result` whose values the pending edges carry.
     pending_results: usize,

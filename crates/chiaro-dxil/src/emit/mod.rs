@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::binding::Ranges;
+use crate::debug::Placed;
 use crate::declare::{Role, Symbols};
 use crate::target::Target;
 use crate::types::{Form, TypeMap, handle_type, scalar_type};
@@ -29,6 +30,8 @@ pub(crate) struct Unit<'a> {
     pub constants: Vec<Option<dx::Value>>,
     /// The variable behind `dx.break`.
     pub break_variable: Option<dx::GlobalId>,
+    /// A debugger's notes, by function.
+    pub notes: Vec<Placed>,
 }
 
 struct Emitter<'a, 'u> {
@@ -49,6 +52,8 @@ struct Emitter<'a, 'u> {
     hoisted: FxHashMap<(Value, Value), dx::Value>,
     /// The heap handles whose counters are used.
     counted: Vec<Value>,
+    /// How many of the function's notes have been dealt with.
+    noted: usize,
 }
 
 impl Unit<'_> {
@@ -73,6 +78,7 @@ impl Unit<'_> {
             flow: flow::Flow::default(),
             hoisted: FxHashMap::default(),
             counted: crate::binding::counted_handles(func).collect(),
+            noted: 0,
             unit: self,
         };
         for value in func.values() {
@@ -118,11 +124,14 @@ impl Emitter<'_, '_> {
             self.values[value.index()] = Some(self.parameter(value));
             return;
         }
+        if self.noted < self.func.notes.len() {
+            self.place_notes(value);
+        }
         if is_structure(inst.op) {
             return self.structure(value);
         }
         let target = Target::of(inst);
-        if inst.op != Op::Var && !(target == Some(Target::Handle) && args[1].is_constant()) {
+        if !self.is_hoisted(value) {
             self.enter();
         }
         self.values[value.index()] = match (inst.op, target) {
@@ -136,6 +145,37 @@ impl Emitter<'_, '_> {
             (Op::Load | Op::Store | Op::Atomic | Op::AtomicCompareExchange, _) => Some(self.access(value)),
             _ => Some(self.arithmetic(value)),
         };
+    }
+
+    /// Whether an instruction goes at the start of the function, and so needs no block where it stands.
+    #[inline]
+    fn is_hoisted(&self, value: Value) -> bool {
+        let inst = self.func.inst(value);
+        inst.op == Op::Var || Target::of(inst) == Some(Target::Handle) && self.func.args(value)[1].is_constant()
+    }
+
+    /// Puts the notes up to an instruction in its block. No block is made for them: they wait for one, or are dropped.
+    #[cold]
+    fn place_notes(&mut self, value: Value) {
+        let (op, rest) = (self.func.inst(value).op, &self.func.notes[self.noted..]);
+        let due = &rest[..rest.iter().take_while(|note| note.before as usize <= value.index()).count()];
+        if matches!(op, Op::If | Op::Switch) || !is_structure(op) && !self.is_hoisted(value) {
+            self.enter();
+        }
+        if self.flow.is_open {
+            let (function, block, next) = (self.id, self.b.block(), self.b.body.inst_count());
+            let held = |value: Value| self.values.get(value.index()).copied().flatten().filter(|_| value.is_inst());
+            self.unit.notes.extend(due.iter().map(|&note| Placed {
+                function,
+                block,
+                next,
+                note,
+                value: held(note.value),
+            }));
+        }
+        if self.flow.is_open || op.is_terminator() {
+            self.noted += due.len();
+        }
     }
 
     fn field(&mut self, composite: Value, index: u32) -> dx::Value {

@@ -14,9 +14,9 @@ use crate::target::Target;
 /// The arrays that hold one leaf.
 pub struct Leaf {
     /// The scalars in each array, or `None` for a lone scalar.
-    length: Option<u32>,
+    pub length: Option<u32>,
     /// One pointer for each lane, or one for all. A lone ray query that is never assigned has its handle here.
-    storage: Lanes,
+    pub storage: Lanes,
 }
 
 /// Each leaf's type, and how many times arrays repeat it.

@@ -7,6 +7,7 @@ mod arithmetic;
 mod buffer;
 mod demand;
 mod flat;
+mod notes;
 mod place;
 mod ray;
 mod stage;
@@ -104,7 +105,9 @@ impl<'a> Unit<'a> {
             unit: self,
         };
         selector.begin_function();
+        selector.r.holds_notes = true;
         while let Some(value) = selector.r.advance() {
+            selector.r.notes.iter().for_each(|&note| selector.take_note(note));
             selector.instruction(value, demands[value.index()])?;
             selector.unit.budget.check(Limit::Instructions, selector.r.b.func.insts.len() as u64, old.loc)?;
         }

@@ -4,16 +4,17 @@
 //! describes its variables. [`locate`] then turns each position into a [`Site`]. Passes carry a site as they would any
 //! position, and whatever copies a function carries its [`Note`]s. A copy that does not only loses them.
 
+mod extent;
 mod locate;
 mod note;
 
 use chiaro_source::{Loc, Span};
-use rustc_hash::FxHashMap;
 
+pub use extent::{Extent, Extents};
 pub use locate::locate;
 pub use note::Note;
 
-use crate::{Builder, Context, Type, TypeKind, Types, Value};
+use crate::{Builder, Context, Type, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct DebugInfo {
@@ -22,8 +23,8 @@ pub struct DebugInfo {
     pub variables: Vec<Variable>,
     /// A scope comes after its parent.
     pub scopes: Vec<Scope>,
+    pub extents: Extents,
     sites: Vec<Site>,
-    sizes: FxHashMap<Type, u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -84,29 +85,6 @@ impl DebugInfo {
         let caller = |loc: &Loc| self.site(*loc)?.inlined_at;
         caller(&site).is_none_or(|call| std::iter::successors(caller(&here), caller).any(|other| other == call))
     }
-
-    /// How many scalars a type has. Anything that is neither numeric nor an aggregate counts as one.
-    pub fn size(&mut self, types: &Types, ty: Type) -> u32 {
-        if !types.is_aggregate(ty) {
-            return ty.rows() * ty.lanes();
-        }
-        if let Some(&known) = self.sizes.get(&ty) {
-            return known;
-        }
-        let size = self.offset(types, ty, types.part_count(ty).unwrap_or(0));
-        self.sizes.insert(ty, size);
-        size
-    }
-
-    /// How many of a type's scalars come before a lane, row, element or member.
-    pub fn offset(&mut self, types: &Types, ty: Type, part: u32) -> u32 {
-        match types.kind(ty) {
-            TypeKind::Struct(_) => {
-                (0..part).fold(0, |sum, it| sum.saturating_add(self.size(types, types.part(ty, it))))
-            }
-            _ => self.size(types, types.part(ty, 0)).saturating_mul(part),
-        }
-    }
 }
 
 impl Context {
@@ -117,7 +95,7 @@ impl Context {
         if !innermost.is_numeric() && self.types.as_struct(innermost).is_none() {
             return None;
         }
-        let (count, id) = (debug.size(&self.types, variable.ty), debug.variables.len() as u32);
+        let (count, id) = (debug.extents.size(&self.types, variable.ty).scalars, debug.variables.len() as u32);
         debug.variables.push(variable);
         let note = Note { before: 0, variable: id, site, offset: 0, count, value, lane: 0, stride: 0 };
         (1..=Note::MAX_SCALARS).contains(&count).then_some(note)

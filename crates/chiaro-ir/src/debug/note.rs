@@ -77,7 +77,7 @@ impl Context {
             let (Some(index), Some(debug)) = (self.constants.bits(index).filter(is_within), &mut self.debug) else {
                 break;
             };
-            match first.saturating_add(debug.offset(&self.types, ty, index as u32)) {
+            match first.saturating_add(debug.extents.start(&self.types, ty, index as u32).scalars) {
                 sum if sum <= Note::MAX_SCALARS => (pointer, first) = (base, sum),
                 _ => break,
             }

@@ -22,7 +22,7 @@ impl Splitter<'_> {
 
     fn size(&mut self, ty: Type) -> u32 {
         let cx = &mut *self.r.b.cx;
-        cx.debug.as_mut().map_or(0, |debug| debug.size(&cx.types, ty))
+        cx.debug.as_mut().map_or(0, |debug| debug.extents.size(&cx.types, ty).scalars)
     }
 
     /// Shares out a note on a node whose variables start at `first`. With `is_kept`, the node is in each element of a

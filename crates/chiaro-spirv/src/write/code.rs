@@ -11,12 +11,12 @@ use super::{Id, Writer};
 #[derive(Default)]
 pub(super) struct Code {
     pub words: Vec<u32>,
-    records: Vec<Record>,
+    pub records: Vec<Record>,
     /// Each local variable's pointer type and id.
-    locals: Vec<[Id; 2]>,
+    pub locals: Vec<[Id; 2]>,
     /// Decorations of results, which wait until those are known to stay.
     marks: Vec<(Id, u32)>,
-    live: Vec<bool>,
+    pub live: Vec<bool>,
     /// Reusable results by their words, each with the region that holds it.
     shared: FxHashMap<SmallVec<[u32; 8]>, (Id, u32)>,
     /// Whether each region so far is open, and the open ones in order.
@@ -25,12 +25,19 @@ pub(super) struct Code {
 }
 
 #[derive(Clone, Copy)]
-struct Record {
-    start: u32,
-    result: Id,
+pub(super) struct Record {
+    pub start: u32,
+    pub result: Id,
     /// The positions of the operands that are not ids.
     literals: (u16, u16),
-    stays: bool,
+    pub stays: bool,
+}
+
+impl Record {
+    /// An instruction that is added once it is known what stays.
+    pub fn late(start: usize) -> Record {
+        Record { start: start as u32, result: 0, literals: (0, 0), stays: true }
+    }
 }
 
 /// The operands of an instruction: ids, literals, then more ids.
@@ -159,7 +166,7 @@ impl Writer<'_> {
 
     /// Moves the function's live instructions to the module, and gives the module's variables that they use.
     pub(super) fn flush_code(&mut self) -> Vec<Id> {
-        let Code { words, records, locals, marks, live, shared, .. } = &mut self.code;
+        let Code { words, records, live, .. } = &mut self.code;
         live.resize(self.out.bound() as usize, false);
         let mut used = Vec::new();
         let mut end = words.len();
@@ -180,6 +187,10 @@ impl Writer<'_> {
             }
         }
 
+        if self.debugger.is_some() && self.error.is_none() {
+            self.weave_debug_info();
+        }
+        let Code { words, records, locals, marks, live, shared, .. } = &mut self.code;
         let out = &mut self.out;
         out.functions.reserve(words.len() + 4 * locals.len());
         let mut locals = Some(locals.drain(..).filter(|local| live[local[1] as usize]));

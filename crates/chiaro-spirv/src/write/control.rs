@@ -94,7 +94,7 @@ impl Writer<'_> {
         let mut next = Some(first);
         while let Some(value) = next.filter(|_| self.error.is_none()) {
             self.loc = self.func.loc_of(value);
-            self.note_line();
+            self.note_line(value);
             next = match self.func.inst(value).op {
                 Op::If | Op::Scope if self.flow.nests[value.index()] == Nest::Breakable => self.wrap_in_switch(value),
                 Op::If => self.selection(value),
@@ -369,7 +369,7 @@ impl Writer<'_> {
         let mut next = self.resume(scope, &values);
         while self.func.inst(next).op != Op::Continue {
             self.loc = self.func.loc_of(next);
-            self.note_line();
+            self.note_line(next);
             self.instruction(next);
             next = Value::inst(next.index() as u32 + 1);
         }

@@ -1,5 +1,6 @@
 //! Where each instruction came from, and the text of the source files.
 
+use chiaro_ir::Value;
 use chiaro_source::{Loc, SourceMap};
 use chiaro_spirv_words::op;
 use rustc_hash::FxHashMap;
@@ -18,28 +19,31 @@ pub(super) struct Lines<'a> {
     latest: (Id, Loc),
 }
 
+/// A file's text, up to any zero byte, as one or more strings that each fit an instruction.
+pub(super) fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text.split('\0').next();
+    std::iter::from_fn(move || {
+        let (piece, after) = rest?.split_at(rest?.floor_char_boundary(MOST_BYTES));
+        rest = Some(after).filter(|after| !after.is_empty());
+        Some(piece)
+    })
+}
+
 impl<'a> Writer<'a> {
     /// Starts to record lines, and names the source files, with their text if the options ask for it.
     pub(super) fn record_lines(&mut self, sources: &'a SourceMap) {
         self.lines = Some(Lines { sources, files: FxHashMap::default(), latest: (0, Loc::default()) });
-        let mut named = Vec::new();
-        for inclusion in sources.inclusions().iter().filter(|inclusion| !inclusion.name.starts_with('<')) {
-            let first_new = self.out.bound();
-            let file = self.file(&inclusion.name);
-            named.extend((file >= first_new).then_some((file, inclusion.file.text())));
-        }
         let [language, version] = self.language();
-        for (file, mut text) in named {
+        for (name, text) in sources.files() {
+            let file = self.file(name);
             if !self.options.embed_source {
                 self.out.sources.push(op::Source, &[&[language, version, file]]);
                 continue;
             }
             let mut head: (u32, &[u32]) = (op::Source, &[language, version, file]);
-            text = text.split('\0').next().unwrap_or_default();
-            while head.0 == op::Source || !text.is_empty() {
-                let (piece, rest) = text.split_at(text.floor_char_boundary(MOST_BYTES));
+            for piece in pieces(text) {
                 self.out.sources.push_text(head.0, head.1, piece, &[]);
-                (head, text) = ((op::SourceContinued, &[][..]), rest);
+                head = (op::SourceContinued, &[]);
             }
         }
     }
@@ -53,8 +57,11 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// Gives the instructions that follow the current position.
-    pub(super) fn note_line(&mut self) {
+    /// Gives the instructions that follow the position of the one that they are written for.
+    pub(super) fn note_line(&mut self, value: Value) {
+        if self.debugger.is_some() {
+            return self.mark_for_debugger(value);
+        }
         let here = (self.flow.block, self.loc);
         let Some(lines) = self.lines.as_mut().filter(|lines| lines.latest != here) else { return };
         lines.latest = here;

@@ -13,6 +13,7 @@ mod code;
 mod composites;
 mod constants;
 mod control;
+mod debug;
 mod entries;
 mod functions;
 mod images;
@@ -38,6 +39,7 @@ use chiaro_spirv_words::capability;
 use rustc_hash::FxHashMap;
 
 pub(crate) use carried::write_carried;
+pub use debug::DebugInput;
 pub(crate) use types::{is_native_matrix, is_two_dimensional, scalar_of, widened};
 
 use crate::Options;
@@ -48,14 +50,14 @@ type Id = u32;
 
 /// The words of a SPIR-V module for legal IR.
 pub fn write(module: Module, options: &Options, budget: &Budget, _: &mut Diagnostics) -> Result<Vec<u32>> {
-    write_with_sources(module, options, &SourceMap::default(), budget)
+    write_with_sources(module, options, DebugInput { info: None, map: &SourceMap::default(), arguments: "" }, budget)
 }
 
-/// As [`write`], with the files that [`Options::lines`] refers to.
+/// As [`write`], with what [`Options::lines`] and [`Options::variables`] refer to.
 pub fn write_with_sources(
     mut module: Module,
     options: &Options,
-    sources: &SourceMap,
+    debug: DebugInput,
     budget: &Budget,
 ) -> Result<Vec<u32>> {
     let mut options = Cow::Borrowed(options);
@@ -71,8 +73,10 @@ pub fn write_with_sources(
     w.need(capability::Shader);
     extensions.iter().for_each(|name| w.out.add_extension(name));
     capabilities.iter().filter(|&&number| !types::is_for_a_width(number)).for_each(|&number| w.need(number));
-    if options.lines {
-        w.record_lines(sources);
+    if let Some(info) = debug.info.filter(|_| options.variables) {
+        w.start_debugger(info, debug);
+    } else if options.lines {
+        w.record_lines(debug.map);
     }
     w.assign_bindings();
     w.write_entries(budget)?;
@@ -88,6 +92,7 @@ struct Writer<'a> {
     asked_capabilities: &'a [u32],
     asked_extensions: &'a [String],
     lines: Option<lines::Lines<'a>>,
+    debugger: Option<Box<debug::Debugger<'a>>>,
     findings: Findings,
     /// The module that the IR was read from, if its declarations are to stay.
     carried: Option<&'a crate::read::Carried<'a>>,
@@ -154,6 +159,7 @@ impl<'a> Writer<'a> {
             asked_capabilities: &[],
             asked_extensions: &[],
             lines: None,
+            debugger: None,
             findings,
             carried: None,
             out: sections::Sections::default(),

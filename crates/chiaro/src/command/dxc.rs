@@ -115,15 +115,22 @@ pub static FLAGS: &[Flag] = flags! { |c, v|
     "fvk-support-nonzero-base-instance" "" "`SV_InstanceID` starts at 0" => Honoured c.options.spirv.instance_index_from_zero = true;
     "fvk-support-nonzero-base-vertex" "" "`SV_VertexID` starts at 0" => Honoured c.options.spirv.vertex_index_from_zero = true;
 
-    "Zi Zs Qembed_debug Qsource_in_debug_module Qpdb_in_private" "" "Debug information" => DebugInfo;
-    "Fd" "FILE" "A file of debug information" => DebugInfo;
-    "fspv-debug=" "KIND" "Records lines in SPIR-V, and the source unless KIND is `file`, `tool`, `rich` or `vulkan`" => Honoured c.spirv_debug(v[0])?;
+    "Zi" "" "Writes [debug information](debug.md): sources, lines, scopes and variables; in SPIR-V, sources and lines" => Honoured c.debug.full = true;
+    "Zs" "" "Writes a PDB of only the sources and the flags" => Honoured c.debug.sources_only = true;
+    "Fd" "FILE" "Writes the PDB; in a folder, if FILE ends in a slash, under the shader's hash" => Honoured c.debug_file = Some(v[0].into());
+    "Qembed_debug" "" "Keeps debug information in the output, as `-Zi` does when it has nowhere else to go" => Honoured c.debug.embed = true;
+    "Qstrip_debug" "" "Leaves it out, unless `-Qembed_debug` is given" => Honoured c.debug.strip = true;
+    "Qpdb_in_private" "" "Puts the PDB in the output's private part" => Honoured c.debug.in_private = true;
+    "Qstrip_priv" "" "Leaves out the private part" => Honoured c.stripped.push(*b"PRIV");
+    "Zsb" "" "The shader's hash depends on its code alone; the default" => Honoured (c.debug.named, c.options.debug.hash_sources) = (true, false);
+    "Zss" "" "It depends on the sources and the flags too" => Honoured c.options.debug.hash_sources = true;
+    "fspv-debug=" "KIND" "`line` or `source` for lines and sources in SPIR-V; `vulkan-with-source` or `rich-with-source` adds scopes and variables; `file`, `tool`, `vulkan` and `rich` leave out the text" => Honoured c.spirv_debug(v[0])?;
 
     "nologo Qunused-arguments all-warnings fdiagnostics-show-option fno-diagnostics-show-option fdiagnostics-color
      fdisable-loc-tracking Cc Lx Ni No" "" "The look of messages and listings" => Ignored;
     "fdiagnostics-color= fdiagnostics-format= fdiagnostics-show-category= ferror-limit=" "VALUE" "The look of messages" => Ignored;
     "encoding" "NAME" "Text is always written as UTF-8" => Ignored;
-    "Zsb Zss Qstrip_debug Qstrip_priv Qstrip_reflect_from_dxil" "" "Concern parts that are not written" => Ignored;
+    "Qsource_in_debug_module Qstrip_reflect_from_dxil" "" "Ask for what is always done" => Ignored;
     "Ges" "" "Deprecated syntax is accepted with or without it" => Ignored;
     "Gfa Gfp" "" "Hints for or against branching" => Ignored;
     "no-legacy-cbuf-layout not_use_legacy_cbuf_load" "" "DXC ignores them too" => Ignored;

@@ -79,7 +79,8 @@ pub static GLSLANG: &[Flag] = flags! { |c, v|
     "h -help" "" "Prints this table" => Honoured c.action = Action::Help;
     "v -version" "" "Prints the version" => Honoured c.action = Action::Version;
     "g" "" "Records lines and the source" => Honoured c.spirv_debug("line")?;
-    "gV gVS" "" "Variables and types" => DebugInfo;
+    "gV" "" "Records lines, scopes and variables" => Honoured c.spirv_debug("vulkan")?;
+    "gVS" "" "The same, and the source" => Honoured c.spirv_debug("vulkan-with-source")?;
     "g0 l t C -quiet -enhanced-msgs -error-column" "" "Concern messages, threads, and what is not written" => Ignored;
 };
 

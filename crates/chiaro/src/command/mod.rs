@@ -3,6 +3,7 @@
 #[macro_use]
 mod table;
 
+mod debug;
 mod dxc;
 mod glsl;
 mod outputs;
@@ -51,6 +52,8 @@ pub struct Command {
     pub root_signature_file: Option<String>,
     /// `-Fsh`
     pub hash_file: Option<String>,
+    /// `-Fd`. One that ends in a slash is a folder.
+    pub debug_file: Option<String>,
     /// `-Fi`
     pub preprocessed_file: Option<String>,
     /// `-MF`
@@ -65,6 +68,7 @@ pub struct Command {
     pub code_flags: Vec<String>,
     /// The parts that the output goes without.
     stripped: Vec<[u8; 4]>,
+    debug: debug::DebugFlags,
     /// Whether `-T` was given.
     has_profile: bool,
     /// Whether glslangValidator was told which API to compile for.

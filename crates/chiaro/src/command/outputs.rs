@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Action, Command, Format, Products};
-use crate::Form;
+use crate::{Form, Pdb};
 
 /// Bytes for a file, or for standard output.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +41,16 @@ impl Command {
             });
             return Ok(outputs);
         }
-        let Products { object, reflection, root_signature, hash } = self.split(object)?;
+        let Products { object, reflection, root_signature, hash, pdb } = self.split(object)?;
+        if let Some((file, Pdb { name, bytes })) = self.debug_file.as_ref().zip(pdb) {
+            // The name may come from the input, so only its last part is used.
+            let path = match super::products::is_folder(file) {
+                true => Path::new(&format!("{}/", &file[..file.len() - 1]))
+                    .join(Path::new(&name).file_name().ok_or("the PDB has no name")?),
+                false => file.into(),
+            };
+            outputs.push(Output { path: Some(path), bytes });
+        }
         let parts = [
             (&self.reflection_file, reflection, "reflection"),
             (&self.root_signature_file, root_signature, "root signature"),

@@ -2,7 +2,7 @@
 
 use chiaro_source::Files;
 
-use super::table::{Effect, Flag};
+use super::table::{Effect, Flag, initial};
 use super::{Action, Command, Tool, split_arguments};
 use crate::hlsl::Version;
 use crate::{Form, Source, Target};
@@ -39,6 +39,7 @@ impl Command {
         let mut shared = Command { tool, target: Target::Spirv, ..Command::default() };
         shared.options.optimise = false;
         let Arguments { inputs, .. } = shared.obey(arguments, files, true)?;
+        shared.settle_debug();
         let named_by_input =
             shared.output_for_each_input || shared.action == Action::ListDependencies || tool == Tool::Glslang;
         if inputs.len() > 1 && (!named_by_input || shared.object_file.is_some() || shared.depfile.is_some()) {
@@ -88,6 +89,13 @@ impl Command {
             let values = if joined.is_some() { joined.as_slice() } else { values };
             rest = after;
             seen.push(name);
+            if !may_choose_outputs && name == "Fd" {
+                self.notice(
+                    "debug-info",
+                    "-Fd: no PDB is written here, so the output keeps its debug information".into(),
+                );
+                continue;
+            }
             if !may_choose_outputs && self.tool.chooses_output(name) {
                 return Err(format!("-{name} chooses an output, which it cannot do here"));
             }
@@ -96,25 +104,10 @@ impl Command {
                     obey(self, values).map_err(|fault| format!("-{}: {fault}", name.trim_end_matches(['=', '*'])))?
                 }
                 Effect::Ignored => {}
-                Effect::DebugInfo => self.notice("debug-info", format!("{argument}: no debug information was written")),
                 Effect::Refused => return Err(format!("-{name} is refused: {}", flag.about)),
             }
         }
         Ok(Arguments { inputs, seen })
-    }
-
-    /// Obeys `-fspv-debug=KIND`.
-    pub(super) fn spirv_debug(&mut self, kind: &str) -> Result<(), String> {
-        match kind.trim_end_matches("-with-source") {
-            "file" | "source" | "line" | "tool" => {}
-            "rich" | "vulkan" => {
-                self.notice("debug-info", format!("-fspv-debug={kind}: lines were written, but no variables or types"))
-            }
-            _ => return Err(format!("'{kind}' is not a kind of debug information")),
-        }
-        self.options.spirv.lines = true;
-        self.options.spirv.embed_source |= kind == "line" || kind.ends_with("source");
-        Ok(())
     }
 
     fn extend_as_dxc(
@@ -158,6 +151,8 @@ impl Command {
         // A part that is wanted in a file of its own has to be made, and is stripped afterwards.
         self.options.dxil.strip_reflection = self.stripped.contains(b"STAT") && self.reflection_file.is_none();
         self.options.dxil.strip_root_signature = self.stripped.contains(b"RTS0") && self.root_signature_file.is_none();
+        self.settle_debug();
+        self.check_debug();
         if self.action == Action::ListDependencies {
             self.form = Form::Preprocessed;
         }
@@ -174,7 +169,8 @@ fn recognise<'a>(tool: Tool, argument: &'a str, files: &dyn Files) -> Result<Opt
     let text = if argument.starts_with("--") && tool == Tool::Dxc { &text[1..] } else { text };
     let same = |a: u8, b: u8| a == b || (matches!(a, b'-' | b'_') && matches!(b, b'-' | b'_'));
     let mut best: Option<Spelled> = None;
-    for flag in tool.flags() {
+    let first = text.bytes().next().map_or(0, initial);
+    for flag in tool.flags().iter().filter(|flag| flag.initials & first != 0) {
         for name in flag.names.split_ascii_whitespace() {
             let prefix = name.strip_suffix('*').unwrap_or(name);
             if prefix.len() > text.len() || !prefix.bytes().zip(text.bytes()).all(|(a, b)| same(a, b)) {

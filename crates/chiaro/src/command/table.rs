@@ -9,6 +9,8 @@ pub struct Flag {
     /// Spellings, apart by spaces. In them `-` also stands for `_`, and a first `-` is a second dash.
     /// One that ends in `=` or `*` is joined to its value.
     pub names: &'static str,
+    /// See [`initial`].
+    pub initials: u128,
     /// The name of each value. A single value may be joined to a short name.
     pub values: &'static str,
     pub about: &'static str,
@@ -19,9 +21,23 @@ pub struct Flag {
 pub enum Effect {
     Honoured(fn(&mut Command, &[&str]) -> Parsed<()>),
     Ignored,
-    /// Accepted, with a warning that none is written.
-    DebugInfo,
     Refused,
+}
+
+/// The bit for the first byte of a name, which rules out most flags at once.
+pub const fn initial(byte: u8) -> u128 {
+    1 << (if byte == b'_' { b'-' } else { byte } & 127)
+}
+
+pub const fn initials(names: &str) -> u128 {
+    let (bytes, mut bits, mut at) = (names.as_bytes(), 0, 0);
+    while at < bytes.len() {
+        if at == 0 || bytes[at - 1].is_ascii_whitespace() {
+            bits |= initial(bytes[at]);
+        }
+        at += 1;
+    }
+    bits
 }
 
 /// A row is `"names" "values" "about" => effect;`. An honoured flag's effect is a statement about the command and the
@@ -30,6 +46,7 @@ macro_rules! flags {
     (|$command:ident, $values:ident| $($names:literal $value_names:literal $about:literal => $kind:ident $($action:expr)?;)*) => {
         &[$(Flag {
             names: $names,
+            initials: $crate::command::table::initials($names),
             values: $value_names,
             about: $about,
             effect: Effect::$kind$((|$command, $values| {
@@ -43,7 +60,7 @@ macro_rules! flags {
 
 pub fn markdown(flags: &[Flag]) -> String {
     let mut table = String::from("| Flag | Handling | Meaning |\n|---|---|---|\n");
-    for Flag { names, values, about, effect } in flags {
+    for Flag { names, values, about, effect, .. } in flags {
         let spell = |name: &str| match name.strip_suffix('*') {
             Some(prefix) => format!("`-{prefix}{values}`"),
             None if values.is_empty() || name.ends_with('=') => format!("`-{name}{values}`"),
@@ -52,7 +69,6 @@ pub fn markdown(flags: &[Flag]) -> String {
         let handling = match effect {
             Effect::Honoured(_) => "honoured",
             Effect::Ignored => "ignored",
-            Effect::DebugInfo => "ignored, with a warning",
             Effect::Refused => "refused",
         };
         let names: Vec<_> = names.split_whitespace().map(spell).collect();

@@ -39,7 +39,7 @@ impl Tool {
     /// Whether a flag chooses what is written, or where.
     pub(super) fn chooses_output(self, name: &str) -> bool {
         let names = match self {
-            Tool::Dxc => "Fo Fc Fh Vn Fe Fre Frs Fsh P Fi M MD MF H Vi fcgl dumpbin help version",
+            Tool::Dxc => "Fo Fc Fh Vn Fe Fre Frs Fsh Fd P Fi M MD MF H Vi fcgl dumpbin help version",
             Tool::Glslc => "o c S E mfmt= M MM MD MF MT",
             Tool::Glslang => "o x -vn -variable-name E -depfile",
         };
