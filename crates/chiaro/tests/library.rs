@@ -39,7 +39,7 @@ fn a_limit_can_be_lowered() {
 
 #[test]
 fn any_memory_budget_gives_the_output_or_says_that_it_ran_out() {
-    let long = format!("x{}", " + sin(x * x + 1)".repeat(100));
+    let long = (0..100).map(|term| format!("sin(x + {term})")).collect::<Vec<_>>().join(" + ");
     let within = |bytes| compile(&long, &Options { limits: vec![(Limit::Memory, bytes)], ..Options::default() });
     let expected = compile(&long, &Options::default()).outputs;
     let enough = (0..24).map(|power| 1 << power).find(|&bytes| {

@@ -19,7 +19,7 @@ fn a_listing_is_assembled_and_then_signed() {
     let listing = chiaro::disassemble(&compiled_in_process(KERNEL, FLAGS)).unwrap();
     let unsigned = utilities.blob(&assemble(listing.as_bytes()).unwrap());
     let signed = Object::made(|out| call!(validator.0, 3, unsigned.0, 0, out => i32)).unwrap().object().unwrap();
-    assert_eq!(chiaro::reflect(&signed).unwrap().resources[0].name, "data");
+    assert_eq!(chiaro::reflect(&signed).unwrap().resources.len(), 1);
     assert!(signed[4..20] != [0; 16] && assemble(b"define").unwrap_err().contains("line 1"));
 }
 

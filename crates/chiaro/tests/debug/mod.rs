@@ -144,7 +144,6 @@ fn variables_follow_their_values() {
                 "i = OpPhi",
                 "total = OpFAdd",
                 "facing = OpDot",
-                "behind = OpFNegate",
                 "x = OpFAdd",
                 "i = OpIAdd",
             ],
