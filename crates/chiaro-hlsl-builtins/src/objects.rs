@@ -99,6 +99,7 @@ fn unmet_demand(unit: &Unit, kind: ObjectKind, element: Element, ty: Ty) -> Opti
         Element::Block | Element::Record if !is_struct => Some("a struct or class"),
         Element::Record if types.has_objects(ty) => Some("free of objects"),
         Element::Block | Element::Record if incomplete => Some("a complete type"),
+        Element::Record if types.leaves(ty) == 0 => Some("a struct that is not empty"),
         Element::Data if matches!(types.kind(types.innermost(ty)), TyKind::Object(_) | TyKind::String) => {
             Some("data, not an object")
         }

@@ -71,6 +71,8 @@ impl Unit<'_> {
     /// The base in which two values meet. A `half` that is really a `float` stays `half` only with a literal or a `bool`.
     pub fn common_base(&self, a: Base, b: Base) -> Base {
         match a.common(b) {
+            // HLSL 202x writes a literal as a `half`, which is then what it meets a narrower float in.
+            Base::Half if self.options.version >= Version::V202x && a.is_float() && b.is_float() => Base::Half,
             Base::Half if !self.options.native_16bit && a != b && a.rank().min(b.rank()) > 0 => Base::Float,
             common => common,
         }

@@ -150,7 +150,7 @@ fn definition(name: &str) -> Option<(&'static [Site], &'static str)> {
         "vk::ext_type_def" => (FUNCTION, "ii"),
         "vk::ext_literal" | "vk::ext_reference" => (&[Parameter], ""),
         "vk::ext_capability" => (ANYWHERE, "i"),
-        "vk::ext_storage_class" => (&[Global, Parameter, Function], "i"),
+        "vk::ext_storage_class" => (&[Global, Local, Parameter, Function], "i"),
         "vk::ext_extension" => (ANYWHERE, "s"),
         "vk::ext_decorate" | "vk::ext_decorate_id" => (ANYWHERE, "i?f*"),
         "vk::ext_decorate_string" => (ANYWHERE, "is*"),

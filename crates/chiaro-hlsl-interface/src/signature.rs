@@ -22,6 +22,8 @@ pub struct Signature {
     /// Each row's point, stream, semantic in capitals and index.
     taken: FxHashSet<(u8, u32, String, u32)>,
     reads_coverage: bool,
+    /// Whether it reads them with perspective, and without.
+    reads_barycentrics: [bool; 2],
 }
 
 /// One parameter or result, as one side of the stage sees it.
@@ -44,7 +46,14 @@ impl Port<'_> {
 
 impl Signature {
     pub fn new(stage: Stage, function: Span) -> Signature {
-        Signature { stage, function, globals: Vec::new(), taken: FxHashSet::default(), reads_coverage: false }
+        Signature {
+            stage,
+            function,
+            globals: Vec::new(),
+            taken: FxHashSet::default(),
+            reads_coverage: false,
+            reads_barycentrics: [false; 2],
+        }
     }
 
     /// Checks a port and gives its leaves. With `splits_arrays`, each element of an array is a leaf.
@@ -139,6 +148,7 @@ impl Signature {
 struct Inherited<'a> {
     /// The name, the next index, and whether the source shows that index.
     semantic: Option<(&'a str, u32, bool)>,
+    semantic_span: Option<Span>,
     flags: VaryingFlags,
 }
 
@@ -180,6 +190,7 @@ impl<'a> Walk<'a, '_> {
             Some(semantic) => {
                 let (name, index) = semantics::split(self.unit.names.text(semantic.text));
                 own.semantic = Some((name, index.unwrap_or(0), index.is_some()));
+                own.semantic_span = Some(semantic.span);
             }
             None => {}
         }
@@ -299,7 +310,11 @@ impl<'a> Walk<'a, '_> {
     /// An error about a variable. For Direct3D it stands at the function, which is where DXC puts it.
     #[cold]
     fn fault(&self, variable: &Variable, message: String) -> Box<Diagnostic> {
-        let span = variable.annotations.semantic.map_or(variable.span, |semantic| semantic.span);
+        self.fault_at(variable.annotations.semantic.map_or(variable.span, |semantic| semantic.span), message)
+    }
+
+    #[cold]
+    fn fault_at(&self, span: Span, message: String) -> Box<Diagnostic> {
         match self.unit.options.target {
             Target::Spirv => Diagnostic::error(span, message),
             Target::Dxil => Diagnostic::error(self.signature.function, message).note(span, "declared here"),
@@ -308,7 +323,7 @@ impl<'a> Walk<'a, '_> {
 
     fn new_leaf(&mut self, variable: &Variable, ty: Ty, inherited: &Inherited) -> Result<Varying> {
         let (unit, point, annotations) = (self.unit, self.port.point, &variable.annotations);
-        let Some((mut name, _, index_written)) = inherited.semantic else {
+        let Some((mut name, index, index_written)) = inherited.semantic else {
             let side = if point.is_output() { "output" } else { "input" };
             return Err(
                 self.fault(variable, format!("the {side} '{}' needs a semantic", unit.names.text(variable.name)))
@@ -325,10 +340,21 @@ impl<'a> Walk<'a, '_> {
             None => self.meaning(variable, name)?,
         };
         if let Some(expected) = unmet_type(unit, builtin, ty) {
-            return Err(self.fault(variable, format!("'{name}' must be {expected}, not '{}'", unit.describe(ty))));
+            let span = inherited.semantic_span.unwrap_or(variable.span);
+            return Err(self.fault_at(span, format!("'{name}' must be {expected}, not '{}'", unit.describe(ty))));
         }
         if builtin == Some(Builtin::Barycentrics) && inherited.flags.contains(VaryingFlags::FLAT) {
             return Err(self.fault(variable, format!("'{name}' cannot be 'nointerpolation'")));
+        }
+        if builtin == Some(Builtin::Barycentrics) {
+            let kind = &mut self.signature.reads_barycentrics
+                [usize::from(inherited.flags.contains(VaryingFlags::NO_PERSPECTIVE))];
+            if std::mem::replace(kind, true) || index > 1 {
+                let message = format!(
+                    "'{name}' has the indices 0 and 1, of which only one can be 'noperspective' and only one not"
+                );
+                return Err(self.fault(variable, message));
+            }
         }
         if matches!(builtin, Some(Builtin::Coverage | Builtin::InnerCoverage))
             && point == Point::PixelIn
@@ -372,7 +398,9 @@ impl<'a> Walk<'a, '_> {
     fn why_not_interpolated(&self, ty: Ty) -> Option<&'static str> {
         match (self.unit.options.target, self.port.point) {
             (Target::Dxil, Point::MeshPrimitiveOut) => Some("it belongs to a primitive"),
-            (_, Point::PixelIn) if !self.is_all_floats(ty) => Some("it is not a float"),
+            (_, Point::PixelIn) | (Target::Spirv, Point::VertexOut) if !self.is_all_floats(ty) => {
+                Some("it is not a float")
+            }
             _ => None,
         }
     }
@@ -430,7 +458,10 @@ fn unmet_type(unit: &Unit, builtin: Option<Builtin>, ty: Ty) -> Option<&'static 
         Some(DomainLocation) => (is_float && count <= 3, "at most three floats"),
         Some(ClipDistance | CullDistance | TessFactor | InsideTessFactor) => (is_float, "made of floats"),
         Some(Depth | DepthLessEqual | DepthGreaterEqual | PointSize) => (is_float && count == 1, "one float"),
-        Some(DispatchThreadId | GroupId | GroupThreadId) => (!is_float && count <= 3, "at most three integers"),
+        Some(DispatchThreadId | GroupId | GroupThreadId) => {
+            (count <= 4 && !numeric.is_matrix(), "a scalar or a vector")
+        }
+        Some(GroupIndex) => (count == 1, "one number"),
         Some(BaseVertex | BaseInstance | DrawIndex | DeviceIndex) => {
             (scalar.is_int() && is_32bit && count == 1, "a 32-bit integer")
         }

@@ -27,6 +27,7 @@ pub fn is_available(builtin: Builtin, point: Point) -> bool {
         Builtin::BaseVertex | Builtin::BaseInstance => point == Point::VertexIn,
         Builtin::DrawIndex => matches!(point, Point::VertexIn | Point::MeshIn | Point::ComputeIn),
         Builtin::DeviceIndex => !point.is_output(),
+        Builtin::PointSize if point == Point::VertexIn => false,
         _ => point.takes_user_values(),
     }
 }
@@ -191,7 +192,9 @@ pub fn check(unit: &Unit, site: Site, variable: &Variable) -> Result<()> {
     if let Some((first, second)) = EXCLUSIVE.iter().find_map(|&(first, second)| find(first).zip(find(second))) {
         return Err(fault(second, &format!("cannot be used together with '{}'", first.name)));
     }
-    let shape = unit.types.as_object(unit.types.innermost(variable.ty)).and_then(|object| object.kind.shape());
+    let handle = unit.types.as_object(unit.types.innermost(variable.ty)).and_then(|object| object.kind.handle());
+    let (shape, is_writable) = (handle.map(|it| it.1), handle.is_some_and(|it| it.0 == HandleClass::ReadWrite));
+    let is_texture = shape.is_some_and(|shape| shape < Shape::TypedBuffer);
     let is_block = unit.types.as_struct(variable.ty).is_some()
         || shape == Some(Shape::Block) && !unit.types.is_aggregate(variable.ty);
     let is_static = variable.modifiers.contains(Modifiers::STATIC);
@@ -200,7 +203,14 @@ pub fn check(unit: &Unit, site: Site, variable: &Variable) -> Result<()> {
             "vk::binding" if site == Site::Global && !unit.types.has_objects(variable.ty) => {
                 "a resource; this variable goes in $Globals"
             }
-            "vk::counter_binding" if shape != Some(Shape::StructuredBuffer) => "a structured buffer",
+            "vk::counter_binding" if shape != Some(Shape::StructuredBuffer) || !is_writable => {
+                "a structured buffer that can be written"
+            }
+            "vk::combinedimagesampler" if shape != Some(Shape::Sampler) && (!is_texture || is_writable) => {
+                "a sampler, or a texture that is only read"
+            }
+            "vk::image_format" if !is_texture && shape != Some(Shape::TypedBuffer) => "a texture or a typed buffer",
+            "vk::index" if attribute.int(0) > Some(1) => "an index of 0 or 1",
             "vk::input_attachment_index" if shape != Some(Shape::SubpassInput) => "a subpass input",
             "vk::push_constant" | "vk::shader_record_ext" | "vk::shader_record_nv"
                 if site != Site::Buffer && !is_block =>

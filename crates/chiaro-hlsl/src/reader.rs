@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::hir::{ExprKind, FunctionId, Hir};
 use crate::lower::Lowered;
-use crate::parse::{FunctionSource, Jumps, Name, Packing};
+use crate::parse::{FunctionSource, InnerLabel, Jumps, Name, Packing};
 use crate::scope::{Entity, ScopeId, Scopes};
 use crate::template::Templates;
 use crate::word::{Keyword, Word, classify};
@@ -34,6 +34,8 @@ pub struct Reader<'a> {
     pub peeked_name: Option<(usize, ScopeId, Name, Cursor)>,
     /// The fields so far of each struct whose braces are open, with the widths of bit-fields.
     pub open_structs: Vec<Vec<(Variable, Option<u32>)>>,
+    /// The labels inside the statements of the switches that are open.
+    pub inner_labels: Vec<InnerLabel>,
     pub packing: Packing,
     /// The value of each number that has been read.
     pub numbers: FxHashMap<Symbol, (ExprKind, Ty)>,
@@ -124,6 +126,7 @@ impl<'a> Reader<'a> {
             needed_bodies: Vec::new(),
             peeked_name: None,
             open_structs: Vec::new(),
+            inner_labels: Vec::new(),
             packing,
             numbers: FxHashMap::default(),
             tokens,

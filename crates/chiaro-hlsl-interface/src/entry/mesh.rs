@@ -29,7 +29,7 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
     let mut seen = Modifiers::empty();
     for param in &w.decl.params {
         let kind = param.modifiers & Modifiers::MESH;
-        let direction = if kind == Modifiers::PAYLOAD { Modifiers::IN } else { Modifiers::OUT };
+
         let fail = |demand: &str| {
             Err(Diagnostic::error(param.span, format!("the '{}' parameter must {demand}", kind.keyword())))
         };
@@ -37,8 +37,6 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
             w.param(param, Point::MeshIn, None)?;
         } else if seen.intersects(kind) {
             return fail("be the only one");
-        } else if param.modifiers & (Modifiers::IN | Modifiers::OUT) != direction {
-            return fail(&format!("be '{}'", direction.keyword()));
         } else if kind == Modifiers::PAYLOAD {
             let payload = w.declare_special(param, Some(Space::TaskPayload), GlobalKind::Variable(None));
             w.pass(param.ty, Some(payload));

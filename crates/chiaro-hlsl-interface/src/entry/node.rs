@@ -66,15 +66,18 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
         let types = &w.unit.types;
         let Some(object) = types.as_object(types.innermost(param.ty)).filter(|object| object.kind.is_node()) else {
             check_system_value(w.unit, param, node.launch)?;
+            let names =
+                ["maxrecords", "maxrecordssharedwith", "allowsparsenodes", "unboundedsparsenodes", "nodearraysize"];
+            if let Some(attribute) = names.iter().find_map(|name| param.annotations.attribute(name)) {
+                return Err(fault(attribute, "is only for a node's outputs and input records"));
+            }
             w.param(param, Point::ComputeIn, None)?;
             continue;
         };
         if types.is_aggregate(param.ty) {
             return Err(Diagnostic::error(param.span, "a node's input or output cannot be an array"));
         }
-        if object.element != Ty::VOID && types.leaves(object.element) == 0 {
-            return Err(Diagnostic::error(param.span, "a node's record cannot be empty"));
-        }
+
         let mut grid = None;
         find_grid(w.unit, object.element, &mut grid)?;
         let mut port = NodePort {

@@ -29,6 +29,7 @@ fn stages_of(attribute: &str) -> Option<&'static [Stage]> {
         "patchconstantfunc" | "outputcontrolpoints" | "partitioning" | "maxtessfactor" => &[Stage::Hull],
         "outputtopology" => &[Stage::Hull, Stage::Mesh],
         "clipplanes" => &[Stage::Vertex],
+        _ if vulkan::execution_mode(attribute).is_some() => &[Stage::Pixel],
         _ if attribute.starts_with("node") => &[Stage::Node],
         _ => return None,
     })
@@ -52,7 +53,8 @@ pub fn read(unit: &Unit, decl: &FunctionDecl, stage: Stage, name: String) -> Res
     let on_direct3d = unit.options.target == Target::Dxil;
     for attribute in &annotations.attributes {
         if let Some(error) = misplaced_attribute(attribute, stage) {
-            if on_direct3d {
+            // Each target refuses its own attributes, and ignores the other's.
+            if on_direct3d != attribute.name.starts_with("vk::") {
                 return Err(error);
             }
             continue;

@@ -4,6 +4,7 @@ mod mixed;
 mod resource;
 
 use chiaro_hlsl_decl::{Annotations, Target, Unit, Variable};
+use chiaro_ir::layout::{Layouts, Rules};
 use chiaro_ir::resource::{HandleFlags, ResourceRole, StructPlace};
 use chiaro_ir::{
     Builder, Context, Global, GlobalId, GlobalKind, HandleClass, HandleType, Member, Resource, Scalar, Shape, Space,
@@ -201,6 +202,9 @@ fn declare_block(unit: &mut Unit, cx: &mut Context, program: &Program, block: us
         None => ("$Globals", &none, Span::from(members[0].loc), HandleClass::Constant),
     };
     let element = cx.types.new_struct(StructType { name: name.into(), members, ..StructType::default() });
+    if block < program.buffers.len() && unit.options.target == Target::Dxil {
+        unit.diagnostics.report(check_overlap(cx, element));
+    }
     let handle = cx.types.handle(HandleType::new(class, Shape::Block, element));
     let role =
         if block < program.buffers.len() { resource::role(unit, annotations) } else { ResourceRole::LooseUniforms };
@@ -208,6 +212,24 @@ fn declare_block(unit: &mut Unit, cx: &mut Context, program: &Program, block: us
     let mut global = Global::new(name, handle.pointer(Space::Handle), GlobalKind::Resource(resource), span.loc());
     global.decorations = vulkan::decorations(unit, cx, annotations);
     cx.add_global(global)
+}
+
+/// Refuses variables that `packoffset` puts on top of each other.
+fn check_overlap(cx: &Context, block: Type) -> Result<()> {
+    let members = cx.types.as_struct(block).map_or(&[][..], |definition| &definition.members);
+    let mut placed: Vec<_> = members.iter().filter_map(|member| Some((member.packed_offset?, member))).collect();
+    placed.sort_by_key(|&(offset, _)| offset);
+    let mut layouts = Layouts::new(Rules::ConstantBuffer);
+    for &[(start, first), (next, second)] in placed.array_windows() {
+        // A matrix of 16-bit scalars is given more room than it fills.
+        let is_narrow = cx.types.innermost(first.ty).element().is_some_and(|scalar| scalar.bytes() < 4);
+        let size = layouts.of(&cx.types, first.ty, first.row_major).size;
+        if start.saturating_add(if is_narrow { size.min(1) } else { size }) > next {
+            let message = format!("'{}' overlaps '{}'", second.name, first.name);
+            return Err(Diagnostic::error(first.loc.max(second.loc), message));
+        }
+    }
+    Ok(())
 }
 
 /// Declares a uniform that is not wholly a member of a block. `data` says where the part that is has gone.

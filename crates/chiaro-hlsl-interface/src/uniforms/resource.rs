@@ -66,7 +66,7 @@ pub fn global(unit: &mut Unit, cx: &mut Context, variable: &Variable, member: &V
         coherent: (variable.modifiers | member.modifiers).contains(Modifiers::GLOBALLY_COHERENT),
         combined_sampler: vulkan::attribute(unit, annotations, "vk::combinedimagesampler").is_some(),
         image_format: vulkan::image_format(unit, &member.annotations, object),
-        type_arguments: type_arguments(unit, object),
+        type_arguments: type_arguments(unit, object, member.modifiers),
         ..Resource::default()
     };
     if shape == Shape::Block && unit.types.leaves(ty) != 1 && unit.types.has_objects(object.element) {
@@ -80,8 +80,11 @@ pub fn global(unit: &mut Unit, cx: &mut Context, variable: &Variable, member: &V
 }
 
 /// An object's template arguments as SPIR-V's reflection spells them.
-fn type_arguments(unit: &Unit, object: Object) -> String {
-    if unit.options.target != Target::Spirv || object.element == Ty::VOID {
+fn type_arguments(unit: &Unit, object: Object, modifiers: Modifiers) -> String {
+    if unit.options.target != Target::Spirv
+        || modifiers.contains(Modifiers::BARE_TEMPLATE)
+        || object.element == Ty::VOID
+    {
         return String::new();
     }
     let norm = object.modifiers & Modifiers::NORM;

@@ -53,6 +53,13 @@ impl Reader<'_> {
             let (function, _) = self.best_overload(&sets, name, object, template_args, args)?;
             return self.call_function(function, object, args, name.span);
         };
+        if args.len() == 3
+            && sets.is_empty()
+            && intrinsic.name() == "select"
+            && let Some(choice) = self.select_literal(args, name.span)?
+        {
+            return Ok(choice);
+        }
         let own =
             (!sets.is_empty()).then(|| self.best_overload(&sets, name, object, template_args, args).ok()).flatten();
         let resolved = match own {
@@ -102,6 +109,14 @@ impl Reader<'_> {
     ) -> Result<(FunctionId, Cost)> {
         let mut candidates = SmallVec::<[(FunctionId, u32); 8]>::new();
         let mut refusal = None;
+        // A template's body sees later functions only through the namespaces of its arguments, and scalars have none.
+        let sees_later =
+            self.templates.depth == 0 || object.is_some() || !args.iter().all(|&arg| self.hir[arg].ty.is_scalar());
+        let is_seen = |this: &Self, function: FunctionId| {
+            sees_later
+                || this.hir.decl(function).owner.is_some()
+                || this.sources[function.0 as usize].declared_at < this.here.cursor.index
+        };
         for &set in sets {
             let overloads = self.scopes.overloads(set);
             if template_args.is_empty() {
@@ -110,6 +125,7 @@ impl Reader<'_> {
             for position in 0..overloads.templates.len() {
                 let template = self.scopes.overloads(set).templates[position];
                 match self.deduce_function(template, template_args, args, name.span) {
+                    Ok((function, _)) if !is_seen(self, function) => {}
                     Ok((function, particularity)) => {
                         self.templates.overloads_of.insert(function, set);
                         candidates.push((self.specialised(set, function), u32::MAX - particularity))
@@ -118,11 +134,8 @@ impl Reader<'_> {
                 }
             }
         }
-        // A template's body sees later functions only through the namespaces of its arguments, and scalars have none.
-        if self.templates.depth > 0 && object.is_none() && args.iter().all(|&arg| self.hir[arg].ty.is_scalar()) {
-            let is_earlier =
-                |function: FunctionId| self.sources[function.0 as usize].declared_at < self.here.cursor.index;
-            candidates.retain(|&mut (function, _)| self.hir.decl(function).owner.is_some() || is_earlier(function));
+        if !sees_later {
+            candidates.retain(|&mut (function, generality)| generality > 0 || is_seen(self, function));
         }
         let object_is_const = object.is_some_and(|object| self.hir[object].flags.contains(ExprFlags::READ_ONLY));
         let ranked = candidates.iter().filter_map(|&(function, generality)| {

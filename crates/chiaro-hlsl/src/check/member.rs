@@ -1,7 +1,7 @@
 //! Selecting part of a value: members, swizzles and subscripts.
 
 use chiaro_front::already_reported;
-use chiaro_hlsl_decl::{Base, Modifiers, Object, ObjectKind, Ty, TyKind, Version};
+use chiaro_hlsl_decl::{Base, Field, Modifiers, Object, ObjectKind, Ty, TyKind, Version};
 use chiaro_ir::resource::HandleFlags;
 use chiaro_ir::{HandleClass, HandleType, Shape, Type};
 use chiaro_source::{Result, Span, Symbol};
@@ -74,6 +74,7 @@ impl Reader<'_> {
     }
 
     fn field_of(&mut self, object: ExprId, owner: Ty, index: u32, name: Name) -> Result<ExprId> {
+        let object = self.through_anonymous(object, owner)?;
         let types = &self.unit.types;
         let field = types.as_struct(owner).and_then(|definition| definition.fields.get(index as usize));
         let (Some(steps), Some(field)) = (types.distance_to_base(self.hir[object].ty, owner), field) else {
@@ -99,6 +100,19 @@ impl Reader<'_> {
         let member =
             bits.map_or(Ok(member), |bits| self.part(ExprKind::BitField(member, bits), ty, &[member], name.span))?;
         Ok(self.flagged(member, flags))
+    }
+
+    /// The member with no name that holds the fields of `owner`, or else the object itself.
+    fn through_anonymous(&mut self, object: ExprId, owner: Ty) -> Result<ExprId> {
+        let Expr { ty, span, .. } = self.hir[object];
+        if ty == owner || self.unit.types.distance_to_base(ty, owner).is_some() {
+            return Ok(object);
+        }
+        let outer = self.scopes.of_type(owner).and_then(|scope| self.owner_of(self.scopes.get(scope).parent?));
+        let holds = |field: &Field| field.variable.ty == owner && field.variable.name == Symbol::EMPTY;
+        let index = outer.and_then(|outer| self.unit.types.as_struct(outer)?.fields.iter().position(holds));
+        let name = Name { symbol: Symbol::EMPTY, qualifier: None, entity: None, span };
+        outer.zip(index).map_or(Ok(object), |(outer, index)| self.field_of(object, outer, index as u32, name))
     }
 
     /// The uniform that a member of a `static const` struct is a copy of. Engines gather a buffer's variables so, and an

@@ -17,7 +17,6 @@ const EXCLUSIVE: &[(Modifiers, Modifiers)] = &[
     (Modifiers::GROUPSHARED, Modifiers::UNIFORM),
     (Modifiers::GROUPSHARED, Modifiers::EXTERN),
     (Modifiers::OUT, Modifiers::UNIFORM),
-    (Modifiers::OUT, Modifiers::CONST),
     (Modifiers::NO_INTERPOLATION, Modifiers::LINEAR),
     (Modifiers::NO_INTERPOLATION, Modifiers::NO_PERSPECTIVE),
     (Modifiers::NO_INTERPOLATION, Modifiers::CENTROID),
@@ -27,7 +26,7 @@ const EXCLUSIVE: &[(Modifiers, Modifiers)] = &[
 impl Reader<'_> {
     /// Reports the modifiers of a declaration that its kind, its type or each other rule out.
     pub fn check_modifiers(&mut self, variable: &Variable, allowed: Modifiers, kind: &str) {
-        let Variable { modifiers, ty, span, .. } = *variable;
+        let (modifiers, ty, span) = (variable.modifiers - Modifiers::BARE_TEMPLATE, variable.ty, variable.span);
         if (modifiers - Modifiers::IN).is_empty() && allowed.contains(modifiers) {
             return;
         }

@@ -16,9 +16,8 @@ const EAGER_DEPTH: u16 = 4;
 fn common_shape(left: Ty, right: Ty) -> Option<Ty> {
     let base = left.base()?;
     match (left.size(), right.size()) {
-        (1, 1) => Some(if right.is_scalar() { right } else { left }),
-        (1, _) => Some(right),
         (_, 1) => Some(left),
+        (1, _) => Some(right),
         _ if left.is_matrix() && right.is_matrix() => {
             Some(Ty::matrix(base, left.rows().min(right.rows()), left.columns().min(right.columns())))
         }
@@ -163,6 +162,22 @@ impl Reader<'_> {
             &[condition, if_true, if_false],
             at,
         )
+    }
+
+    /// `select` between two literals, which stays a literal as `?:` does.
+    pub fn select_literal(&mut self, args: &[ExprId], at: Span) -> Result<Option<ExprId>> {
+        let &[condition, if_true, if_false] = args else { return Ok(None) };
+        let [test, first, second] = [condition, if_true, if_false].map(|arg| self.hir[arg].ty);
+        let are_literals = [first, second].iter().all(|ty| ty.is_literal() && ty.is_scalar());
+        let Some((first, second)) = first.base().zip(second.base()).filter(|_| are_literals && test.is_numeric())
+        else {
+            return Ok(None);
+        };
+        let (condition, ty) =
+            (self.convert(condition, test.with_base(Base::Bool))?, test.with_base(first.common(second)));
+        let (if_true, if_false) = (self.convert(if_true, ty)?, self.convert(if_false, ty)?);
+        let kind = ExprKind::Conditional { condition, if_true, if_false, lazy: false };
+        self.derived(kind, ty, &[condition, if_true, if_false], at).map(Some)
     }
 
     pub fn unary(&mut self, operator: TokenKind, operand: ExprId, at: Span) -> Result<ExprId> {

@@ -6,7 +6,7 @@ use chiaro_ir::Shape;
 use chiaro_source::{Diagnostic, Result, Span, Symbol};
 
 use super::Initialiser;
-use crate::hir::{Add, ExprFlags, ExprId, Global, GlobalId, Local, LocalId, StmtId, StmtKind, Storage};
+use crate::hir::{Add, ExprFlags, ExprId, ExprKind, Global, GlobalId, Local, LocalId, StmtId, StmtKind, Storage};
 use crate::parse::Declarator;
 use crate::reader::Reader;
 use crate::scope::{Entity, ScopeId};
@@ -52,6 +52,13 @@ impl Reader<'_> {
             None => Site::Global,
         };
         self.check_annotations(site, &variable);
+        if is_local
+            && self.unit.options.target == Target::Spirv
+            && variable.annotations.attribute("vk::ext_storage_class").is_some()
+        {
+            let initialiser = read(self)?;
+            return self.declare_in_class(variable, initialiser);
+        }
         // A local is in scope in its own initialiser.
         let local = (is_local && !variable.modifiers.intersects(Modifiers::STATIC | Modifiers::CONST))
             .then(|| self.declare_local(&variable))
@@ -60,7 +67,7 @@ impl Reader<'_> {
         self.here.scope = qualifier.map_or(outer, |scope| self.definition_scope(scope));
         let initialiser = read(self);
         self.here.scope = outer;
-        if !is_local && self.is_subobject(variable.ty) {
+        if self.is_subobject(variable.ty) {
             return self.declare_subobject(variable, initialiser?).map(|()| None);
         }
         let init = initialiser.and_then(|initialiser| self.first_value(&mut variable, initialiser));
@@ -104,6 +111,19 @@ impl Reader<'_> {
         }
         self.declare_value(&variable, Entity::Global(global))?;
         Ok((storage == Storage::StaticLocal).then(|| self.stmt(StmtKind::InitialiseOnce(global), true, variable.span)))
+    }
+
+    /// A local in another SPIR-V storage class is a global, which is assigned its first value where it is declared.
+    fn declare_in_class(&mut self, mut variable: Variable, initialiser: Option<Initialiser>) -> Result<Option<StmtId>> {
+        let (init, span) = (self.first_value(&mut variable, initialiser)?, variable.span);
+        let global = self.add_global(&variable, Storage::Static, None);
+        self.declare_value(&variable, Entity::Global(global))?;
+        self.hir.annotations.insert(global, variable.annotations);
+        let Some(init) = init else { return Ok(None) };
+        let place = self.derived(ExprKind::Global(global), variable.ty, &[], span)?;
+        self.flagged(place, ExprFlags::PLACE | ExprFlags::EFFECTS);
+        let assignment = self.assign(place, init, span)?;
+        Ok(Some(self.stmt(StmtKind::Expr(assignment), true, span)))
     }
 
     fn declare_value(&mut self, variable: &Variable, entity: Entity) -> Result<()> {
@@ -215,11 +235,19 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn is_subobject(&self, ty: Ty) -> bool {
-        self.unit.types.as_struct(ty).is_some_and(|it| it.span.start == 0 && SUBOBJECTS.contains(&self.text(it.name)))
+    pub fn is_subobject(&self, ty: Ty) -> bool {
+        !ty.is_numeric()
+            && self
+                .unit
+                .types
+                .as_struct(ty)
+                .is_some_and(|it| it.span.start == 0 && SUBOBJECTS.contains(&self.text(it.name)))
     }
 
     fn declare_subobject(&mut self, variable: Variable, initialiser: Option<Initialiser>) -> Result<()> {
+        if self.here.block.is_some() || variable.modifiers.contains(Modifiers::EXTERN) {
+            bail!(variable.span, "a subobject can only be defined, and only in global scope");
+        }
         let Some(Initialiser::List(items, at)) = initialiser else {
             return Err(Diagnostic::error(variable.span, "a subobject needs an initialiser list"));
         };

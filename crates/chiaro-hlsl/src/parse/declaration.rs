@@ -63,6 +63,9 @@ impl Reader<'_> {
             Some(Keyword::Template) if self.here.block.is_none() => self.template_declaration(attributes)?,
             Some(Keyword::Using) => self.using()?,
             Some(Keyword::StaticAssert) => self.static_assertion()?,
+            Some(Keyword::Operator) if self.here.block.is_none() && self.owner().is_some() => {
+                self.conversion_operator(attributes)?
+            }
             _ if self.at_effect() => self.skip_effect(),
             _ if self.at_keyword_declaration() => {
                 bail!(self.span(), "'{}' is not allowed here", self.text(self.token().text))
@@ -76,7 +79,7 @@ impl Reader<'_> {
         let specifier = self.specifier_with(&mut attributes)?;
         let is_anonymous = self.unit.types.as_struct(specifier.ty).is_some_and(|it| it.name == Symbol::EMPTY);
         if is_anonymous && self.kind() == TokenKind::Semicolon && self.here.block.is_none() && self.owner().is_some() {
-            bail!(specifier.span, "a struct with no name must declare a member with one");
+            self.anonymous_member(specifier.ty, specifier.span)?;
         }
         let mut statements = SmallVec::new();
         while self.kind() != TokenKind::Semicolon {
@@ -96,6 +99,17 @@ impl Reader<'_> {
         }
         self.expect(TokenKind::Semicolon)?;
         Ok(statements)
+    }
+
+    /// `operator T()`, which is a method like any other that only its own name calls.
+    fn conversion_operator(&mut self, attributes: Vec<Attribute>) -> Result<()> {
+        let span = self.advance().span;
+        let (ty, modifiers) = self.type_id()?;
+        self.warn("conversion-operator", span, "no conversion calls this operator: a cast takes the struct's members");
+        let annotations = Annotations { attributes, ..Annotations::default() };
+        let variable = Variable { name: self.conversion_name(ty), ty, modifiers, annotations, span };
+        let has_body = self.function(Declarator { variable, qualifier: None })?;
+        if has_body { Ok(()) } else { self.expect(TokenKind::Semicolon) }
     }
 
     /// A specifier, and the attributes that stand among its modifiers.
@@ -147,7 +161,9 @@ impl Reader<'_> {
         Ok(Declarator { variable: Variable { name, ty, modifiers: specifier.modifiers, annotations, span }, qualifier })
     }
 
-    fn typedef(&mut self, variable: Variable) -> Result<()> {
+    fn typedef(&mut self, mut variable: Variable) -> Result<()> {
+        self.trailing_annotations(&mut variable.annotations)?;
+
         let Variable { name, ty, modifiers, span, .. } = variable;
         self.check_modifiers(
             &variable,

@@ -149,6 +149,9 @@ impl Reader<'_> {
             | Modifiers::GLOBALLY_COHERENT;
         self.check_modifiers(head, allowed, "function");
         self.check_annotations(Site::Function, head);
+        if owner.is_some() && head.modifiers.contains(Modifiers::EXPORT) {
+            bail!(head.span, "'export' is not a valid modifier for a method");
+        }
         if head.ty == Ty::STRING
             || has_body && head.ty != Ty::VOID && Some(head.ty) != owner && self.is_incomplete(head.ty)
         {
@@ -172,6 +175,7 @@ impl Reader<'_> {
             Some(operator) if operator != "()" && params > usize::from(!matches!(operator, "!" | "~")) => {
                 bail!(head.span, "'{name}' has too many parameters")
             }
+            Some("[]") if params == 0 => bail!(head.span, "'{name}' needs a parameter"),
             _ => Ok(()),
         }
     }
@@ -230,6 +234,12 @@ impl Reader<'_> {
             | Modifiers::TYPEDEF;
         self.check_modifiers(&param, !refused, "parameter");
         self.check_annotations(Site::Parameter, &param);
+        let mesh = param.modifiers & Modifiers::MESH;
+        let direction = if mesh == Modifiers::PAYLOAD { Modifiers::IN } else { Modifiers::OUT };
+        if !mesh.is_empty() && param.modifiers & (Modifiers::IN | Modifiers::OUT) != direction {
+            let message = format!("the '{}' parameter must be '{}'", mesh.keyword(), direction.keyword());
+            self.report(Diagnostic::error(param.span, message));
+        }
         let is_stream = self.unit.types.as_object(param.ty).is_some_and(|object| object.kind.is_stream());
         match self.unit.types.kind(param.ty) {
             TyKind::Void | TyKind::String => {

@@ -1,7 +1,7 @@
 //! Names, with their qualifiers and the arguments of the type templates among them.
 
 use chiaro_front::Tokens;
-use chiaro_hlsl_decl::{Modifiers, TemplateArg};
+use chiaro_hlsl_decl::{Modifiers, Target, TemplateArg, Ty};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Diagnostic, Result, Span, Symbol};
 
@@ -113,6 +113,7 @@ impl Reader<'_> {
             TokenKind::Word if self.keyword() == Some(Keyword::Reserved) => {
                 bail!(self.span(), "overloading 'operator {}' is not allowed", self.text(self.token().text))
             }
+            TokenKind::Word => return self.nested(Self::type_id).map(|(ty, _)| self.conversion_name(ty)),
             kind => kind.spelling(),
         };
         if spelling.is_empty() {
@@ -120,6 +121,10 @@ impl Reader<'_> {
         }
         self.skip_group();
         Ok(self.operator_name(spelling))
+    }
+
+    pub fn conversion_name(&mut self, to: Ty) -> Symbol {
+        self.operator_name(&format!(" {}", self.describe(to)))
     }
 
     pub fn operator_name(&mut self, spelling: &str) -> Symbol {
@@ -142,7 +147,11 @@ impl Reader<'_> {
                 let args = self.optional_template_args()?;
                 let args: Vec<_> = args.into_iter().map(|arg| self.ordered(arg)).collect();
                 let object = chiaro_hlsl_builtins::object_type(&mut self.unit, kind, &args, at);
-                object.or_else(|error| self.broken_type(error))?
+                let ty = object.or_else(|error| self.broken_type(error))?;
+                if args.is_empty() && self.unit.options.target == Target::Spirv {
+                    return Ok(Entity::Type(ty, Modifiers::BARE_TEMPLATE));
+                }
+                ty
             }
             Entity::BuiltinTemplate(template) => {
                 let args = self.optional_template_args()?;

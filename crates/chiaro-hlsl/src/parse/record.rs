@@ -174,6 +174,9 @@ impl Reader<'_> {
         if ty == Ty::STRING {
             bail!(span, "string declaration may only appear in global scope");
         }
+        if self.is_subobject(ty) {
+            bail!(span, "a subobject can only be declared in global scope");
+        }
         let allowed = Modifiers::MAJOR
             | Modifiers::NORM
             | Modifiers::INTERPOLATION
@@ -189,6 +192,13 @@ impl Reader<'_> {
             self.declare(name, entity, span)?;
         }
         Ok(())
+    }
+
+    /// `struct { ... };` in a struct, whose members are then named as if they were the outer one's.
+    pub fn anonymous_member(&mut self, ty: Ty, span: Span) -> Result<()> {
+        let (inner, outer) = (self.member_scope(ty), self.here.scope);
+        self.scopes.get_mut(outer).also.extend(inner);
+        self.field(Variable { ty, span, ..Variable::default() })
     }
 
     pub fn names_constant(&mut self, name: Symbol) -> bool {

@@ -5,7 +5,7 @@ use chiaro_hlsl_decl::{Attribute, AttributeArg, Modifiers, Ty, Version};
 use chiaro_ir::Flags;
 use chiaro_pp::TokenKind;
 use chiaro_source::{Limit, Result, Span};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::hir::{Add, ExprId, Loop, Stmt, StmtId, StmtKind};
 use crate::reader::Reader;
@@ -19,6 +19,8 @@ pub struct Jumps {
     pub may_continue: bool,
     pub breaks: bool,
     pub continues: bool,
+    /// Whether a `case` may stand here: it is in a switch, and in no loop of that switch.
+    pub may_label: bool,
 }
 
 /// Each statement attribute, its flags, and the statements that it applies to.
@@ -74,7 +76,13 @@ impl Reader<'_> {
         self.expect(TokenKind::OpenBrace)?;
         let mut statements = SmallVec::<[StmtId; 16]>::new();
         while self.in_braces() {
-            statements.extend(self.recovering(Self::statement));
+            let known = self.inner_labels.len();
+            let statement = self.recovering(Self::statement);
+            if self.inner_labels.len() > known {
+                let earlier = self.block_of(&statements, span);
+                statements = smallvec![self.skipped_by_labels(earlier, known)?];
+            }
+            statements.extend(statement);
         }
         self.expect(TokenKind::CloseBrace)?;
         Ok(self.block_of(&statements, span))
@@ -98,8 +106,9 @@ impl Reader<'_> {
                 let hints = self.hints(&attributes)?;
                 return self.nested(|this| this.in_block(|this| this.switch_statement(hints)));
             }
+            Some(Keyword::Case | Keyword::Default) if self.here.jumps.may_label => return self.labelled_statement(),
             Some(Keyword::Case | Keyword::Default) => {
-                bail!(span, "a case label must stand directly in the braces of a switch")
+                bail!(span, "a case label must stand in a switch, and outside its loops")
             }
             Some(Keyword::Return) => return self.return_statement(),
             Some(Keyword::Break) if !self.here.jumps.may_break => bail!(span, "'break' is not in a loop or a switch"),
@@ -174,9 +183,11 @@ impl Reader<'_> {
         let span = self.advance().span;
         self.within(self.unit.budget.check(Limit::Chain, chain, span))?;
         self.expect(TokenKind::OpenParen)?;
-        let (declaration, condition) = self.test()?;
+        let (declaration, mut condition) = self.test()?;
         self.expect(TokenKind::CloseParen)?;
+        let first_label = self.inner_labels.len();
         let then = self.substatement()?;
+        let first_in_else = self.inner_labels.len();
         let otherwise = match self.eat_keyword(Keyword::Else) {
             true if self.keyword() == Some(Keyword::If) => {
                 Some(self.in_block(|this| this.if_statement(&[], chain + 1))?)
@@ -184,6 +195,9 @@ impl Reader<'_> {
             true => Some(self.substatement()?),
             false => None,
         };
+        if self.inner_labels.len() > first_label {
+            condition = self.steered_by_labels(condition, first_label, first_in_else)?;
+        }
         let ends = [otherwise.is_none_or(|it| self.hir[it].completes), self.hir[then].completes];
         let completes =
             ends[0] && ends[1] || self.known_truth(condition).map_or(ends[0] || ends[1], |it| ends[usize::from(it)]);
@@ -233,7 +247,7 @@ impl Reader<'_> {
             }
             self.expect(TokenKind::CloseParen)?;
         }
-        let inside = Jumps { may_break: true, may_continue: true, breaks: false, continues: false };
+        let inside = Jumps { may_break: true, may_continue: true, ..Jumps::default() };
         let outer = std::mem::replace(&mut self.here.jumps, inside);
         let body = self.substatement();
         let (jumps, body) = (std::mem::replace(&mut self.here.jumps, outer), body?);

@@ -5,7 +5,7 @@ use chiaro_front::cases::Group;
 use chiaro_hlsl_decl::Ty;
 use chiaro_ir::Flags;
 use chiaro_pp::TokenKind;
-use chiaro_source::{Limit, Result};
+use chiaro_source::{Limit, Result, Span};
 use rustc_hash::FxHashSet;
 
 use super::Jumps;
@@ -21,11 +21,13 @@ impl Reader<'_> {
         let (declaration, value) = self.condition()?;
         self.expect(TokenKind::CloseParen)?;
         let is_enum = self.unit.types.as_enum(self.hir[value].ty).is_some();
-        let selector = self.selector(value)?;
-        let inside = Jumps { may_break: true, breaks: false, ..self.here.jumps };
+        let mut selector = self.selector(value)?;
+        let inside = Jumps { may_break: true, may_label: true, breaks: false, ..self.here.jumps };
         let outer = std::mem::replace(&mut self.here.jumps, inside);
         let first_local = self.hir.locals.len() as u32;
+        let first_label = self.inner_labels.len();
         let groups = self.case_groups(self.hir[selector].ty);
+        let inner_labels = self.inner_labels.split_off(first_label);
         let breaks = self.here.jumps.breaks;
         self.here.jumps = Jumps { continues: self.here.jumps.continues, ..outer };
         let groups = groups?;
@@ -33,7 +35,13 @@ impl Reader<'_> {
             Entity::Local(local) => Some(local),
             _ => None,
         });
-        let shared_locals: Vec<LocalId> = declared.filter(|it| it.0 >= first_local).collect();
+        let mut shared_locals: Vec<LocalId> = declared.filter(|it| it.0 >= first_local).collect();
+        let mut kept_selector = None;
+        if !inner_labels.is_empty() {
+            // A label inside a block may skip any declaration.
+            shared_locals = (first_local..self.hir.locals.len() as u32).map(LocalId).collect();
+            kept_selector = Some(self.settle_labels(&inner_labels, &groups, &mut selector)?);
+        }
         for &local in &shared_locals {
             self.hir[local].written = true;
         }
@@ -41,6 +49,7 @@ impl Reader<'_> {
         let completes = breaks || !covers || groups.last().is_none_or(|group| group.falls_through);
         let switch = Switch { selector, groups, shared_locals, hints };
         let statement = self.stmt(StmtKind::Switch(Box::new(switch)), completes, span);
+        let statement = self.after(kept_selector, statement);
         Ok(self.after(declaration, statement))
     }
 
@@ -62,12 +71,19 @@ impl Reader<'_> {
         let braced = self.eat(TokenKind::OpenBrace);
         let (mut groups, mut seen) = (Vec::new(), FxHashSet::default());
         let mut open_blocks = 0;
-        while self.in_braces() {
+        // A statement with labels inside it starts a group, for those labels.
+        let mut labelled: Option<(Option<StmtId>, usize)> = None;
+        while self.in_braces() || labelled.is_some() {
             let span = self.span();
             let (mut values, mut is_default) = (Vec::new(), false);
-            while self.at_label() {
-                let at = self.span();
-                let value = self.label(ty)?;
+            let mut inner = labelled.map_or(0..0, |(_, first)| first..self.inner_labels.len());
+            loop {
+                let (value, at) = match inner.next() {
+                    Some(index) => (self.inner_labels[index].value, self.inner_labels[index].span),
+                    None if labelled.is_none() && self.at_label() => self.label()?,
+                    None => break,
+                };
+                let value = value.map(|value| self.case_bits(ty, value));
                 if !seen.insert(value) {
                     bail!(at, "duplicate case label");
                 }
@@ -75,7 +91,7 @@ impl Reader<'_> {
                 is_default |= value.is_none();
                 values.extend(value);
             }
-            let mut statements = Vec::new();
+            let mut statements = Vec::from_iter(labelled.take().and_then(|(statement, _)| statement));
             while !self.at_label() && (braced || statements.is_empty()) {
                 if open_blocks > 0 && self.eat(TokenKind::CloseBrace) {
                     open_blocks -= 1;
@@ -85,14 +101,20 @@ impl Reader<'_> {
                     self.advance();
                     open_blocks += 1;
                 } else {
-                    statements.extend(self.recovering(Self::statement));
+                    let known = self.inner_labels.len();
+                    let statement = self.recovering(Self::statement);
+                    if self.inner_labels.len() > known {
+                        labelled = Some((statement, known));
+                        break;
+                    }
+                    statements.extend(statement);
                 }
             }
             if is_default || !values.is_empty() {
                 let body = self.block_of(&statements, span);
                 groups.push(Group { values, is_default, falls_through: self.hir[body].completes, body });
             }
-            if !braced {
+            if !braced && labelled.is_none() {
                 return Ok(groups);
             }
         }
@@ -100,16 +122,20 @@ impl Reader<'_> {
         Ok(groups)
     }
 
-    /// A case's value, or nothing for the default.
-    fn label(&mut self, ty: Ty) -> Result<Option<u64>> {
-        let mut value = None;
+    /// A case's value, or nothing for the default, and where it stands.
+    pub fn label(&mut self) -> Result<(Option<i64>, Span)> {
+        let (mut value, at) = (None, self.span());
         if !self.eat_keyword(Keyword::Default) {
             self.advance();
             let constant = self.conditional_expression()?;
-            let bits = ty.base().map_or(64, |base| self.unit.types.scalar(base).bits());
-            value = Some(self.integer_constant(constant)? as u64 & u64::MAX >> (64 - bits));
+            value = Some(self.integer_constant(constant)?);
         }
         self.expect(TokenKind::Colon)?;
-        Ok(value)
+        Ok((value, at))
+    }
+
+    pub fn case_bits(&self, selector: Ty, value: i64) -> u64 {
+        let bits = selector.base().map_or(64, |base| self.unit.types.scalar(base).bits());
+        value as u64 & u64::MAX >> (64 - bits)
     }
 }

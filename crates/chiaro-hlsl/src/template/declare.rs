@@ -132,6 +132,7 @@ impl Reader<'_> {
         };
         match (earlier, definition.pattern) {
             (Some(Entity::Template(template)), Some(_)) if definition.start.is_some() => {
+                self.refuse_late_specialisation(template, &definition)?;
                 self.templates.get_mut(template).specialisations.push(definition);
             }
             (Some(Entity::Template(_)), Some(_)) => {}

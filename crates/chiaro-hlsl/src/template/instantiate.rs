@@ -116,6 +116,19 @@ impl Reader<'_> {
         (self.bind(&primary, &spelled, at).ok()?.1 == args).then_some((scope, deduction.particularity))
     }
 
+    /// Refuses a specialisation that a struct made earlier would have come from.
+    pub(super) fn refuse_late_specialisation(&mut self, id: TemplateId, definition: &Definition) -> Result<()> {
+        for (ty, particularity) in self.templates.get(id).structs.clone() {
+            let args = self.unit.types.as_struct(ty).map(|it| it.template_args.clone()).unwrap_or_default();
+            if definition.parameters.is_empty()
+                && self.fit(definition, id, &args, definition.span).is_some_and(|fit| fit.1 >= particularity)
+            {
+                bail!(definition.span, "'{}' is specialised after it has been used", self.describe(ty));
+            }
+        }
+        Ok(())
+    }
+
     /// The struct, type or variable that a template gives for some arguments.
     pub fn instantiate(&mut self, id: TemplateId, given: &[TemplateArg], at: Span) -> Result<Entity> {
         if let Some(&known) = self.templates.instances.get(&(id, given.to_vec())) {

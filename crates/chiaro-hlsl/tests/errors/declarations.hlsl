@@ -26,9 +26,14 @@ static void open() {}                            // error: static declaration fo
 int free_standing() const { return 1; }          // error: only a method
 struct Again { void f(); void f(); };            // error: cannot be redeclared
 struct Sum { int operator+(int a, int b); };     // error: too many parameters
-struct Outer { struct { int x; }; };             // error: struct with no name
 interface Data { int x; };                       // error: cannot have data members
 template <float F> struct Real {};               // error: cannot have the type 'float'
 template <typename T, typename T> struct Two {}; // error: redefinition of 'T'
 
 void main() { member(repeated); }
+template <class T> struct Box {}; Box<int> boxed;
+template <> struct Box<int> { int late; };       // error: specialised after it has been used
+struct Offered { export void f() {} };           // error: 'export' is not a valid modifier for a method
+struct Part { GlobalRootSignature signature; };  // error: only be declared in global scope
+void emit(vertices int corners[3]) {}            // error: 'vertices' parameter must be 'out'
+void duff(int n) { switch (n) { case 0: do { case 1: n--; } while (n); } }  // error: outside its loops
