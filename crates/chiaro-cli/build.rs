@@ -1,6 +1,8 @@
-//! Links the C library into the program on GNU/Linux, where loading it takes as long as compiling a small shader.
+//! Links the program so that it starts fast on GNU/Linux, where paging code in can take longer than a small compile.
 //!
-//! `+crt-static` would do this, but it holds for a whole build, procedural macros and `libdxcompiler` included. So the
+//! The functions in `function-order.txt` are put together, and the C library is linked in.
+//!
+//! `+crt-static` would do the second, but it holds for a whole build, procedural macros and `libdxcompiler` included. So the
 //! linker is given scripts that stand in for the shared libraries. Set `CHIARO_DYNAMIC` to link in the usual way.
 
 use std::path::{Path, PathBuf};
@@ -27,14 +29,29 @@ fn main() {
     }
     let folder = PathBuf::from(variable("OUT_DIR"));
     let arguments = [format!("-L{}", folder.display()), "-static".to_owned(), "-no-pie".to_owned()];
-    if links_and_runs(&folder, &arguments).unwrap_or(false) {
+    let scripts = SHARED_LIBRARIES.map(|name| (format!("lib{name}.so"), SCRIPT.to_owned()));
+    link_with(&folder, &scripts, &arguments);
+    if variable("PROFILE") == "release" {
+        let argument = format!("-T{}", folder.join("order.ld").display());
+        link_with(&folder, &[("order.ld".to_owned(), ordering_script())], &[argument]);
+    }
+}
+
+fn ordering_script() -> String {
+    let names = include_str!("function-order.txt").lines().filter(|line| !line.starts_with('#'));
+    let patterns: String = names.map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n")).collect();
+    format!("SECTIONS {{ .text.hot : {{\n{patterns}}} }} INSERT BEFORE .text;\n")
+}
+
+/// Gives the linker some arguments and the files that they need, if this system's can use them.
+fn link_with(folder: &Path, files: &[(String, String)], arguments: &[String]) {
+    let written = files.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text));
+    if written.and_then(|()| links_and_runs(folder, arguments)).unwrap_or(false) {
         arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     }
 }
 
-/// Writes the scripts and tries them, since not every system has the static libraries.
 fn links_and_runs(folder: &Path, arguments: &[String]) -> std::io::Result<bool> {
-    SHARED_LIBRARIES.iter().try_for_each(|name| fs::write(folder.join(format!("lib{name}.so")), SCRIPT))?;
     fs::write(folder.join("probe.rs"), "fn main() { std::thread::spawn(|| ()).join().unwrap() }")?;
     let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_default());
     rustc.arg("probe.rs").args(arguments.iter().map(|argument| format!("-Clink-arg={argument}"))).current_dir(folder);

@@ -7,16 +7,17 @@ pub fn prefer_huge_pages() {
     {
         const HUGE_PAGE: usize = 2 << 20;
         /// Address space only. Beyond it the heap grows in the usual way.
-        const RESERVE: usize = 30 << 20;
+        const RESERVE: usize = 128 << 20;
         /// Less than the reserve and more than the heap starts with, so that taking it makes the heap grow.
         const SEED: usize = 1 << 20;
 
         // SAFETY: these calls only tune the allocator, and no block is read or written.
         unsafe {
             libc::mallopt(libc::M_TOP_PAD, RESERVE as i32);
-            libc::mallopt(libc::M_MMAP_THRESHOLD, RESERVE as i32);
-            libc::mallopt(libc::M_TRIM_THRESHOLD, 4 * RESERVE as i32);
+            libc::mallopt(libc::M_MMAP_THRESHOLD, 16 * SEED as i32);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * RESERVE as i32);
             let seed = std::hint::black_box(libc::malloc(SEED));
+            libc::mallopt(libc::M_TOP_PAD, SEED as i32);
             if seed.is_null() {
                 return;
             }

@@ -44,7 +44,7 @@ pub fn local_value(module: &Module, md: Md) -> Option<Value> {
 
 /// Replaces each mark with its position among the marks, and gives the ids that have one.
 fn number<T>(marks: &mut [u32], first: usize, id: fn(u32) -> T) -> Vec<T> {
-    let mut ids = Vec::new();
+    let mut ids = Vec::with_capacity(marks.len());
     for (index, mark) in (0..).zip(marks).filter(|(_, mark)| **mark != UNUSED) {
         *mark = (first + ids.len()) as u32;
         ids.push(id(index));
@@ -69,7 +69,7 @@ impl<'m> Numbering<'m> {
             metadata_numbers: vec![UNUSED; module.metadata.count()],
             constant_numbers: vec![UNUSED; module.constants.count()],
         };
-        let mut values: Vec<Value> = Vec::new();
+        let mut values: Vec<Value> = Vec::with_capacity(module.constants.count());
         let mut nodes: Vec<Md> = named.iter().flat_map(|entry| &entry.1).copied().collect();
         if extent == Extent::Whole {
             values.extend(module.live_globals().map(|(id, _)| Value::from(id)));
@@ -131,7 +131,7 @@ impl<'m> Numbering<'m> {
     /// Marks values and all that they refer to, and gives the constants that are new to this scope.
     /// Scope 0 is the module's, whose constants every body shares.
     fn collect(&mut self, module: &Module, values: &mut Vec<Value>, scope: u32) -> Vec<ConstantId> {
-        let mut found = Vec::new();
+        let mut found = Vec::with_capacity(values.len());
         while let Some(value) = values.pop() {
             match value.kind() {
                 ValueKind::Constant(id) if ![0, scope].contains(&self.constant_numbers[id.index()]) => {

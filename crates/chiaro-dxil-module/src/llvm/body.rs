@@ -46,6 +46,12 @@ impl Body {
         Body { parameters: parameters.to_vec(), ..Body::default() }
     }
 
+    /// Makes room for about this many instructions.
+    pub fn reserve(&mut self, count: usize) {
+        self.insts.reserve(count);
+        self.operands.reserve(4 * count);
+    }
+
     /// A new block, not yet in the layout.
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(Vec::new());
@@ -55,7 +61,7 @@ impl Body {
     /// A new instruction, not yet in a block.
     pub fn add_inst(&mut self, op: Op, ty: Type, operands: &[Value], loc: Loc) -> Inst {
         self.insts.push(InstData { op, ty, loc, first: self.operands.len() as u32, count: operands.len() as u32 });
-        self.operands.extend_from_slice(operands);
+        operands.iter().for_each(|&operand| self.operands.push(operand));
         Inst(self.insts.len() as u32 - 1)
     }
 

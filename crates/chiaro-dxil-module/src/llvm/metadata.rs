@@ -34,8 +34,8 @@ pub struct Metadata {
 
 impl Default for Metadata {
     fn default() -> Metadata {
-        let mut defs = Interned::with_capacity(112);
-        defs.intern(MdDef::Null);
+        let mut defs = Interned::with_capacity(224);
+        defs.push(MdDef::Null);
         Metadata { defs, named: Vec::new() }
     }
 }
@@ -51,15 +51,18 @@ impl Metadata {
     }
 
     pub fn string(&mut self, text: &str) -> Md {
-        Md(self.defs.intern(MdDef::String(text.into())))
+        let is_same = |def: &MdDef| matches!(def, MdDef::String(other) if **other == *text);
+        Md(self.defs.intern_by(text, is_same, || MdDef::String(text.into())))
     }
 
     pub fn value(&mut self, value: Value) -> Md {
-        Md(self.defs.intern(MdDef::Value(value)))
+        let is_same = |def: &MdDef| matches!(*def, MdDef::Value(other) if other == value);
+        Md(self.defs.intern_by(value, is_same, || MdDef::Value(value)))
     }
 
     pub fn node(&mut self, operands: &[Md]) -> Md {
-        Md(self.defs.intern(MdDef::Node(operands.into())))
+        let is_same = |def: &MdDef| matches!(def, MdDef::Node(other) if **other == *operands);
+        Md(self.defs.intern_by(operands, is_same, || MdDef::Node(operands.into())))
     }
 
     /// A new id, to be given its meaning by [`Metadata::define`].

@@ -119,7 +119,8 @@ impl Writer<'_> {
     }
 
     fn node(&mut self, items: &[Item]) -> Md {
-        let operands: SmallVec<[Md; 16]> = items.iter().map(|&item| self.item(item)).collect();
+        let mut operands = SmallVec::<[Md; 16]>::new();
+        items.iter().for_each(|&item| operands.push(self.item(item)));
         self.module.metadata.node(&operands)
     }
 

@@ -59,6 +59,7 @@ struct Emitter<'a, 'u> {
 impl Unit<'_> {
     pub fn emit(&mut self, module: &mut dx::Module, id: dx::FunctionId, func: &Function, role: Option<Role<'_>>) {
         let mut b = dx::Builder::new(module, id);
+        b.body.reserve(func.insts.len() + func.insts.len() / 8);
         let mut extracted = vec![0; func.insts.len()];
         for value in func.values().filter(|&value| func.inst(value).op == Op::Extract) {
             if let Some(lanes) = extracted.get_mut(func.args(value)[0].index()) {
@@ -214,7 +215,9 @@ impl Emitter<'_, '_> {
     }
 
     fn operands(&mut self, values: &[Value]) -> Operands {
-        values.iter().map(|&value| self.value(value)).collect()
+        let mut operands = Operands::new();
+        values.iter().for_each(|&value| operands.push(self.value(value)));
+        operands
     }
 
     fn operation(&mut self, value: Value, op: DxOp) -> dx::Value {

@@ -178,7 +178,8 @@ impl Selector<'_, '_> {
             return Ok(());
         }
         let lanes = if arithmetic::is_arithmetic(inst.op) {
-            let operands: SmallVec<[_; 3]> = self.old.args(value).iter().map(|&arg| self.operand(arg)).collect();
+            let mut operands = SmallVec::<[_; 4]>::new();
+            self.old.args(value).iter().for_each(|&arg| operands.push(self.operand(arg)));
             self.arithmetic(inst.op, inst.ty, &operands, inst.imm, demand)?
         } else {
             self.r.b.flags -= Flags::PRECISE;
