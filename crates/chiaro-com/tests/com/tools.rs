@@ -119,7 +119,9 @@ fn dxc_reads_our_pdbs() {
     let dxc = dxc();
     for flag in ["-Zi", "-Zs"] {
         let (_, name, pdb) = with_debug(flag);
-        assert!(contents(&dxc, &pdb) == contents(&Library::open(ours()), &pdb));
+        let [theirs, own] = [&dxc, &Library::open(ours())].map(|library| contents(library, &pdb));
+        // DXC gives whole blocks.
+        assert!(theirs[0] == own[0] && theirs[1].starts_with(&own[1]), "{flag}");
         let reader = dxc.create(["54621dfb-f2ce-457e-ae8c-ec355faeec7c", "4315d938-f369-4f93-95a2-252017cc3807"]);
         let blob = dxc.create(UTILITIES).blob(&pdb);
         assert_eq!(call!(reader.0, 3, blob.0 => i32), 0, "{flag}");
