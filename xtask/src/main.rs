@@ -1,6 +1,7 @@
 //! Chores of the workspace, run as `cargo xtask CHORE`.
 
 mod bench;
+mod growth;
 
 use std::env;
 use std::path::Path;
@@ -12,6 +13,7 @@ Usage: cargo xtask CHORE
   outside-tests [FILTER]  Runs the tests that need an outside program
   spirv-tables FOLDER     Regenerates SPIR-V's tables from the grammar in spirv-headers' include/spirv/unified1
   flag-docs               Regenerates the table in docs/dxc-flags.md
+  bench-growth CHIARO [SHAPE]  Times a chiaro binary's commands on inputs of two sizes
   bench-build CHIARO DXC...  Times a chiaro binary on examples/uber, against a command that runs DXC";
 
 /// Programs that the outside tests run.
@@ -32,6 +34,9 @@ fn main() -> ExitCode {
         ["spirv-tables", folder] => cargo(&["run", "--package", "chiaro-spirv-tables", "--", folder]),
         ["bench-build", chiaro, ref dxc @ ..] if !dxc.is_empty() => {
             bench::build(Path::new(chiaro), dxc).map_err(|fault| fault.to_string())
+        }
+        ["bench-growth", chiaro, ref shape @ ..] if shape.len() < 2 => {
+            growth::growth(Path::new(chiaro), &shape.concat()).map_err(|fault| fault.to_string())
         }
         ["flag-docs"] => flag_docs(),
         _ => Err(USAGE.to_owned()),

@@ -38,6 +38,10 @@ pub struct Shader<'a> {
     /// The function of each prototype.
     pub functions: Vec<Function>,
     pub overloads: FxHashMap<Symbol, Vec<usize>>,
+    /// The prototype of each name and list of parameter types.
+    pub signatures: FxHashMap<(Symbol, smallvec::SmallVec<[Type; 4]>), usize>,
+    /// The position of each member of the large structs.
+    member_indices: FxHashMap<Type, FxHashMap<Symbol, usize>>,
     pub interface: Interface,
     /// Counts the uses of what is not a constant. An expression that leaves it unchanged is a constant expression.
     pub runtime_uses: u64,
@@ -87,6 +91,8 @@ impl<'a> Shader<'a> {
             prototypes: Vec::new(),
             functions: Vec::new(),
             overloads: FxHashMap::default(),
+            signatures: FxHashMap::default(),
+            member_indices: FxHashMap::default(),
             interface: Interface::default(),
             runtime_uses: 0,
             returns: 0,
@@ -96,6 +102,18 @@ impl<'a> Shader<'a> {
             nesting: 0,
             stopped: false,
         }
+    }
+
+    /// Where a name is among the `members` of a struct.
+    pub fn member_index(&mut self, ty: Type, members: &[chiaro_ir::Member], name: Symbol) -> Option<usize> {
+        const MOST_SEARCHED: usize = 64;
+        let names = &*self.names;
+        if members.len() <= MOST_SEARCHED {
+            return members.iter().position(|member| member.name == names.text(name));
+        }
+        let indices =
+            || members.iter().zip(0..).filter_map(|(it, index)| Some((names.find(&it.name)?, index))).collect();
+        self.member_indices.entry(ty).or_insert_with(indices).get(&name).copied()
     }
 }
 
@@ -231,7 +249,11 @@ impl<'p, 'a, 'b> Parser<'p, 'a, 'b> {
 
     /// Checks an amount against the budget. After a refusal, nothing more is read.
     pub fn within(&mut self, limit: Limit, amount: u64) -> Result<()> {
-        self.s.budget.check(limit, amount, self.span()).map_err(|error| {
+        self.stop_unless(self.s.budget.check(limit, amount, self.span()))
+    }
+
+    pub fn stop_unless(&mut self, verdict: Result<()>) -> Result<()> {
+        verdict.map_err(|error| {
             self.report(error);
             self.s.stopped = true;
             already_reported()

@@ -41,7 +41,7 @@ pub(super) fn corrupt(block: u32, code: u32) -> Box<chiaro_source::Diagnostic> {
         block::SYMBOLS => "a name",
         _ => "a declaration",
     };
-    crate::error(format!("{subject} in the bitcode is corrupt, or is not DXIL (record code {code})"))
+    crate::error(format!("{subject} in the bitcode is corrupt, is too large, or is not DXIL (record code {code})"))
 }
 
 pub(super) fn text(operands: &[u64]) -> Option<String> {

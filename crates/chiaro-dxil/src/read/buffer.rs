@@ -145,6 +145,9 @@ impl Reader<'_, '_> {
 
     pub(super) fn load_buffer(&mut self, inst: Inst, op: DxOp, handle: Value, view: View) -> Result<()> {
         let (args, scalar) = (self.body.arguments(inst), self.overload(inst, op)?);
+        if op == DxOp::CBufferLoadLegacy && view.handle.shape != Shape::Block {
+            return refuse("a constant buffer's load from another kind of resource");
+        }
         let most = if op == DxOp::CBufferLoadLegacy { 16 / scalar.bytes() } else { 4 };
         let ((count, wants_status), mut status) = (self.fields_used(inst, most as usize), None);
         let units = match view.handle.shape {

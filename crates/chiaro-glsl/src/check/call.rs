@@ -22,7 +22,10 @@ impl Parser<'_, '_, '_> {
     /// Each argument comes as it was written, and as it was when its turn came.
     pub fn call(&mut self, name: Token, args: &[(Expr, Expr)]) -> Result<Expr> {
         let overloads = match self.lookup(name.text) {
-            Some(Entity::Functions) => &self.s.overloads[&name.text][..],
+            Some(Entity::Functions) => {
+                let exact = self.s.signatures.get(&(name.text, args.iter().map(|arg| arg.0.ty).collect()));
+                exact.map_or_else(|| &self.s.overloads[&name.text][..], std::slice::from_ref)
+            }
             Some(Entity::Broken) => return Err(already_reported()),
             Some(_) => bail!(name.span, "'{}' is not a function", self.text(name.text)),
             None => &[],

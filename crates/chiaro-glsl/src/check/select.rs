@@ -21,7 +21,7 @@ impl Parser<'_, '_, '_> {
         }
         let whole = self.dereferenced(whole)?;
         let members = self.b.cx.types.as_struct(whole.ty).map_or(&[][..], |definition| &definition.members);
-        let Some(index) = members.iter().position(|member| member.name == self.text(name.text)) else {
+        let Some(index) = self.s.member_index(whole.ty, members, name.text) else {
             bail!(name.span, "no member named '{}' in '{}'", self.text(name.text), self.describe(whole.ty));
         };
         let (ty, marks) = (self.logical(members[index].ty), whole.marks | self.member_marks(whole.ty, index));

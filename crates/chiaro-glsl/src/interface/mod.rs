@@ -53,6 +53,7 @@ pub struct Interface {
     claims: Vec<overlap::Claim>,
     /// Measures variables against the budget.
     pub sizes: Layouts,
+    pub struct_extents: chiaro_ir::Extents,
     pub uses_device_scope: bool,
     pub has_spec_constants: bool,
     spec_ids: FxHashMap<u32, Value>,
@@ -81,6 +82,7 @@ impl Default for Interface {
             feedback_strides: FxHashMap::default(),
             claims: Vec::new(),
             sizes: Layouts::new(Rules::Scalar),
+            struct_extents: Default::default(),
             uses_device_scope: false,
             has_spec_constants: false,
             spec_ids: FxHashMap::default(),

@@ -97,16 +97,15 @@ impl Parser<'_, '_, '_> {
             .iter()
             .map(|it| (it.ty, it.qualifiers.flags & (Q::IN | Q::OUT | Q::MEMORY | Q::BY_REFERENCE | Q::LITERAL)))
             .collect();
-        let overloads = self.s.overloads.entry(head.name.text).or_default();
-        let same_types =
-            |&&index: &&usize| self.s.prototypes[index].params.iter().map(|it| it.0).eq(params.iter().map(|it| it.ty));
-        if let Some(&index) = overloads.iter().find(same_types) {
+        let key = (head.name.text, params.iter().map(|it| it.ty).collect());
+        if let Some(&index) = self.s.signatures.get(&key) {
             if (self.s.prototypes[index].result, &self.s.prototypes[index].params) != (head.ty, &signature) {
                 bail!(head.name.span, "this differs from an earlier declaration only in its result or its qualifiers");
             }
             return Ok(index);
         }
-        overloads.push(self.s.prototypes.len());
+        self.s.signatures.insert(key, self.s.prototypes.len());
+        self.s.overloads.entry(head.name.text).or_default().push(self.s.prototypes.len());
         let in_memory = self.in_memory(head.ty);
         let hidden = in_memory.then(|| Param {
             name: String::new(),

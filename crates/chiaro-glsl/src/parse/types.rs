@@ -153,6 +153,9 @@ impl Parser<'_, '_, '_> {
         }
         let text = name.map_or("", |name| self.text(name.text)).to_owned();
         let ty = self.b.cx.types.new_struct(StructType { name: text, members, ..StructType::default() });
+        let at = name.map_or(self.span(), |name| name.span);
+        let verdict = self.s.interface.struct_extents.check(&self.b.cx.types, ty, self.s.budget, at);
+        self.stop_unless(verdict)?;
         name.map_or(Ok(()), |name| self.declare(name, Entity::Type(ty)))?;
         Ok(ty)
     }

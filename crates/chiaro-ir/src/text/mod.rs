@@ -35,7 +35,10 @@ pub fn print_function(cx: &Context, function: &Function) -> String {
 pub fn parse(text: &str, start: Loc, budget: &Budget) -> Result<Module> {
     let mut module = parse::Parser::new(text, start, budget)?.module()?;
     crate::verify(&module)?;
+    let mut extents = crate::Extents::default();
     for ty in module.cx.types.interned() {
+        let first = module.cx.types.as_struct(ty).and_then(|it| it.members.first());
+        extents.check(&module.cx.types, ty, budget, first.map_or(start, |member| member.loc))?;
         if let TypeKind::Array(_, Length::Specialised(id)) = module.cx.types.kind(ty) {
             module.cx.settle_length(id);
         }

@@ -9,7 +9,7 @@
 //!   where [`Op`]'s table allows.
 //! - `exit` and `continue` name an enclosing construct, and carry the types of its results or parameters.
 //! - Immediates are in range. Operands and results have the types that the table gives: exactly for structure,
-//!   memory, composites and arithmetic, and by kind (handle, pointer, condition) for the other operations.
+//!   memory, composites and arithmetic, and by kind (a texture, an integer, a pointer) for the other operations.
 //! - Nothing stores to read-only memory.
 
 mod types;
@@ -90,6 +90,8 @@ fn constant(cx: &Context, value: Value) -> Check {
 fn global(cx: &Context, global: &Global, index: usize) -> Check {
     let is_constant_of = |value: Value, ty| value.is_constant() && cx.constants.ty(value) == ty;
     let pointee = global.ty.pointee();
+    let holds_handle = cx.types.as_handle(cx.types.innermost(pointee)).is_some();
+    let is_declaration = global.ty.space() == Some(crate::Space::Handle);
     match &global.kind {
         GlobalKind::SpecConstant { default, .. } => {
             ensure(is_constant_of(*default, global.ty), "has the wrong default")
@@ -105,10 +107,13 @@ fn global(cx: &Context, global: &Global, index: usize) -> Check {
         }
         GlobalKind::NodePort(_) => ensure(cx.types.as_handle(global.ty).is_some(), "is not a handle"),
         _ if !global.ty.is_pointer() => Err("is not a pointer"),
+        _ if global.ty.space() == Some(crate::Space::Function) => Err("is in the space of local variables"),
         GlobalKind::Variable(Some(initial)) => {
             ensure(is_constant_of(*initial, pointee), "has an initialiser that is not a constant of its type")
         }
-        GlobalKind::Resource(_) => ensure(cx.types.as_handle(cx.types.innermost(pointee)).is_some(), "holds no handle"),
+        GlobalKind::Resource(_) => ensure(holds_handle && is_declaration, "holds no handle, or is in the wrong space"),
+        _ if holds_handle && is_declaration => Err("holds a handle, and is not a resource"),
+        GlobalKind::Varying(_) | GlobalKind::Varyings(_) if holds_handle => Err("holds a handle"),
         GlobalKind::Variable(None) | GlobalKind::Varying(_) | GlobalKind::Varyings(_) => Ok(()),
     }
 }

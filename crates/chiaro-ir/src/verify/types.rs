@@ -1,5 +1,7 @@
 //! The operands, immediate and result of one instruction.
 
+mod kinds;
+
 use smallvec::SmallVec;
 
 use super::{Check, ensure};
@@ -41,10 +43,11 @@ pub(super) fn check(cx: &Context, function: &Function, op: Op, ty: Type, args: &
         ensure(may_lack || !types.contains(&Type::VOID), "lacks an operand")?;
     } else {
         ensure(args.len() == op.operands().len(), "has the wrong number of operands")?;
-        op.operands().iter().zip(&types).try_for_each(|(name, &ty)| named_operand(cx, op, name, ty))?;
+        op.operands().iter().zip(&types).try_for_each(|(name, &ty)| kinds::operand(cx, op, name, ty))?;
     }
     ensure(immediate_fits(cx, op, ty, &types, imm), "has an immediate that is out of range")?;
     ensure(cx.implied_type(function, op, args, imm).is_none_or(|implied| implied == ty), "has the wrong result type")?;
+    ensure(kinds::result_fits(cx, op, ty), "has the wrong kind of result")?;
     let all_alike = types.iter().all(|&it| it == types[0]);
     let holds = match op.signature() {
         Signature::Float | Signature::FloatTest | Signature::Reduce => all_alike && is(types[0], Scalar::is_float),
@@ -65,31 +68,12 @@ fn is(ty: Type, test: impl FnOnce(Scalar) -> bool) -> bool {
     ty.element().is_some_and(test)
 }
 
-fn is_int_scalar(ty: Type) -> bool {
-    ty.is_scalar() && is(ty, Scalar::is_int)
-}
-
 fn is_word(ty: Type) -> bool {
     matches!(ty, Type::I32 | Type::U32)
 }
 
 fn same_shape(a: Type, b: Type) -> bool {
     a.is_numeric() && b.is_numeric() && a.with_element(Scalar::Bool) == b.with_element(Scalar::Bool)
-}
-
-/// What an operand's name in the table says about its type.
-fn named_operand(cx: &Context, op: Op, name: &str, ty: Type) -> Check {
-    match name.trim_matches(['[', ']']) {
-        _ if ty == Type::VOID => ensure(name.starts_with('['), "lacks an operand"),
-        "texture" | "sampler" | "buffer" | "scene" | "feedback" | "handle" | "records" | "output" | "outputs" => {
-            ensure(cx.types.as_handle(ty).is_some(), "needs a handle")
-        }
-        "pointer" | "target" | "query" | "payload" => ensure(ty.is_pointer(), "needs a pointer"),
-        "condition" if op != Op::Select => ensure(ty == Type::BOOL, "needs a boolean"),
-        "index" if op == Op::NonUniform => Ok(()),
-        "index" | "selector" | "lane" => ensure(is_int_scalar(ty), "needs an integer"),
-        _ => Ok(()),
-    }
 }
 
 fn immediate_fits(cx: &Context, op: Op, ty: Type, types: &[Type], imm: u32) -> bool {
@@ -151,7 +135,9 @@ fn fits_description(cx: &Context, op: Op, ty: Type, types: &[Type], imm: u32) ->
             ty.is_scalar() && values.iter().all(|&it| it == ty)
         }
         (Op::Dereference, _) => ty.space() == Some(Space::Physical),
-        (Op::Contents | Op::RawAddress | Op::TexelAddress | Op::NodeRecord, _) => ty.is_pointer(),
+        (Op::Contents | Op::RawAddress, &[buffer, ..]) => {
+            ty.space() == cx.types.as_handle(buffer).map(|handle| handle.contents_space())
+        }
         (Op::Construct, _) if ty.is_vector() => {
             types.iter().all(|&part| is_lanes_of(part)) && types.iter().map(|it| it.lanes()).sum::<u32>() == ty.lanes()
         }

@@ -1,5 +1,3 @@
 //! The optimiser's tests.
 
 mod files;
-mod programs;
-mod random;

@@ -1,7 +1,4 @@
-//! Small modules in IR text with known results, and random ones that every stage must agree on.
-
-mod generator;
-mod random;
+//! Small modules in IR text with known results.
 
 use chiaro_run::{Json, Outcome, Settings};
 use chiaro_source::{Budget, Loc};

@@ -5,7 +5,7 @@ use chiaro_ir::{
     Builder, Context, Direction, Function, FunctionId, Global, GlobalKind, Length, Linkage, Member, Module, Param,
     Scalar, Space, StructType, Type, TypeKind, Value,
 };
-use chiaro_source::{Budget, Limit, Loc, Result};
+use chiaro_source::{Budget, Loc, Result};
 use chiaro_spirv_words::{
     IdMap, Instruction, Module as Words, capability, decoration, function_control, grammar, linkage_type, op,
     storage_class,
@@ -22,6 +22,7 @@ pub(super) struct Declarations<'a> {
     pub carries: bool,
     types: IdMap<Type>,
     pub facts: IdMap<TypeFacts>,
+    extents: chiaro_ir::Extents,
     /// Constants and variables.
     pub values: IdMap<Option<Value>>,
     pub functions: FxHashMap<Id, (FunctionId, Vec<Type>)>,
@@ -34,7 +35,6 @@ pub(super) struct Declarations<'a> {
 pub(super) struct TypeFacts {
     pub has_layout: bool,
     pub is_volatile: bool,
-    depth: u16,
 }
 
 impl<'a> Declarations<'a> {
@@ -45,6 +45,7 @@ impl<'a> Declarations<'a> {
             carries,
             types: words.id_map(),
             facts: words.id_map(),
+            extents: Default::default(),
             values: words.id_map(),
             functions: FxHashMap::default(),
             bodies: Vec::new(),
@@ -140,11 +141,10 @@ impl<'a> Declarations<'a> {
             _ if self.carries => None,
             _ => native::handle_type(self, inst).map(|handle| cx.types.handle(handle)),
         };
-        facts.depth += 1;
-        budget.check(Limit::Nesting, facts.depth.into(), Loc::default())?;
+        let ty = known.unwrap_or_else(|| foreign_type(cx, inst.opcode));
         self.facts.set(inst.result, facts);
-        self.types.set(inst.result, known.unwrap_or_else(|| foreign_type(cx, inst.opcode)));
-        Ok(())
+        self.types.set(inst.result, ty);
+        self.extents.check(&cx.types, ty, budget, Loc::default())
     }
 
     fn struct_type(&self, inst: &Instruction, cx: &mut Context, facts: &mut TypeFacts) -> Type {
@@ -154,7 +154,6 @@ impl<'a> Declarations<'a> {
             facts.has_layout |=
                 inner.has_layout || self.notes.all(subject).iter().any(|it| it[0] != decoration::RelaxedPrecision);
             facts.is_volatile |= inner.is_volatile || self.notes.has(subject, decoration::Volatile);
-            facts.depth = facts.depth.max(inner.depth);
             Member { name: self.notes.name(subject), ty: self.ty(ty), ..Member::default() }
         };
         let members = (0..).zip(inst.args).map(member).collect();

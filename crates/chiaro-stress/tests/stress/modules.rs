@@ -6,9 +6,7 @@ use chiaro_ir::*;
 use chiaro_source::Loc;
 use fastrand::Rng;
 
-pub const THREADS: u32 = 4;
-/// Each thread reads and writes only its own words of the buffer `data`.
-pub const WORDS: u32 = 8;
+use crate::random::{THREADS, WORDS};
 
 const fn words(lanes: u32) -> Type {
     Type::vector(Scalar::U32, lanes)

@@ -1,0 +1,49 @@
+//! Each kind of fault that fuzzing has found, in its smallest form.
+
+use crate::{frames, no_files};
+
+#[test]
+fn ir_with_operands_of_the_wrong_kind() {
+    frames::ir(&[
+        (
+            "a handle among the inputs",
+            "type #T = handle {shape: TypedBuffer, element: f32x4}\nglobal @t: &Handle #T varying {}¦",
+            "is not a resource",
+        ),
+        ("a global among the locals", "global @v: &Function u32¦", "is in the space of local variables"),
+        (
+            "a pointer as a texel",
+            "type #T = handle {class: ReadWrite, shape: TypedBuffer, element: u32}
+            global @t: &Handle #T resource {}¦%t: #T = load @t\ntexel_store %t, 0u, _, @g",
+            "`texel_store` needs numbers",
+        ),
+        (
+            "a pointer as an offset",
+            "type #T = handle {class: ReadWrite, shape: RawBuffer}
+            global @t: &Handle #T resource {}¦%t: #T = load @t\n%p: &Storage u32 = raw_address %t, @g",
+            "`raw_address` needs an integer",
+        ),
+        (
+            "a ray in two dimensions",
+            "type #T = handle {shape: AccelerationStructure}\nglobal @t: &Handle #T resource {}¦%t: #T = load @t
+            trace_ray %t, 0u, 0u, 0u, 0u, 0u, f32x2(0.0), 0.0, f32x3(1.0), 1.0, @g",
+            "`trace_ray` needs three floats",
+        ),
+    ]);
+}
+
+#[test]
+fn dxil_with_resources_of_the_wrong_kind() {
+    let listing = listing(
+        "RWStructuredBuffer<uint> data; uint scale;
+        [numthreads(1, 1, 1)] void main() { data[0] = scale; }",
+    );
+    let damaged = listing.replace("i32 57, i8 2", "i32 57, i8 1");
+    assert!(frames::compile_listing(&damaged).unwrap_err().contains("from another kind of resource"));
+}
+
+fn listing(hlsl: &str) -> String {
+    let compiled =
+        chiaro::compile(&chiaro::Source::new("a.hlsl", hlsl), &[chiaro::Request::DXIL], &Default::default(), &no_files);
+    chiaro::disassemble(&compiled.outputs[0]).unwrap()
+}

@@ -1,0 +1,3 @@
+#![no_main]
+
+chiaro_fuzz::target!(ir, text);
