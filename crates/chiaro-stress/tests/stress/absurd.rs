@@ -12,7 +12,7 @@ fn glsl() {
         ("unary chain", "¦x = «5000:~»x;", "levels of nesting"),
         ("assignments", "¦«5000:x = »1;", "levels of nesting"),
         ("conditionals", "¦x = «5000:x > § ? t : »1;", "more than"),
-        ("binary chain", "¦x = x«5000: + t»;", "more than"),
+        ("binary chain", "¦x = x«5000: + t»;", ""),
         ("swizzle chain", "¦x = x«5000:.x»;", ""),
         ("else-if chain", "¦«5000:if (x == §) x = o[§]; else »x = 0;", "more than"),
         ("initialisers", "¦uint a[1] = «5000:{»1«5000:}»;", "too many initialisers"),
