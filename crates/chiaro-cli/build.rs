@@ -5,6 +5,7 @@
 //! `+crt-static` would do the second, but it holds for a whole build, procedural macros and `libdxcompiler` included. So the
 //! linker is given scripts that stand in for the shared libraries. Set `CHIARO_DYNAMIC` to link in the usual way.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -34,12 +35,19 @@ fn main() {
     if variable("PROFILE") == "release" {
         let argument = format!("-T{}", folder.join("order.ld").display());
         link_with(&folder, &[("order.ld".to_owned(), ordering_script())], &[argument]);
+        // Linux caches a file that is written in one piece in larger pages, as it does an installed copy.
+        link_with(&folder, &[], &["-Wl,--no-mmap-output-file".to_owned()]);
     }
 }
 
 fn ordering_script() -> String {
     let names = include_str!("function-order.txt").lines().filter(|line| !line.starts_with('#'));
-    let patterns: String = names.map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n")).collect();
+    // A hash tells the instances of a generic function apart, but changes with the toolchain and the dependencies.
+    let mut stems: Vec<&str> = names.clone().filter_map(|name| Some(name.rsplit_once("17h")?.0)).collect();
+    let mut seen = HashSet::new();
+    stems.retain(|stem| seen.insert(*stem));
+    let prefixes = names.map(str::to_owned).chain(stems.iter().map(|stem| format!("{stem}17h")));
+    let patterns: String = prefixes.map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n")).collect();
     format!("SECTIONS {{ .text.hot : {{\n{patterns}}} }} INSERT BEFORE .text;\n")
 }
 

@@ -82,8 +82,8 @@ fn shaders(root: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// The Rust functions in callgrind's output, without the hashes that change from build to build.
+/// The Rust functions in callgrind's output, each up to the end of its hash.
 fn names(calls: &str) -> BTreeSet<&str> {
     let symbols = calls.lines().filter_map(|line| Some(line.split_once("fn=(")?.1.split_once(") ")?.1));
-    symbols.filter_map(|symbol| symbol.get(..symbol.rfind("17h")? + 3)).collect()
+    symbols.filter_map(|symbol| symbol.get(..symbol.rfind("17h")? + "17h0123456789abcdefE".len())).collect()
 }

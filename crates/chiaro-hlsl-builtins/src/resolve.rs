@@ -88,10 +88,13 @@ impl Request<'_, '_> {
             _ => true,
         };
         let required = overload.params.len() - usize::from(overload.optional);
-        let mut params: SmallVec<[Param; 8]> = overload.params[..required].iter().copied().filter(exists).collect();
-        let missing = self.args.len().checked_sub(params.len())?;
-        params.extend(overload.params[required..].iter().copied().filter(exists).take(missing));
-        if overload.variadic {
+        let mut params = SmallVec::<[Param; 8]>::new();
+        for (position, param) in overload.params.iter().enumerate() {
+            if (position < required || params.len() < self.args.len()) && exists(param) {
+                params.push(*param);
+            }
+        }
+        if overload.variadic && params.len() < self.args.len() {
             params.resize(self.args.len(), OWN);
         }
         (params.len() == self.args.len()).then_some(params)

@@ -104,12 +104,7 @@ impl Tokens for Reader<'_> {
 
 impl<'a> Reader<'a> {
     pub fn new(unit: Unit<'a>, tokens: &'a [Token], packing: Packing) -> Reader<'a> {
-        let (mut words, mut seen) = (vec![Word::Name; unit.names.count()], vec![false; unit.names.count()]);
-        for token in tokens {
-            if token.kind == TokenKind::Word && !std::mem::replace(&mut seen[token.text.index()], true) {
-                words[token.text.index()] = classify(unit.names.text(token.text), unit.options);
-            }
-        }
+        let words = unit.names.texts().map(|text| classify(text, unit.options)).collect();
         let mut hir = Hir::default();
         hir.exprs.reserve(tokens.len() / 2);
         Reader {

@@ -91,7 +91,7 @@ impl Reader<'_> {
             } else if specifier.modifiers.contains(Modifiers::TYPEDEF) {
                 self.typedef(declarator.variable)?;
             } else {
-                statements.extend(self.variable(declarator)?);
+                self.variable(declarator)?.into_iter().for_each(|statement| statements.push(statement));
             }
             if !self.eat(TokenKind::Comma) {
                 break;
