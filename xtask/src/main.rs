@@ -2,6 +2,7 @@
 
 mod bench;
 mod growth;
+mod install;
 
 use std::env;
 use std::path::Path;
@@ -12,6 +13,7 @@ Usage: cargo xtask CHORE
 
   outside-tests [FILTER]  Runs the tests that need an outside program
   spirv-tables FOLDER     Regenerates SPIR-V's tables from the grammar in spirv-headers' include/spirv/unified1
+  install-tests           Installs from git and from packaged crates, and tries the commands, features and examples
   flag-docs               Regenerates the table in docs/dxc-flags.md
   bench-growth CHIARO [SHAPE]  Times a chiaro binary's commands on inputs of two sizes
   bench-build CHIARO DXC...  Times a chiaro binary on examples/uber, against a command that runs DXC";
@@ -38,6 +40,7 @@ fn main() -> ExitCode {
         ["bench-growth", chiaro, ref shape @ ..] if shape.len() < 2 => {
             growth::growth(Path::new(chiaro), &shape.concat()).map_err(|fault| fault.to_string())
         }
+        ["install-tests"] => install::check().map_err(|fault| fault.to_string()),
         ["flag-docs"] => flag_docs(),
         _ => Err(USAGE.to_owned()),
     };

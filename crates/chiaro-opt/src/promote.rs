@@ -151,9 +151,10 @@ impl Promoter<'_> {
                 self.r.copy(value);
             }
             Op::Arm => {
+                let earlier = self.frames.last().map_or(0, |frame| frame.stale.len());
                 self.undo();
                 self.r.copy(value);
-                self.show_restored();
+                self.show_restored(earlier);
             }
             Op::Exit => {
                 self.note_exit(Value::inst(inst.imm));
@@ -216,8 +217,8 @@ impl Promoter<'_> {
     }
 
     /// Debuggers read notes in the order of the text, so an arm must take back those of the arm before it.
-    fn show_restored(&mut self) {
-        for position in 0..self.frames.last().map_or(0, |frame| frame.stale.len()) {
+    fn show_restored(&mut self, first: usize) {
+        for position in first..self.frames.last().map_or(0, |frame| frame.stale.len()) {
             let id = self.frames[self.frames.len() - 1].stale[position];
             self.show(id, self.variables[id as usize].current);
         }
@@ -230,8 +231,6 @@ impl Promoter<'_> {
         {
             let changed = self.log[start..].iter().map(|saved| saved.variable);
             frame.stale.extend(changed.filter(|&id| self.variables[id as usize].declared < frame.head));
-            frame.stale.sort_unstable();
-            frame.stale.dedup();
         }
         for saved in self.log.drain(start..).rev() {
             let variable = &mut self.variables[saved.variable as usize];
@@ -308,7 +307,7 @@ impl Promoter<'_> {
 
     fn end(&mut self, job: &Job<'_>) -> Result<()> {
         self.undo();
-        let Frame { head, exits, seen, stale, .. } = self.frames.pop().expect("an `end` closes a construct");
+        let Frame { head, exits, seen, mut stale, .. } = self.frames.pop().expect("an `end` closes a construct");
         let (rows, mut changed) = (exits as usize, smallvec::SmallVec::<[u32; 8]>::new());
         self.late.clear();
         for (exit, id, value) in seen {
@@ -325,6 +324,8 @@ impl Promoter<'_> {
         check_width(own + changed.len(), self.r.b.loc)?;
         let results = self.r.end_with(&self.late);
         self.r.set_results(head, &results);
+        stale.sort_unstable();
+        stale.dedup();
         for id in stale {
             if self.variables[id as usize].column == NONE {
                 self.show(id, Value::ABSENT);

@@ -3,8 +3,12 @@
 use chiaro_dxil_module::{Container, Version};
 use chiaro_source::Diagnostics;
 
-/// The text of a DXIL container or a SPIR-V module.
+/// The text of a DXIL container, a PDB or a SPIR-V module.
 pub fn disassemble(binary: &[u8]) -> Result<String, String> {
+    if let Some(held) = chiaro_dxil_module::container_in_pdb(binary) {
+        let module = Container::parse(&held).map_err(|fault| fault.message)?.part(b"ILDB");
+        return chiaro_dxil_module::disassemble(module.ok_or("the PDB has no code")?).map_err(|fault| fault.message);
+    }
     if !is_spirv(binary) {
         return chiaro_dxil_module::disassemble(binary).map_err(|fault| fault.message);
     }

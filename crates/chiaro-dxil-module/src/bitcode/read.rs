@@ -1,4 +1,4 @@
-//! Reads a module's tables. Debug information is dropped.
+//! Reads a module's tables. Debug information is dropped, but for lines and columns.
 //!
 //! Every id in the result is in range and every instruction has the operands that its kind has.
 //! Whether their types agree is for the validator to say.

@@ -14,8 +14,15 @@ impl Reader {
         let signature = self.module.types.signature(self.module.function(function).ty);
         let (body, outer_values) = (Body::new(signature.map_or(&[], |signature| signature.1)), self.values.len());
         self.values.extend((0..body.parameters.len() as u32).map(Value::argument));
-        let mut this =
-            BodyReader { reader: self, body, block_count: 0, open: None, insts: Vec::new(), operands: Vec::new() };
+        let mut this = BodyReader {
+            reader: self,
+            body,
+            block_count: 0,
+            open: None,
+            insts: Vec::new(),
+            operands: Vec::new(),
+            location: Location::default(),
+        };
         while let Some(item) = bits.next()? {
             match item {
                 Item::Record(code) => {
@@ -58,6 +65,7 @@ struct BodyReader<'r> {
     insts: Vec<Option<Inst>>,
     /// Those of the instruction being read.
     operands: Vec<Value>,
+    location: Location,
 }
 
 type Record<'a, 'b> = &'a mut &'b [u64];
@@ -113,13 +121,25 @@ impl BodyReader<'_> {
                     .filter(|&count| count <= Value::MAX_ID.into())
                     .map(|count| self.block_count = count);
             }
-            DEBUG_LOC | DEBUG_LOC_AGAIN => return Some(()),
+            DEBUG_LOC | DEBUG_LOC_AGAIN => return self.location(record),
             CALL => return self.call(record),
             RET | BR | SWITCH | UNREACHABLE => (self.terminator(code, record)?, Type::VOID),
             ALLOCA | LOAD | STORE | GEP | ATOMIC | COMPARE_EXCHANGE => self.memory(code, record)?,
             _ => self.computation(code, record)?,
         };
         self.append(op, ty);
+        Some(())
+    }
+
+    /// Keeps the line and the column of the last instruction. With none, they are those that were last given.
+    fn location(&mut self, record: Record) -> Option<()> {
+        if let [line, column, ..] = **record {
+            self.location = Location { line: line as u32, column: column as u32, ..Location::default() };
+        }
+        if let Some(inst) = *self.insts.last()? {
+            self.body.locations.resize(inst.index() + 1, Location::default());
+            self.body.locations[inst.index()] = self.location;
+        }
         Some(())
     }
 

@@ -1,19 +1,20 @@
 //! The comments that open a listing, which describe the container and the shader's interface.
 
 use chiaro_source::Result;
+use rustc_hash::FxHashMap;
 
 use super::spell::{escaped, list, separated, when};
 use super::{buffers, print_module};
 use crate::container::word_at;
 use crate::program::{parts, read_module};
 use crate::shader::*;
-use crate::{Container, Program, view_id_tables};
+use crate::{Container, Function, Module, Program, view_id_tables};
 
 /// The listing of a container, a bare `DXIL` part or bare bitcode, in DXC's format.
 pub fn disassemble(bytes: &[u8]) -> Result<String> {
     let (container, mut out) = (parts(bytes)?, String::new());
     container_parts(&mut out, &container);
-    let module = match Program::read(bytes) {
+    let mut module = match Program::read(bytes) {
         Ok(Program { module, shader }) => {
             if let Some(entry) = shader.only_entry() {
                 container.part(b"PSV0").into_iter().for_each(|_| pipeline(&mut out, &shader, entry));
@@ -31,9 +32,23 @@ pub fn disassemble(bytes: &[u8]) -> Result<String> {
             read_module(bytes)?
         }
     };
+    if let Some(debug) = container.part(b"ILDB").and_then(|part| read_module(part).ok()) {
+        copy_lines(&debug, &mut module);
+    }
     // Names from the shader stay inside their comments.
     let comments = out.lines().flat_map(|line| [if line.starts_with(';') { "" } else { "; " }, line, "\n"]);
     Ok(comments.collect::<String>() + &print_module(&module))
+}
+
+/// Gives each function the lines of its like in the debug module, if that has the same instructions.
+fn copy_lines(debug: &Module, module: &mut Module) {
+    let bodies: FxHashMap<_, _> = debug.bodies().map(|(id, body)| (&debug.function(id).name, body)).collect();
+    for Function { name, body, .. } in &mut module.functions {
+        let Some((body, described)) = body.as_mut().zip(bodies.get(name)) else { continue };
+        if body.insts().map(|it| body.inst(it).op).eq(described.insts().map(|it| described.inst(it).op)) {
+            body.locations.clone_from(&described.locations);
+        }
+    }
 }
 
 fn container_parts(out: &mut String, container: &Container) {

@@ -183,6 +183,9 @@ impl<'m> Printer<'m> {
                     let number = self.node_number(attachment.node);
                     put!(self.out, ", !{} !{number}", name(&attachment.kind));
                 }
+                if let Some(at) = body.locations.get(inst.index()).filter(|at| at.line != 0) {
+                    put!(self.out, " ; line:{} col:{}", at.line, at.column);
+                }
                 body.as_dx(inst).into_iter().for_each(|(op, arguments)| self.explain(op, arguments));
                 self.out.push('\n');
             }

@@ -89,10 +89,10 @@ impl Command {
             let values = if joined.is_some() { joined.as_slice() } else { values };
             rest = after;
             seen.push(name);
-            if !may_choose_outputs && name == "Fd" {
+            if !may_choose_outputs && matches!(name, "Fd" | "Qpdb_in_private") {
                 self.notice(
                     "debug-info",
-                    "-Fd: no PDB is written here, so the output keeps its debug information".into(),
+                    format!("-{name}: no PDB is written here, so the output keeps what -Zi makes"),
                 );
                 continue;
             }

@@ -74,7 +74,13 @@ fn dxil_code_is_unchanged_and_the_debug_module_has_it_too() {
         assert!([b"DXIL", b"STAT", b"HASH", b"PSV0"].iter().all(|name| part(&plain, name) == part(&described, name)));
         let [code, debug] = [b"DXIL", b"ILDB"]
             .map(|name| print_module(&read_bitcode(program_bitcode(&part(&described, name)).unwrap()).unwrap()));
-        let body = |text: &str| text.lines().filter(|line| line.starts_with("  ")).collect::<Vec<_>>().join("\n");
+        let body = |text: &str| {
+            text.lines()
+                .filter(|line| line.starts_with("  "))
+                .map(|line| line.split(" ;").next().unwrap().trim_end())
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
         assert_eq!(body(&code), body(&debug));
         assert!(debug.contains(r#"twice.hlsli", !"float twice(float x)"#), "{debug}");
     }
