@@ -33,8 +33,12 @@ fn main() {
     let scripts = SHARED_LIBRARIES.map(|name| (format!("lib{name}.so"), SCRIPT.to_owned()));
     link_with(&folder, &scripts, &arguments);
     if variable("PROFILE") == "release" {
-        let argument = format!("-T{}", folder.join("order.ld").display());
-        link_with(&folder, &[("order.ld".to_owned(), ordering_script())], &[argument]);
+        // A profile-guided build has marked the functions that never ran.
+        let order = match variable("CARGO_ENCODED_RUSTFLAGS").contains("profile-use") {
+            true => "-Wl,-z,keep-text-section-prefix".to_owned(),
+            false => format!("-T{}", folder.join("order.ld").display()),
+        };
+        link_with(&folder, &[("order.ld".to_owned(), ordering_script())], &[order]);
         // Linux caches a file that is written in one piece in larger pages, as it does an installed copy.
         link_with(&folder, &[], &["-Wl,--no-mmap-output-file".to_owned()]);
     }

@@ -2,7 +2,10 @@
 
 mod bench;
 mod growth;
+mod guided;
 mod install;
+mod order;
+mod workload;
 
 use std::env;
 use std::path::Path;
@@ -14,6 +17,8 @@ Usage: cargo xtask CHORE
   outside-tests [FILTER]  Runs the tests that need an outside program
   spirv-tables FOLDER     Regenerates SPIR-V's tables from the grammar in spirv-headers' include/spirv/unified1
   install-tests           Installs from git and from packaged crates, and tries the commands, features and examples
+  order-functions CHIARO  Regenerates the list of functions that the linker puts together; it needs valgrind
+  guided-build            Makes a profile-guided release build in target/guided; it needs llvm-profdata
   flag-docs               Regenerates the table in docs/dxc-flags.md
   bench-growth CHIARO [SHAPE]  Times a chiaro binary's commands on inputs of two sizes
   bench-build CHIARO DXC...  Times a chiaro binary on examples/uber, against a command that runs DXC";
@@ -41,6 +46,8 @@ fn main() -> ExitCode {
             growth::growth(Path::new(chiaro), &shape.concat()).map_err(|fault| fault.to_string())
         }
         ["install-tests"] => install::check().map_err(|fault| fault.to_string()),
+        ["order-functions", chiaro] => order::write_list(Path::new(chiaro)).map_err(|fault| fault.to_string()),
+        ["guided-build"] => guided::build().map_err(|fault| fault.to_string()),
         ["flag-docs"] => flag_docs(),
         _ => Err(USAGE.to_owned()),
     };
