@@ -20,7 +20,7 @@ mod word;
 use chiaro_ir::{Builder, Function, Module, Stage, Type};
 use chiaro_pp::Token;
 use chiaro_source::{Budget, Diagnostics, Interner, Loc};
-pub use profile::is_known_extension;
+pub use profile::{is_known_extension, stage_macro};
 
 use crate::shader::{Parser, Shader};
 
@@ -47,6 +47,8 @@ pub struct Options {
     pub lower_int64: bool,
     /// `discard` makes a helper invocation, as glslang's does from SPIR-V 1.6 on.
     pub discard_demotes: bool,
+    /// Whatever the source uses stays statically used in SPIR-V, however little it matters, as at glslc's `-O0`.
+    pub keeps_used: bool,
     /// Whether blocks and variables are described for a debugger.
     pub debug_info: bool,
 }
@@ -64,7 +66,7 @@ pub fn compile(
     alias::rename(&mut tokens, names, &profile);
     let mut module = Module::default();
     module.cx.debug = options.debug_info.then(Box::default);
-    if profile.enables(word::REORDERING) {
+    if profile.ever_enables(word::REORDERING) {
         let foreign = |opcode| (chiaro_ir::module::Foreign { opcode, ..Default::default() }, Vec::new());
         module.cx.types.foreign.extend(word::HIT_OBJECTS.map(|it| foreign(it.1)));
     }
@@ -74,6 +76,7 @@ pub fn compile(
     let mut parser = Parser::new(&mut shader, &mut b);
     parser.translation_unit();
     if !parser.s.diagnostics.has_errors() {
+        parser.s.profile.forget_lines();
         let called = parser.call_main();
         parser.s.diagnostics.report(called);
     }

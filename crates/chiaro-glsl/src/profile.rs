@@ -17,8 +17,19 @@ pub struct Profile {
     pub vulkan_memory_model: bool,
     /// Whether ray tracing is by NVIDIA's extension alone.
     pub nvidia_rays: bool,
-    /// Without their `GL_`.
+    /// Those that are on at the cursor, without their `GL_`.
     extensions: Vec<&'static str>,
+    /// The directives that the cursor has not passed, the first last.
+    changes: Vec<Change>,
+    /// Those that are on anywhere.
+    ever: Vec<&'static str>,
+}
+
+/// An extension, or `all`, that is turned on or off before a token.
+struct Change {
+    token: usize,
+    name: &'static str,
+    is_on: bool,
 }
 
 /// When something may be used.
@@ -54,7 +65,44 @@ impl Needs {
     }
 }
 
+/// Extensions that turn others on and off with them.
+const IMPLIED: [(&str, &str); 7] = [
+    (
+        "ANDROID_extension_pack_es31a",
+        "KHR_blend_equation_advanced OES_sample_variables OES_shader_image_atomic \
+         OES_shader_multisample_interpolation OES_texture_storage_multisample_2d_array EXT_geometry_shader \
+         EXT_gpu_shader5 EXT_primitive_bounding_box EXT_shader_io_blocks EXT_tessellation_shader EXT_texture_buffer \
+         EXT_texture_cube_map_array",
+    ),
+    ("NV_integer_cooperative_matrix", "NV_cooperative_matrix"),
+    ("NV_cooperative_matrix2", "KHR_cooperative_matrix"),
+    ("NV_gpu_shader5", "ARB_gpu_shader5 ARB_gpu_shader_fp64 EXT_shader_explicit_arithmetic_types"),
+    crate::alias::ADOPTED[0],
+    crate::alias::ADOPTED[1],
+    crate::alias::ADOPTED[2],
+];
+
 impl Profile {
+    /// Obeys the directives that stand before a token. Gives whether there were any.
+    #[inline]
+    pub fn follow(&mut self, token: usize) -> bool {
+        let count = self.changes.len();
+        while let Some(Change { name, is_on, .. }) = self.changes.pop_if(|change| change.token <= token) {
+            self.extensions.retain(|&it| it != name && name != "all");
+            self.extensions.extend(is_on.then_some(name));
+        }
+        self.changes.len() < count
+    }
+
+    /// Turns on every extension that is on anywhere, for what concerns the whole shader.
+    pub fn forget_lines(&mut self) {
+        self.extensions.clone_from(&self.ever);
+    }
+
+    pub fn ever_enables(&self, names: &str) -> bool {
+        names.split(' ').any(|name| self.ever.contains(&name))
+    }
+
     /// Whether any of some extensions is enabled.
     pub fn enables(&self, names: &str) -> bool {
         let is_on = |name: &str| match name.strip_suffix('*') {
@@ -104,6 +152,8 @@ pub fn read_directives(
         vulkan_memory_model: false,
         nvidia_rays: false,
         extensions: Vec::new(),
+        changes: Vec::new(),
+        ever: Vec::new(),
     };
     let mut pieces = tokens.split(|token| token.kind == TokenKind::Directive);
     let (mut kept, mut stage) = (pieces.next().unwrap_or_default().to_vec(), options.stage);
@@ -116,7 +166,7 @@ pub fn read_directives(
             ["version", ..] if position > 0 || !kept.is_empty() => bail!(at, "#version must come first"),
             ["version", ref rest @ ..] => (version_at, (profile.version, profile.is_es)) = (at, version(rest, at)?),
             ["extension", name, _, behaviour] => {
-                let verdict = profile.extension(name, behaviour, at);
+                let verdict = profile.extension(name, behaviour, kept.len(), at);
                 diagnostics.report(verdict);
             }
             ["extension", ..] => bail!(at, "expected `#extension name : behaviour`"),
@@ -134,10 +184,8 @@ pub fn read_directives(
         bail!(version_at, "the stage is not known: name it, or use a file extension such as .frag")
     };
     profile.stage = stage;
-    profile.nvidia_rays = profile.enables("NV_ray_tracing") && !profile.enables("EXT_ray_tracing");
-    for (earlier, later) in crate::alias::ADOPTED {
-        profile.extensions.extend(profile.enables(earlier).then_some(later));
-    }
+    profile.changes.reverse();
+    profile.follow(0);
     let least = if options.api == Api::Vulkan { 140 } else { 330 };
     if !profile.has(Needs::version(least, 310)) {
         bail!(version_at, "a shader needs #version {least} or later, or 310 es or later");
@@ -164,28 +212,72 @@ fn version(words: &[&str], at: Span) -> Result<(u32, bool)> {
 }
 
 impl Profile {
-    fn extension(&mut self, name: &str, behaviour: &str, at: Span) -> Result<()> {
+    fn extension(&mut self, name: &str, behaviour: &str, token: usize, at: Span) -> Result<()> {
         match (known_extension(name), behaviour) {
             (_, "require" | "enable") if name == "all" => bail!(at, "'all' can only be warned of or disabled"),
-            (Some(known), "require" | "enable" | "warn") => self.extensions.push(known),
+            (_, "disable") if name == "all" => self.changes.push(Change { token, name: "all", is_on: false }),
+            (_, "warn") if name == "all" => {
+                extensions().filter(|it| !it.starts_with("NV")).for_each(|it| self.change(token, it, true))
+            }
+            (Some(known), "require" | "enable" | "warn" | "disable") => {
+                match known {
+                    "NV_ray_tracing" => self.nvidia_rays |= !self.ever_enables("EXT_ray_tracing"),
+                    "EXT_ray_tracing" => self.nvidia_rays = false,
+                    _ => {}
+                }
+                let implied = IMPLIED.iter().filter(|it| it.0 == known).flat_map(|it| it.1.split_ascii_whitespace());
+                implied.chain([known]).for_each(|name| self.change(token, name, behaviour != "disable"));
+            }
             (None, "require") => bail!(at, "the extension {name} is not supported"),
             (None, "enable") => {
                 return Err(Diagnostic::warning("extension", at, format!("the extension {name} is not supported")));
             }
-            // What was enabled stays so, for the code that came before.
+
             (_, "warn" | "disable") => {}
             _ => bail!(at, "unknown behaviour '{behaviour}'"),
         }
         Ok(())
     }
+
+    fn change(&mut self, token: usize, name: &'static str, is_on: bool) {
+        self.changes.push(Change { token, name, is_on });
+        if is_on && !self.ever.contains(&name) {
+            self.ever.push(name);
+        }
+    }
+}
+
+fn extensions() -> impl Iterator<Item = &'static str> {
+    include_str!("extensions.txt").split_ascii_whitespace()
 }
 
 fn known_extension(name: &str) -> Option<&'static str> {
     let name = name.strip_prefix("GL_")?;
-    include_str!("extensions.txt").split_ascii_whitespace().find(|&known| known == name)
+    extensions().find(|&known| known == name)
 }
 
 /// Whether a name is that of a supported extension, and so a macro.
 pub fn is_known_extension(name: &str) -> bool {
     known_extension(name).is_some()
+}
+
+/// The macro that is defined in a stage.
+pub fn stage_macro(stage: Stage) -> Option<&'static str> {
+    Some(match stage {
+        Stage::Vertex => "GL_VERTEX_SHADER",
+        Stage::Pixel => "GL_FRAGMENT_SHADER",
+        Stage::Hull => "GL_TESSELLATION_CONTROL_SHADER",
+        Stage::Domain => "GL_TESSELLATION_EVALUATION_SHADER",
+        Stage::Geometry => "GL_GEOMETRY_SHADER",
+        Stage::Compute => "GL_COMPUTE_SHADER",
+        Stage::RayGeneration => "GL_RAY_GENERATION_SHADER_EXT",
+        Stage::Intersection => "GL_INTERSECTION_SHADER_EXT",
+        Stage::AnyHit => "GL_ANY_HIT_SHADER_EXT",
+        Stage::ClosestHit => "GL_CLOSEST_HIT_SHADER_EXT",
+        Stage::Miss => "GL_MISS_SHADER_EXT",
+        Stage::Callable => "GL_CALLABLE_SHADER_EXT",
+        Stage::Mesh => "GL_MESH_SHADER_EXT",
+        Stage::Amplification => "GL_TASK_SHADER_EXT",
+        Stage::Node => return None,
+    })
 }

@@ -9,7 +9,7 @@ use chiaro_source::{Budget, Diagnostic, Diagnostics, Interner, Limit, Result, Sp
 use rustc_hash::FxHashMap;
 
 use crate::Options;
-use crate::check::{Expr, Form, Prototype};
+use crate::check::{Expr, Extent, Form, Prototype};
 use crate::interface::Interface;
 use crate::profile::{Needs, Profile};
 use crate::word::{self, Keyword, Word};
@@ -47,9 +47,14 @@ pub struct Shader<'a> {
     pub runtime_uses: u64,
     /// Counts the `return` statements that have a value.
     pub returns: u64,
+    /// The types that have a default precision at the cursor.
+    pub precisions: Vec<Type>,
     tokens: &'a [Token],
     cursor: Cursor,
-    words: Vec<Word>,
+    /// What each word in the tokens means.
+    words: Vec<Option<Word>>,
+    /// Those words.
+    symbols: Vec<Symbol>,
     nesting: u64,
     /// Whether a limit was passed, after which nothing more is read.
     stopped: bool,
@@ -76,9 +81,12 @@ impl<'a> Shader<'a> {
         budget: &'a Budget,
         diagnostics: &'a mut Diagnostics,
     ) -> Shader<'a> {
-        let mut words = vec![None; names.count()];
+        let (mut words, mut symbols) = (vec![None; names.count()], Vec::new());
         for token in tokens.iter().filter(|token| token.kind == TokenKind::Word) {
-            words[token.text.index()].get_or_insert_with(|| word::classify(names.text(token.text), &profile));
+            words[token.text.index()].get_or_insert_with(|| {
+                symbols.push(token.text);
+                word::classify(names.text(token.text), &profile)
+            });
         }
         Shader {
             options,
@@ -96,9 +104,11 @@ impl<'a> Shader<'a> {
             interface: Interface::default(),
             runtime_uses: 0,
             returns: 0,
+            precisions: Vec::new(),
             tokens,
             cursor: Cursor::at(0),
-            words: words.into_iter().map(|word| word.unwrap_or(Word::Name)).collect(),
+            words,
+            symbols,
             nesting: 0,
             stopped: false,
         }
@@ -114,6 +124,13 @@ impl<'a> Shader<'a> {
         let indices =
             || members.iter().zip(0..).filter_map(|(it, index)| Some((names.find(&it.name)?, index))).collect();
         self.member_indices.entry(ty).or_insert_with(indices).get(&name).copied()
+    }
+
+    #[cold]
+    fn classify_again(&mut self) {
+        for &symbol in &self.symbols {
+            self.words[symbol.index()] = Some(word::classify(self.names.text(symbol), &self.profile));
+        }
     }
 }
 
@@ -146,7 +163,7 @@ impl<'p, 'a, 'b> Parser<'p, 'a, 'b> {
 
     pub fn word_at(&self, index: usize) -> Option<Word> {
         let token = self.token_at(index);
-        (token.kind == TokenKind::Word).then(|| self.s.words[token.text.index()])
+        (token.kind == TokenKind::Word).then(|| self.s.words[token.text.index()].unwrap_or(Word::Name))
     }
 
     pub fn word(&self) -> Option<Word> {
@@ -205,7 +222,7 @@ impl<'p, 'a, 'b> Parser<'p, 'a, 'b> {
     /// Reads something whose declarations end with it.
     pub fn in_block<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let height = self.s.bindings.height();
-        let outer = std::mem::replace(&mut self.s.block, height);
+        let (outer, precisions) = (std::mem::replace(&mut self.s.block, height), self.s.precisions.len());
         let start = self.cursor().index;
         let result = read(self);
         if self.b.cx.debug.is_some() {
@@ -213,6 +230,7 @@ impl<'p, 'a, 'b> Parser<'p, 'a, 'b> {
             self.b.cx.debug.iter_mut().for_each(|debug| debug.blocks.push(span));
         }
         self.s.bindings.unbind_to(height);
+        self.s.precisions.truncate(precisions);
         self.s.block = outer;
         result
     }
@@ -236,8 +254,17 @@ impl<'p, 'a, 'b> Parser<'p, 'a, 'b> {
         }
     }
 
+    /// Obeys the `#extension` directives before the cursor, which can change what words mean.
+    #[inline]
+    pub fn follow_directives(&mut self) {
+        if self.s.profile.follow(self.s.cursor.index) {
+            self.s.classify_again();
+        }
+    }
+
     /// Reads one statement or declaration. After an error, reports it and skips to the end of the construct.
     pub fn recovering(&mut self, read: impl FnOnce(&mut Self) -> Result<()>) {
+        self.follow_directives();
         let (start, jumps) = (self.cursor(), (self.break_to, self.continue_to));
         if let Err(error) = read(self) {
             self.report(error);
@@ -278,6 +305,12 @@ impl<'p, 'a, 'b> Parser<'p, 'a, 'b> {
             TypeKind::Array(element, _) => format!("{}[]", self.describe(element)).into(),
             TypeKind::Struct(_) => types.as_struct(ty).map(|it| it.name.clone()).unwrap_or_default().into(),
             TypeKind::Address(block) => self.describe(block),
+            _ if let Some(parts) = self.carried(ty) => match (self.small_float(parts.element), parts.extent) {
+                (_, Extent::Matrix(_)) => format!("coopmat<{}>", self.describe(parts.element)).into(),
+                (Some(small), Extent::Scalar) => format!("{}_t", small.name).into(),
+                (Some(small), Extent::Lanes(lanes)) => format!("{}vec{lanes}", small.prefix).into(),
+                _ => format!("vector<{}>", self.describe(parts.element)).into(),
+            },
             _ => word::numeric_name(ty).map_or("an opaque type".into(), Cow::from),
         }
     }

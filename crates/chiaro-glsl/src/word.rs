@@ -4,6 +4,7 @@ use chiaro_ir::resource::HandleFlags;
 use chiaro_ir::{HandleClass, HandleType, Scalar, Shape, Stage, Type, TypeKind};
 
 use crate::Api;
+use crate::check::SmallFloat;
 use crate::profile::{NEVER, Needs, Profile};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,6 +13,8 @@ pub enum Word {
     Keyword(Keyword),
     Qualifier(Qualifier),
     Type(TypeKind),
+    /// A type that is SPIR-V's own, and is made when it is named.
+    ForeignType,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,7 +95,7 @@ fn keyword(text: &str) -> Option<(Keyword, Needs)> {
 macro_rules! qualifiers {
     ($($name:ident = $bit:literal $($keyword:literal)|+ => $needs:expr;)*) => {
         bitflags::bitflags! {
-            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
             pub struct Qualifier: u64 { $(const $name = 1 << $bit;)* }
         }
 
@@ -149,13 +152,21 @@ qualifiers! {
     BY_REFERENCE = 32 "spirv_by_reference" => INLINE_SPIRV;
     LITERAL = 33 "spirv_literal" => INLINE_SPIRV;
     HIT_OBJECT_ATTRIBUTE = 34 "hitObjectAttributeNV" | "hitObjectAttributeEXT" => Needs::extension(REORDERING);
+    RESOURCE_HEAP = 35 "resourceheap" => Needs::extension("EXT_structured_descriptor_heap");
+    SAMPLER_HEAP = 36 "samplerheap" => Needs::extension("EXT_structured_descriptor_heap");
+    TILE_IMAGE = 37 "tileImageEXT" => TILE_IMAGES;
+    PER_VIEW = 38 "perviewNV" => Needs::extension("NV_mesh_shader");
+    PER_TASK = 39 "taskNV" => Needs::extension("NV_mesh_shader");
+    EXPLICIT = 40 "__explicitInterpAMD" => Needs::extension("AMD_shader_explicit_vertex_parameter");
 }
 
 impl Qualifier {
-    pub const STORAGE: Qualifier = Qualifier::from_bits_retain((1 << 11) - 1).union(Qualifier::HIT_OBJECT_ATTRIBUTE);
+    pub const STORAGE: Qualifier =
+        Qualifier::from_bits_retain((1 << 11) - 1).union(Qualifier::from_bits_retain(0b1111 << 34));
+    pub const HEAP: Qualifier = Qualifier::RESOURCE_HEAP.union(Qualifier::SAMPLER_HEAP);
     pub const INTERPOLATION: Qualifier = Qualifier::from_bits_retain(0b111 << 12);
     /// What only inputs and outputs can have.
-    pub const VARYING: Qualifier = Qualifier::from_bits_retain(0b1_1111_1111 << 12);
+    pub const VARYING: Qualifier = Qualifier::from_bits_retain(0b1_1111_1111 << 12 | 0b111 << 38);
     pub const MEMORY: Qualifier = Qualifier::from_bits_retain(0b111_1111 << 21);
     /// Memory that others see at once.
     pub const VISIBLE: Qualifier = Qualifier::COHERENT.union(Qualifier::SCOPED).union(Qualifier::VOLATILE);
@@ -173,8 +184,19 @@ pub fn classify(text: &str, profile: &Profile) -> Word {
     }
     let found = (keyword(text).map(|(keyword, needs)| (Word::Keyword(keyword), needs)))
         .or_else(|| qualifier(text).map(|(qualifier, needs)| (Word::Qualifier(qualifier), needs)))
-        .or_else(|| numeric(text).or_else(|| opaque(text, profile.api)).map(|(kind, needs)| (Word::Type(kind), needs)));
+        .or_else(|| numeric(text).or_else(|| opaque(text, profile.api)).map(|(kind, needs)| (Word::Type(kind), needs)))
+        .or_else(|| foreign_type(text).map(|needs| (Word::ForeignType, needs)));
     found.filter(|&(_, needs)| profile.has(Needs { stages: Stage::ALL, ..needs })).map_or(Word::Name, |(word, _)| word)
+}
+
+pub const TILE_IMAGES: Needs = Needs::extension("EXT_shader_tile_image").only(&[Stage::Pixel]);
+
+fn foreign_type(text: &str) -> Option<Needs> {
+    match text {
+        "attachmentEXT" | "iattachmentEXT" | "uattachmentEXT" => Some(TILE_IMAGES),
+        _ if text.starts_with(['f', 'b']) => SmallFloat::named(text).map(|it| Needs::extension(it.0.extension)),
+        _ => None,
+    }
 }
 
 const DOUBLES: Needs = Needs::version(400, NEVER).or("ARB_gpu_shader_fp64 ARB_vertex_attrib_64bit");

@@ -95,7 +95,7 @@ bitflags::bitflags! {
         const PRECISE = 1;
         /// `[unroll]` on a loop, `[flatten]` on a branch.
         const EXPAND = 1 << 1;
-        /// `[loop]` on a loop, `[branch]` on a branch.
+        /// `[loop]` on a loop, `[branch]` on a branch. A call with it is not made: it names its function to a `foreign`.
         const KEEP = 1 << 2;
         /// A heap handle that is globally coherent, or a memory access that must not be merged or removed.
         const COHERENT = 1 << 3;

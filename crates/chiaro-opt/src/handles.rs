@@ -80,7 +80,10 @@ fn check_sources(cx: &Context, func: &Function) -> Result<()> {
         }
         if inst.op == Op::Load && is_handle(cx, inst.ty) {
             let space = cx.type_of(func, args[0]).space();
-            if !matches!(space, Some(Space::Handle | Space::Function)) {
+            let decorations = root_of(func, args[0]).as_global().map_or(&[][..], |id| &cx.global(id).decorations);
+            // OpenGL's structs of uniforms hold real handles.
+            let is_foreign = decorations.iter().any(|it| it.number == chiaro_ir::module::STORAGE_CLASS);
+            if !matches!(space, Some(Space::Handle | Space::Function)) && !is_foreign {
                 return Err(not_unique(func.loc_of(value)));
             }
         }
@@ -129,7 +132,13 @@ impl Groups {
             let origin = match func.definition(source) {
                 _ if this.leader.contains_key(&root) => continue,
                 Some(inst) if inst.op == Op::HeapHandle => Origin::Heap(inst.flags),
-                Some(_) if root.as_global().is_some() => Origin::Global(root),
+                Some(_)
+                    if root.as_global().is_some_and(|id| {
+                        cx.types.as_struct(cx.types.innermost(cx.global(id).ty.pointee())).is_none()
+                    }) =>
+                {
+                    Origin::Global(root)
+                }
                 _ if !source.is_inst() || source < this.leader[&carrier] && tree.parent(source).is_none() => {
                     Origin::Only(source)
                 }

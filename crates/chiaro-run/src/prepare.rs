@@ -81,6 +81,9 @@ fn specialise(cx: &mut Context, inputs: &Inputs<'_>) -> Result<FxHashMap<GlobalI
                 Some((json, scalar)) => cx.constants.scalar(scalar, at(loc, read_scalar(json, scalar))?),
                 None => default,
             },
+            GlobalKind::SpecExpression { op: op @ chiaro_ir::Op::Foreign, .. } => {
+                at(loc, Err(crate::execute::unsupported(op)))?
+            }
             GlobalKind::SpecExpression { op, args, imm } => {
                 let known = |&arg: &Value| arg.as_global().and_then(|id| values.get(&id).copied()).unwrap_or(arg);
                 let args: Vec<Value> = args.iter().map(known).collect();

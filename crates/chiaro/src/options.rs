@@ -251,6 +251,7 @@ impl Options {
         let of_profile = if let hlsl::Profile::Shader(stage) = self.hlsl.profile { Some(stage) } else { None };
         glsl::Options {
             stage: self.glsl.stage.or(of_profile).or(stage_of_name),
+            keeps_used: self.glsl.keeps_used || !self.optimise,
             discard_demotes: self.glsl.discard_demotes || self.spirv.target.spirv >= spirv::Version(1, 6),
             ..self.glsl.clone()
         }

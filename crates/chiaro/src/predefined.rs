@@ -75,6 +75,12 @@ pub fn macros(options: &Options, target: Target) -> String {
 }
 
 /// The `#define` lines that GLSL starts with. The preprocessor adds those of the version and the extensions.
-pub fn for_glsl(options: &Options) -> String {
-    format!("#define {} 100\n", if options.glsl.api == Api::Vulkan { "VULKAN" } else { "GL_SPIRV" })
+pub fn for_glsl(options: &Options, language: &crate::Language) -> String {
+    let mut text = format!("#define {} 100\n", if options.glsl.api == Api::Vulkan { "VULKAN" } else { "GL_SPIRV" });
+    if let &crate::Language::Glsl(stage) = language
+        && let Some(name) = options.for_glsl(stage).stage.and_then(chiaro_glsl::stage_macro)
+    {
+        text.extend(["#define ", name, " 1\n"]);
+    }
+    text
 }

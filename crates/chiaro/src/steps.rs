@@ -74,6 +74,9 @@ pub fn for_direct3d(
     diagnostics: &mut Diagnostics,
 ) -> chiaro_source::Result<Module> {
     let at = module.entries.first().map_or(Loc::default(), |entry| entry.loc);
+    for entry in &mut module.entries {
+        (entry.mentioned, entry.mentioned_builtins) = Default::default();
+    }
     let places: HashMap<String, Loc> = module.cx.globals.iter().map(|it| (it.name.clone(), it.loc)).collect();
     let passes = chiaro_opt::Options { optimise: false, whole_aggregates: true, ..Default::default() };
     chiaro_opt::optimise(&mut module, &passes, budget, diagnostics)?;

@@ -150,7 +150,7 @@ impl<'a> Unit<'a> {
             dialect: if is_glsl { chiaro_pp::Dialect::Glsl } else { chiaro_pp::Dialect::Hlsl },
             is_known_extension: is_glsl.then_some(chiaro_glsl::is_known_extension),
             predefined: &if is_glsl {
-                predefined::for_glsl(self.options)
+                predefined::for_glsl(self.options, &self.source.language)
             } else {
                 predefined::macros(self.options, target)
             },

@@ -5,11 +5,12 @@ use std::f64::consts::PI;
 use chiaro_front::BinaryOp;
 use chiaro_ir::{Op, Scalar, Type, Value};
 use chiaro_source::Result;
-use chiaro_spirv_words::{amd_trinary_minmax as amd, glsl, op as opcode};
+use chiaro_spirv_words::{amd_trinary_minmax as amd, capability, glsl, op as opcode};
 
 use super::Call;
 use super::signature::Lowering::{ByKind, Extended, With};
 use super::signature::{op, spirv};
+use crate::check::Expr;
 use crate::profile::{NEVER, Needs};
 use crate::shader::Parser;
 use crate::word::INT_64;
@@ -18,6 +19,10 @@ const STANDARD: &str = "GLSL.std.450";
 const TRINARY: &str = "SPV_AMD_shader_trinary_minmax";
 const GPU_SHADER_5: Needs = Needs::version(400, 310).or("ARB_gpu_shader5");
 const SIZED: Needs = Needs::extension("EXT_shader_explicit_arithmetic_types* AMD_gpu_shader_*");
+
+const fn by_sign(signed: u32, unsigned: u32) -> super::Lowering {
+    super::Lowering::Spirv([0, signed, unsigned, 0], "$0 $1", None)
+}
 
 functions! {
     Needs::NOTHING => {
@@ -102,13 +107,9 @@ functions! {
         "bitfieldExtract": "n: T T int int" => ByKind([Op::SBitExtract, Op::SBitExtract, Op::UBitExtract]);
         "bitfieldInsert": "n: T T T int int" => op(Op::BitInsert);
         "bitfieldReverse": "n: T T" => op(Op::ReverseBits);
-        "bitCount": "n: I T" => With(|p, call| {
-            let (count, own) = (p.b.op(Op::CountBits, call.ty, call.args), p.b.type_of(call.args[0]));
-            // A long vector keeps its width.
-            Ok(own.element().filter(|_| own.lanes() > 4).map_or(count, |scalar| p.b.convert(count, scalar.signed())))
-        });
-        "findLSB": "n: I T" => op(Op::LowestBit);
-        "findMSB": "n: I T" => ByKind([Op::SHighestBit, Op::SHighestBit, Op::UHighestBit]);
+        "bitCount": "n: I T" => With(|p, call| Ok(count_bits(p, call, [Op::CountBits; 2])));
+        "findLSB": "n: I T" => With(|p, call| Ok(count_bits(p, call, [Op::LowestBit; 2])));
+        "findMSB": "n: I T" => With(|p, call| Ok(count_bits(p, call, [Op::UHighestBit, Op::SHighestBit])));
     }
     Needs::version(400, 300).or("ARB_shading_language_packing ARB_gpu_shader5") => {
         "packUnorm2x16": "uint vec2" => With(|p, call| pack(p, call, false));
@@ -162,6 +163,26 @@ functions! {
         "pack64": "n: T V" => With(|p, call| repack(p, call, 64));
         "unpack8": "n: T t" => With(|p, call| repack(p, call, 8));
         "unpack16": "n: T t" => With(|p, call| repack(p, call, 16));
+    }
+    Needs::extension("EXT_integer_dot_product") => {
+        "dotEXT": "n: t V ?" => With(|p, call| integer_dot(p, call, false));
+        "dotAccSatEXT": "n: t V ? ?" => With(|p, call| integer_dot(p, call, false));
+        "dotPacked4x8EXT": "n: t t ?" => With(|p, call| integer_dot(p, call, true));
+        "dotPacked4x8AccSatEXT": "n: t t ? ?" => With(|p, call| integer_dot(p, call, true));
+    }
+    Needs::extension("INTEL_shader_integer_functions2") => {
+        "countLeadingZeros": "U U" => spirv(opcode::UCountLeadingZerosINTEL, "$0");
+        "countTrailingZeros": "U U" => spirv(opcode::UCountTrailingZerosINTEL, "$0");
+        "absoluteDifference": "n: T T T" => With(|p, call| {
+            let own = call.ty.element().unwrap_or(Scalar::U32);
+            let instruction = if own.is_signed() { opcode::AbsISubINTEL } else { opcode::AbsUSubINTEL };
+            Ok(p.spirv(instruction, call.ty.with_element(own.unsigned()), call.args, 0))
+        });
+        "addSaturate": "n: T T T" => by_sign(opcode::IAddSatINTEL, opcode::UAddSatINTEL);
+        "subtractSaturate": "n: T T T" => by_sign(opcode::ISubSatINTEL, opcode::USubSatINTEL);
+        "average": "n: T T T" => by_sign(opcode::IAverageINTEL, opcode::UAverageINTEL);
+        "averageRounded": "n: T T T" => by_sign(opcode::IAverageRoundedINTEL, opcode::UAverageRoundedINTEL);
+        "multiply32x16": "n: T T T" => by_sign(opcode::IMul32x16INTEL, opcode::UMul32x16INTEL);
     }
     Needs::extension("EXT_expect_assume") => {
         "assumeEXT": "void bool" => spirv(opcode::AssumeTrueKHR, "$0");
@@ -262,6 +283,44 @@ fn dot(p: &mut Parser<'_, '_, '_>, call: &Call<'_>) -> Result<Value> {
         .into_iter()
         .reduce(|sum, product| p.b.apply(Op::FAdd, &[sum, product]))
         .unwrap_or(products))
+}
+
+/// The operations are for unsigned and for signed integers. With explicit types, the result has the operand's width.
+fn count_bits(p: &mut Parser<'_, '_, '_>, call: &Call<'_>, ops: [Op; 2]) -> Value {
+    let own = p.b.type_of(call.args[0]).element().unwrap_or(Scalar::U32);
+    let count = p.b.op(ops[usize::from(own.is_signed())], call.ty, call.args);
+    p.b.convert(count, own.signed())
+}
+
+fn integer_dot(p: &mut Parser<'_, '_, '_>, call: &Call<'_>, is_packed: bool) -> Result<Value> {
+    use capability::*;
+    let mut args = call.args.to_vec();
+    let types = [0, 1].map(|index| p.b.type_of(args[index]));
+    let [a, b] = types.map(|ty| ty.element().unwrap_or(Scalar::Bool));
+    if !b.is_int() || types[1].with_element(a) != types[0] || a.bits() != b.bits() || is_packed && a.bits() != 32 {
+        bail!(call.at, "a dot product takes integers of one width and shape");
+    }
+    if b.is_signed() && !a.is_signed() {
+        args.swap(0, 1);
+    }
+    let unsigned = if a.bits() == 64 { Scalar::U64 } else { Scalar::U32 };
+    let ty = Type::scalar(if a.is_signed() || b.is_signed() { unsigned.signed() } else { unsigned });
+    let opcodes = match args.get_mut(2) {
+        Some(sum) => {
+            *sum = p.converted(&Expr::value(p.b.type_of(*sum), *sum, call.at), ty)?;
+            [opcode::UDotAccSat, opcode::SUDotAccSat, opcode::SDotAccSat]
+        }
+        None => [opcode::UDot, opcode::SUDot, opcode::SDot],
+    };
+    p.need(DotProduct);
+    p.need(match (a.bits(), types[0].lanes()) {
+        _ if is_packed => DotProductInput4x8BitPacked,
+        (8, 4) => DotProductInput4x8Bit,
+        _ => DotProductInputAll,
+    });
+    let literals = 1 << args.len();
+    args.extend(is_packed.then(|| p.b.u32(chiaro_spirv_words::packed_vector_format::PackedVectorFormat4x8Bit)));
+    Ok(p.spirv(opcodes[usize::from(a.is_signed()) + usize::from(b.is_signed())], ty, &args, literals))
 }
 
 fn outer_product(p: &mut Parser<'_, '_, '_>, call: &Call<'_>) -> Result<Value> {

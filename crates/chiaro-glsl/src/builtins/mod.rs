@@ -10,7 +10,9 @@ mod memory;
 mod rays;
 mod stage;
 mod subgroup;
+mod tensor;
 mod texture;
+mod vendor_texture;
 
 use chiaro_ir::module::Foreign;
 use chiaro_ir::{Op, Scalar, Signature, Space, Type, Value};
@@ -26,8 +28,16 @@ use crate::word::Qualifier as Q;
 type Overloads = smallvec::SmallVec<[(Needs, Overload); 4]>;
 
 fn overloads(name: &str) -> Overloads {
-    let tables =
-        [math::find, memory::find, stage::find, subgroup::find, subgroup::arithmetic, subgroup::amd, rays::find];
+    let tables = [
+        math::find,
+        memory::find,
+        stage::find,
+        subgroup::find,
+        subgroup::arithmetic,
+        subgroup::amd,
+        rays::find,
+        tensor::find,
+    ];
     tables.into_iter().map(|find| find(name)).find(|found| !found.is_empty()).unwrap_or_else(|| rays::hit_object(name))
 }
 
@@ -54,8 +64,10 @@ impl Parser<'_, '_, '_> {
             self.s.runtime_uses += 1;
             return Ok(Some(Expr::value(self.b.type_of(result), result, name.span)));
         }
-        if args.first().is_some_and(|arg| self.cooperative(arg.0.ty).is_some())
-            && let Some(result) = self.cooperative_function(&text, args, name.span)?
+        let is_carried = args.iter().any(|arg| self.carried(arg.0.ty).is_some());
+        if rival == u32::MAX
+            && (is_carried || text.ends_with("EXT"))
+            && let Some(result) = self.carried_function(name, &text, args)?
         {
             self.s.runtime_uses += 1;
             return Ok(Some(Expr::value(self.b.type_of(result), result, name.span)));
@@ -98,6 +110,26 @@ impl Parser<'_, '_, '_> {
         // A row's own function may know the result's type better than its signature can say.
         let ty = if fit.result == Type::VOID { Type::VOID } else { self.b.type_of(value) };
         Ok(Some(Expr::value(ty, value, name.span)))
+    }
+
+    /// Calls a function of the types that the IR only carries, if that is what the name is.
+    fn carried_function(&mut self, name: Token, text: &str, args: &[(Expr, Expr)]) -> Result<Option<Value>> {
+        if ["coopMatReduce", "coopMatPerElement"].iter().any(|it| text.starts_with(it))
+            || text.starts_with("coopMat") && text.contains("Tensor")
+        {
+            return self.higher_order_function(text, args, name.span);
+        } else if text.starts_with("coopMat") {
+            return self.cooperative_function(text, args, name.span);
+        }
+        match self.small_function(text, args, name.span)? {
+            None if exists(text)
+                && !text.starts_with("coopVec")
+                && args.iter().any(|arg| self.counted(arg.0.ty).is_some()) =>
+            {
+                self.counted_function(name, args).map(Some)
+            }
+            result => Ok(result),
+        }
     }
 
     /// What some families of functions demand that a signature cannot say.

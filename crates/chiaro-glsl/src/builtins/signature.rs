@@ -2,7 +2,7 @@
 //!
 //! A signature is a class, a colon, the result and then the parameters: `f: T T t` takes a float scalar or vector and
 //! a scalar of its kind. A parameter may start with `>` (an output), `&` (the variable itself) or `#` (a constant),
-//! and `...` takes any further arguments.
+//! `?` is any type, and `...` takes any further arguments.
 //!
 //! | Class | Scalars | | Type | Meaning |
 //! |---|---|---|---|---|
@@ -142,7 +142,7 @@ impl Parser<'_, '_, '_> {
             let is_hit_object = name == "hitObject"
                 && matches!(self.b.cx.types.kind(arg.ty), TypeKind::Foreign(_))
                 && self.is_object(arg.ty);
-            let ty = if is_hit_object { arg.ty } else { self.pattern(name, shape, scalar)? };
+            let ty = if is_hit_object || name == "?" { arg.ty } else { self.pattern(name, shape, scalar)? };
             fit.cost += match passing {
                 Passing::Output => self.cost(ty, arg.ty)?,
                 Passing::Reference => (arg.ty == ty).then_some(0)?,

@@ -10,7 +10,7 @@ use super::signature::Lowering::{self, With};
 use super::signature::{op, spirv};
 use crate::profile::{NEVER, Needs};
 use crate::shader::Parser;
-use crate::word::Qualifier as Q;
+use crate::word::{Qualifier as Q, TILE_IMAGES};
 
 const GCN: &str = "SPV_AMD_gcn_shader";
 const PIXEL: &[Stage] = &[Stage::Pixel];
@@ -112,6 +112,12 @@ functions! {
         "rayQueryGetIntersectionObjectToWorldEXT": "mat3x4 &rayQueryEXT #bool" => query!(ObjectToWorld);
         "rayQueryGetIntersectionWorldToObjectEXT": "mat3x4 &rayQueryEXT #bool" => query!(WorldToObject);
     }
+    Needs::extension("NV_mesh_shader").only(&[Stage::Mesh]) => {
+        "writePackedPrimitiveIndices4x8NV": "void uint uint" => spirv(opcode::WritePackedPrimitiveIndices4x8NV, "$0 $1");
+    }
+    Needs::extension("AMD_shader_explicit_vertex_parameter").only(PIXEL) => {
+        "interpolateAtVertexAMD": "x: T &T #uint" => Lowering::Extended("SPV_AMD_shader_explicit_vertex_parameter", [1; 3]);
+    }
     Needs::extension("AMD_gcn_shader") => {
         "cubeFaceIndexAMD": "float vec3" => Lowering::Extended(GCN, [amd_gcn_shader::CubeFaceIndexAMD; 3]);
         "cubeFaceCoordAMD": "vec2 vec3" => Lowering::Extended(GCN, [amd_gcn_shader::CubeFaceCoordAMD; 3]);
@@ -127,6 +133,21 @@ functions! {
     }
     Needs::extension("ARB_sparse_texture2") => {
         "sparseTexelsResidentARB": "bool int" => op(Op::IsResident);
+    }
+    TILE_IMAGES => {
+        "colorAttachmentReadEXT": "vec4 ?" => With(read_attachment), "vec4 ? int" => With(read_attachment);
+        "depthAttachmentReadEXT": "float" => spirv(opcode::DepthAttachmentReadEXT, ""), "float int" => spirv(opcode::DepthAttachmentReadEXT, "$0");
+        "stencilAttachmentReadEXT": "uint" => spirv(opcode::StencilAttachmentReadEXT, ""), "uint int" => spirv(opcode::StencilAttachmentReadEXT, "$0");
+    }
+    Needs::extension("EXT_abort") => {
+        "abortEXT": "void" => spirv(opcode::AbortKHR, ""), "void void ..." => With(|p, call| {
+            let as_number = |&arg| if p.b.type_of(arg).element() == Some(Scalar::Bool) { p.b.convert(arg, Scalar::U32) } else { arg };
+            let args: Vec<Value> = call.args.iter().map(as_number).collect();
+            if !args[0].is_constant() || !args.iter().all(|&arg| p.b.type_of(arg).is_numeric()) {
+                bail!(call.at, "a message is a string, and then numbers");
+            }
+            Ok(p.spirv(opcode::AbortKHR, Type::VOID, &args, 0))
+        });
     }
     Needs::extension("EXT_debug_printf") => {
         "debugPrintfEXT": "void void ..." => With(|p, call| match p.b.cx.constants.bits(call.args[0]) {
@@ -158,6 +179,13 @@ fn on_stream(p: &mut Parser<'_, '_, '_>, call: &Call<'_>, op: Op) -> Result<Valu
     };
     p.need(capability::GeometryStreams);
     Ok(p.b.op_imm(op, Type::VOID, &[], stream as u32))
+}
+
+fn read_attachment(p: &mut Parser<'_, '_, '_>, call: &Call<'_>) -> Result<Value> {
+    let Some(texel) = p.attachment_texel(p.b.type_of(call.args[0])) else {
+        bail!(call.at, "this is not an attachment")
+    };
+    Ok(p.spirv(opcode::ColorAttachmentReadEXT, texel, call.args, 0))
 }
 
 fn report_hit(p: &mut Parser<'_, '_, '_>, call: &Call<'_>) -> Result<Value> {

@@ -68,6 +68,9 @@ impl Parser<'_, '_, '_> {
             _ => (self.operand(handle)?, NONE),
         };
         let mut request = Request { name, ty, texture, sampler, rest: args[1..].iter(), at };
+        if name.ends_with("AMD") || name.ends_with("QCOM") {
+            return self.vendor_texture_function(&mut request, handle);
+        }
         let is_texture = ty.class == HandleClass::ReadOnly && ty.shape <= Shape::TypedBuffer;
         let result = match (name, family(name)) {
             _ if ty.class == HandleClass::ReadWrite => return self.image_function(&mut request, handle.marks),
@@ -97,6 +100,12 @@ impl Parser<'_, '_, '_> {
                     .map(|clamped| self.b.op_imm(Op::TextureLod, Type::F32, &[texture, sampler, coordinate], clamped));
                 self.b.assemble(Type::vector(Scalar::F32, 2), &levels)
             }
+            (_, Some("textureGather"))
+                if args.last().is_some_and(|it| it.0.ty == Type::F32) && !request.is(HandleFlags::COMPARISON) =>
+            {
+                self.require(Needs::extension("AMD_texture_gather_bias_lod"), "a gather with a bias", at)?;
+                self.gather_level(&mut request, handle)?
+            }
             (_, Some("textureGather")) if ty.dimensions() == 2 || ty.shape == Shape::TextureCube => {
                 self.gather(&mut request)?
             }
@@ -122,7 +131,7 @@ impl Parser<'_, '_, '_> {
         if is_present { self.take(request, ty) } else { Ok(NONE) }
     }
 
-    fn take_offset(&mut self, request: &mut Request<'_>) -> Result<Value> {
+    pub(super) fn take_offset(&mut self, request: &mut Request<'_>) -> Result<Value> {
         let offset =
             self.take_if(request.says("Offset"), request, Type::lanes_of(Scalar::I32, request.ty.dimensions()))?;
         if offset == NONE {
@@ -184,6 +193,14 @@ impl Parser<'_, '_, '_> {
         self.delivered(read, output)
     }
 
+    pub(super) fn take_channel(&mut self, request: &mut Request<'_>) -> Result<u32> {
+        let channel = self.take_if(request.rest.len() > 0, request, Type::I32)?;
+        match channel.present().map_or(Some(0), |channel| self.known_integer(channel)) {
+            Some(channel @ 0..=3) => Ok(channel as u32),
+            _ => bail!(request.at, "the component to gather must be a constant from 0 to 3"),
+        }
+    }
+
     fn gather(&mut self, request: &mut Request<'_>) -> Result<Value> {
         self.require(Needs::version(400, 310).or("ARB_texture_gather ARB_gpu_shader5"), request.name, request.at)?;
         let coordinate = self.take(request, Type::lanes_of(Scalar::F32, request.coordinate_lanes()))?;
@@ -196,12 +213,9 @@ impl Parser<'_, '_, '_> {
             [self.take_offset(request)?, NONE, NONE, NONE]
         };
         let (ty, output) = self.take_sparse(request, request.ty.element)?;
-        let channel = self.take_if(reference == NONE && request.rest.len() > 0, request, Type::I32)?;
-        let Some(channel @ 0..=3) = channel.present().map_or(Some(0), |channel| self.known_integer(channel)) else {
-            bail!(request.at, "the component to gather must be a constant from 0 to 3");
-        };
+        let channel = if reference == NONE { self.take_channel(request)? } else { 0 };
         let args = [[request.texture, request.sampler, coordinate, reference], offsets].concat();
-        let read = self.b.op_imm(Op::Gather, ty, &args, channel as u32);
+        let read = self.b.op_imm(Op::Gather, ty, &args, channel);
         self.delivered(read, output)
     }
 

@@ -60,7 +60,7 @@ impl Parser<'_, '_, '_> {
         (params.len() == args.len()).then(|| params.iter().zip(args).map(cost).sum()).flatten()
     }
 
-    fn call_function(&mut self, index: usize, args: &[(Expr, Expr)], at: Span) -> Result<Expr> {
+    pub fn call_function(&mut self, index: usize, args: &[(Expr, Expr)], at: Span) -> Result<Expr> {
         self.s.runtime_uses += 1;
         let (ty, params) = (self.s.prototypes[index].result, self.s.prototypes[index].params.clone());
         if let Some(instruction) = self.s.prototypes[index].instruction.clone() {
@@ -74,7 +74,7 @@ impl Parser<'_, '_, '_> {
                 bail!(written.span, "the parameter lacks the argument's '{}'", lost.keyword());
             }
             operands.push(match (qualifiers & (Q::IN | Q::OUT), written.pointer()) {
-                (_, Some(object)) if self.is_object(ty) => object,
+                (_, Some(object)) if self.is_object(ty) || self.is_uniform_struct(ty) => object,
                 (_, Some(counter)) if ty == ATOMIC_COUNTER && self.s.profile.api == Api::OpenGl => counter,
                 (Q::IN, _) if !self.in_memory(ty) => self.converted(evaluated, ty)?,
                 (Q::OUT, _) => self.b.var(ty),

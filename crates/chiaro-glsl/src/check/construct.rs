@@ -17,7 +17,9 @@ impl Parser<'_, '_, '_> {
         let is_address = |ty| matches!(ty, Type::U64 | ADDRESS_PAIR) || self.referent(ty).is_some();
         let value = match (self.b.cx.types.kind(ty), args) {
             (TypeKind::Array(..) | TypeKind::Struct(_), _) => return self.compose(ty, args, at),
-            (_, [only]) if let Some(matrix) = self.cooperative(ty) => self.construct_cooperative(ty, matrix, only)?,
+            _ if args.iter().map(|arg| arg.ty).chain([ty]).any(|ty| self.carried(ty).is_some()) => {
+                self.construct_carried(ty, args, at)?
+            }
             (TypeKind::Handle(handle), [texture, sampler]) => return self.combine(ty, handle, texture, sampler),
             (_, [only]) if is_address(ty) && is_address(only.ty) && !(ty.is_numeric() && only.ty.is_numeric()) => {
                 self.readdress(only, ty)?
@@ -107,6 +109,10 @@ impl Parser<'_, '_, '_> {
 
     /// A composite from one item for each of its parts.
     pub fn compose(&mut self, mut ty: Type, items: &[Expr], at: Span) -> Result<Expr> {
+        if let Some(parts) = self.carried(ty).filter(|&parts| self.fixed_count(parts) == Some(items.len() as u32)) {
+            let elements = items.iter().map(|item| self.converted(item, parts.element)).collect::<Result<Vec<_>>>()?;
+            return Ok(Expr::value(ty, self.gathered(ty, &elements), at));
+        }
         if let (TypeKind::Array(element, length), Some(first)) = (self.b.cx.types.kind(ty), items.first()) {
             let element = self.sized_like(element, first.ty);
             let length = if length == Length::Runtime { Length::Fixed(items.len() as u32) } else { length };

@@ -32,6 +32,7 @@ impl Parser<'_, '_, '_> {
         match (from.element(), to.element()) {
             _ if from == to => Some(0),
             (Some(source), Some(target)) if from.with_element(target) == to => self.scalar_cost(source, target),
+            (None, _) => self.carried_cost(from, to),
             _ => None,
         }
     }
@@ -44,7 +45,7 @@ impl Parser<'_, '_, '_> {
     pub fn common_type(&self, a: Type, b: Type) -> Option<Type> {
         let common = a.element().zip(b.element()).and_then(|(first, second)| self.common_scalar(first, second));
         let common = common.map_or(a, |scalar| a.with_element(scalar));
-        self.cost(b, common).map(|_| common)
+        self.cost(b, common).map(|_| common).or_else(|| self.carried_cost(a, b).map(|_| b))
     }
 
     /// The operand of an expression that is converted implicitly.
@@ -53,6 +54,9 @@ impl Parser<'_, '_, '_> {
             bail!(expr.span, "cannot convert from '{}' to '{}'", self.describe(expr.ty), self.describe(to));
         }
         let operand = self.operand(expr)?;
+        if !expr.ty.is_numeric() && expr.ty != to {
+            return self.convert_parts(operand, to, expr.span);
+        }
         Ok(to.element().map_or(operand, |scalar| self.b.convert(operand, scalar)))
     }
 

@@ -13,8 +13,8 @@ impl Parser<'_, '_, '_> {
     pub fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr, at: Span) -> Result<Expr> {
         self.b.loc = at.loc();
         let value = match op {
-            _ if self.cooperative(left.ty).or(self.cooperative(right.ty)).is_some() => {
-                self.cooperative_arithmetic(op, left, right)?
+            _ if self.carried(left.ty).or(self.carried(right.ty)).is_some() => {
+                self.carried_arithmetic(op, left, right, at)?
             }
             BinaryOp::Equal | BinaryOp::NotEqual => self.equality(op, left, right)?,
             _ if [left, right].iter().any(|it| self.referent(it.ty).is_some()) => {
@@ -141,14 +141,39 @@ impl Parser<'_, '_, '_> {
         Ok(Some(self.b.op(Op::Bitcast, reference.ty, &[address])))
     }
 
+    /// `++` or `--`
+    fn step(&mut self, operator: TokenKind, operand: &Expr, one: Value, at: Span) -> Result<Expr> {
+        let op = if operator == TokenKind::PlusPlus { BinaryOp::Add } else { BinaryOp::Sub };
+        let new = self.binary(op, operand, &Expr::value(operand.ty, one, at), at)?;
+        self.assign(operand, &new, at)
+    }
+
     /// A prefix operator.
     pub fn unary(&mut self, operator: TokenKind, operand: &Expr, at: Span) -> Result<Expr> {
         let ty = operand.ty;
         let op = match (operator, ty.element()) {
-            (TokenKind::Minus, _) if let Some(matrix) = self.cooperative(ty) => {
-                let (instruction, value) =
-                    (if matrix.scalar.is_float() { FNegate } else { SNegate }, self.operand(operand)?);
-                return Ok(Expr::value(ty, self.spirv(instruction, ty, &[value], 0), at));
+            (_, None) if let Some(parts) = self.carried(ty).filter(|it| it.element.is_numeric()) => {
+                let value = self.operand(operand)?;
+                let result = match operator {
+                    TokenKind::Minus if parts.element != Type::BOOL => {
+                        self.spirv(parts.by_kind([FNegate, SNegate, SNegate]), ty, &[value], 0)
+                    }
+                    TokenKind::PlusPlus | TokenKind::MinusMinus => {
+                        let one = self.b.number(parts.element, 1.0);
+                        return self
+                            .spread(one, parts.extent, at)
+                            .and_then(|one| self.step(operator, operand, one, at));
+                    }
+                    TokenKind::Plus => value,
+                    _ if operator == TokenKind::Tilde && self.counted(ty).is_some() => {
+                        self.map_elements(&[value], &[], at, |this, it| {
+                            this.unary(operator, &Expr::value(parts.element, it[0], at), at)
+                                .and_then(|it| this.operand(&it))
+                        })?
+                    }
+                    _ => bail!(at, "'{}' does not apply to '{}'", operator.spelling(), self.describe(ty)),
+                };
+                return Ok(Expr::value(ty, result, at));
             }
             (TokenKind::Bang, _) if ty == Type::BOOL => Op::Not,
             (TokenKind::Tilde, Some(scalar)) if scalar.is_int() => Op::Not,
@@ -164,14 +189,8 @@ impl Parser<'_, '_, '_> {
                 }
             }
             _ => {
-                let one = Expr::value(ty, self.b.number(ty, 1.0), at);
-                let new = self.binary(
-                    if operator == TokenKind::PlusPlus { BinaryOp::Add } else { BinaryOp::Sub },
-                    operand,
-                    &one,
-                    at,
-                )?;
-                return self.assign(operand, &new, at);
+                let one = self.b.number(ty, 1.0);
+                return self.step(operator, operand, one, at);
             }
         };
         let value = self.operand(operand)?;

@@ -6,7 +6,7 @@ use chiaro_pp::Token;
 use chiaro_source::{Result, Span};
 use smallvec::SmallVec;
 
-use super::{Expr, Form};
+use super::{Expr, Extent, Form, Parts};
 use crate::profile::{NEVER, Needs};
 use crate::shader::Parser;
 use crate::word::Qualifier as Q;
@@ -16,8 +16,8 @@ impl Parser<'_, '_, '_> {
         if let Form::Builtins(block, Some(index)) = whole.form {
             return self.builtin_member(block, index, name);
         }
-        if whole.ty.is_scalar() || whole.ty.is_vector() {
-            return self.swizzle(whole, name);
+        if let Some(parts) = self.parts(whole.ty) {
+            return self.swizzle(whole, parts, name);
         }
         let whole = self.dereferenced(whole)?;
         let members = self.b.cx.types.as_struct(whole.ty).map_or(&[][..], |definition| &definition.members);
@@ -25,6 +25,9 @@ impl Parser<'_, '_, '_> {
             bail!(name.span, "no member named '{}' in '{}'", self.text(name.text), self.describe(whole.ty));
         };
         let (ty, marks) = (self.logical(members[index].ty), whole.marks | self.member_marks(whole.ty, index));
+        if let Form::Heap(place) = whole.form {
+            return self.heap_member(place, Expr { marks, ..whole }, index as u32);
+        }
         let part = match whole.pointer() {
             Some(pointer) => self.b.access_at(pointer, index as u32),
             None => self.operand(&whole).map(|value| self.b.extract(value, index as u32))?,
@@ -39,17 +42,20 @@ impl Parser<'_, '_, '_> {
         Ok(Expr::memory(block, self.b.op(Op::Dereference, block.pointer(Space::Physical), &[address]), expr.span))
     }
 
-    fn swizzle(&mut self, whole: Expr, name: Token) -> Result<Expr> {
+    fn swizzle(&mut self, whole: Expr, parts: Parts, name: Token) -> Result<Expr> {
+        let count = self.fixed_count(parts).unwrap_or(if parts.matrix().is_some() { 0 } else { 4 });
         let within = |letters: &str| {
-            let lane =
-                |letter| letters.find(letter).filter(|&lane| lane < whole.ty.lanes() as usize).map(|lane| lane as u8);
+            let lane = |letter| letters.find(letter).filter(|&lane| lane < count as usize).map(|lane| lane as u8);
             self.text(name.text).chars().map(lane).collect::<Option<SmallVec<[u8; 4]>>>()
         };
         let picked = ["xyzw", "rgba", "stpq"].into_iter().find_map(within).filter(|picked| picked.len() <= 4);
-        let (Some(picked), Some(scalar)) = (picked, whole.ty.element()) else {
+        let Some(picked) = picked else {
             bail!(name.span, "'{}' has no components '{}'", self.describe(whole.ty), self.text(name.text));
         };
-        let ty = Type::lanes_of(scalar, picked.len() as u32);
+        let ty = self.with_parts(
+            parts.element,
+            if picked.len() == 1 { Extent::Scalar } else { Extent::Lanes(picked.len() as u32) },
+        );
         if whole.ty.is_scalar() {
             self.require(
                 Needs::version(420, NEVER).or("ARB_shading_language_420pack"),
@@ -58,16 +64,19 @@ impl Parser<'_, '_, '_> {
             )?;
         }
         let form = match &whole.form {
-            Form::Memory { .. } if ty == whole.ty && ty.is_scalar() => whole.form.clone(),
-            Form::Memory { pointer, lanes: outer } if whole.ty.is_vector() => {
+            Form::Memory { .. } if ty == whole.ty && parts.extent == Extent::Scalar => whole.form.clone(),
+            Form::Memory { pointer, lanes: outer } if parts.extent != Extent::Scalar => {
                 let lanes: SmallVec<[u8; 4]> =
                     picked.iter().map(|&lane| outer.get(usize::from(lane)).copied().unwrap_or(lane)).collect();
                 match lanes[..] {
+                    [only] if !self.b.type_of(*pointer).pointee().is_numeric() => {
+                        Form::Element(*pointer, self.b.u32(only.into()))
+                    }
                     [only] => Expr::memory(ty, lanes::pointer(self.b, *pointer, only), name.span).form,
                     _ => Form::Memory { pointer: *pointer, lanes },
                 }
             }
-            _ => Form::Value(self.operand(&whole).map(|value| lanes::pick(self.b, value, &picked, ty))?),
+            _ => Form::Value(self.operand(&whole).map(|value| self.pick(value, &picked, ty))?),
         };
         Ok(Expr { ty, form, ..whole })
     }
@@ -82,8 +91,13 @@ impl Parser<'_, '_, '_> {
         let position = self.operand(index)?;
         let known = self.known_integer(position);
         let position = self.b.convert(position, if index.ty == Type::I32 { Scalar::I32 } else { Scalar::U32 });
-        if let Some(matrix) = self.cooperative(whole.ty) {
-            return self.cooperative_element(whole, matrix.scalar, position);
+        if let Some(parts) = self.carried(whole.ty).filter(|it| it.extent != Extent::Scalar) {
+            if let Some((known, _)) =
+                known.zip(self.fixed_count(parts)).filter(|&(known, count)| !(0..count.into()).contains(&known))
+            {
+                bail!(index.span, "index {known} is out of bounds for '{}'", self.describe(whole.ty));
+            }
+            return self.carried_element(whole, parts.element, position);
         }
         if let Form::Builtins(block, None) = whole.form {
             return Ok(Expr { form: Form::Builtins(block, Some(position)), ..whole });
@@ -105,6 +119,7 @@ impl Parser<'_, '_, '_> {
         }
         let ty = self.b.cx.types.part(whole.ty, 0);
         let part = match (&whole.form, known) {
+            (&Form::Heap(place), _) => return self.heap_element(place, Expr { ty, ..whole }, position),
             (&Form::Block(blocks, _), _) => {
                 let form = Form::Block(self.b.access(blocks, position), None);
                 return Ok(self.opened(Expr { ty, form, ..whole }));
@@ -174,9 +189,12 @@ impl Parser<'_, '_, '_> {
                 self.s.runtime_uses += 1;
                 self.b.op(Op::BufferLength, Type::U32, &[buffer])
             }
-            _ if self.cooperative(object.ty).is_some() => {
-                let matrix = self.b.cx.constants.undef(object.ty);
-                self.spirv(chiaro_spirv_words::op::CooperativeMatrixLengthKHR, Type::U32, &[matrix], 0)
+            _ if let Some(parts) = self.carried(object.ty).filter(|it| it.extent != Extent::Scalar) => {
+                match parts.extent {
+                    Extent::Matrix(shape) => self.cooperative_length(object.ty, shape),
+                    Extent::Counted(count) => count,
+                    _ => self.b.u32(self.fixed_count(parts).unwrap_or(1)),
+                }
             }
             _ if !self.b.is_reachable() => self.b.u32(1),
             _ => bail!(at, "'{}' has no length", self.describe(object.ty)),

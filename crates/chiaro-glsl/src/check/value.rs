@@ -2,13 +2,13 @@
 //!
 //! An expression's *operand* is its value, or for an array or a struct either a pointer to it or its value.
 
-use chiaro_front::{already_reported, lanes};
+use chiaro_front::{Tokens, already_reported, lanes};
 use chiaro_ir::{Flags, Op, Space, Type, TypeKind, Value};
-use chiaro_pp::Token;
+use chiaro_pp::{Token, TokenKind};
 use chiaro_source::{Result, Span};
 use smallvec::SmallVec;
 
-use crate::interface::BuiltinBlock;
+use crate::interface::{BuiltinBlock, HeapPlace};
 use crate::shader::{Entity, Parser};
 use crate::word::{HIT_OBJECTS, Qualifier as Q, REORDERING};
 
@@ -33,8 +33,14 @@ pub enum Form {
     Block(Value, Option<u32>),
     /// A member of an input or output block that has no name, by the block's pointer.
     Member(Value, u32),
-    /// An element of a cooperative matrix, by the matrix's pointer and an index.
+    /// A structured heap's block: its offset or a variable that holds it, its type, and the member that is meant, if one is.
+    HeapBlock(Value, Type, Option<u32>),
+    /// An array or a struct in a heap.
+    Heap(HeapPlace),
+    /// An element of a carried vector or matrix, by a pointer to the whole and an index.
     Element(Value, Value),
+    /// A function that is an argument, by its prototype.
+    Function(usize),
     /// A texture and a sampler that a constructor has paired.
     Combined(Value, Value),
     /// `gl_in` or one of its kin, and the element that has been chosen.
@@ -71,7 +77,7 @@ impl Parser<'_, '_, '_> {
     /// Whether it is a ray query or a hit object, which is never copied.
     pub fn is_object(&self, ty: Type) -> bool {
         match self.b.cx.types.kind(ty) {
-            TypeKind::Foreign(index) => (index as usize) < HIT_OBJECTS.len() && self.s.profile.enables(REORDERING),
+            TypeKind::Foreign(index) => (index as usize) < HIT_OBJECTS.len() && self.s.profile.ever_enables(REORDERING),
             kind => matches!(kind, TypeKind::RayQuery(_)),
         }
     }
@@ -91,6 +97,11 @@ impl Parser<'_, '_, '_> {
         false
     }
 
+    /// Whether it is one of OpenGL's structs that hold samplers, or an array of them. Those are never copied.
+    pub fn is_uniform_struct(&self, ty: Type) -> bool {
+        self.holds_handles(ty) && self.b.cx.types.as_struct(self.b.cx.types.innermost(ty)).is_some()
+    }
+
     pub fn holds_handles(&self, ty: Type) -> bool {
         !ty.is_numeric() && self.holds(ty, &|ty| self.b.cx.types.as_handle(ty).is_some())
     }
@@ -99,10 +110,19 @@ impl Parser<'_, '_, '_> {
         let variable = match self.lookup(name.text) {
             Some(Entity::Variable(variable)) => variable.clone(),
             Some(Entity::Broken) => return Err(already_reported()),
+            Some(Entity::Functions)
+                if let (TokenKind::Comma | TokenKind::CloseParen, &[only]) =
+                    (self.kind(), &self.s.overloads[&name.text][..]) =>
+            {
+                Expr { form: Form::Function(only), ..Expr::value(Type::VOID, Value::ABSENT, name.span) }
+            }
             Some(_) => bail!(name.span, "'{}' is not a value", self.text(name.text)),
             None => self.builtin_variable(name)?,
         };
         self.s.runtime_uses += u64::from(!variable.marks.contains(Q::CONST | Q::UNIFORM));
+        if let Form::HeapBlock(offset, block, member) = variable.form {
+            return self.open_heap(offset, Expr { ty: block, span: name.span, ..variable }, member);
+        }
         Ok(self.opened(Expr { span: name.span, ..variable }))
     }
 
@@ -135,6 +155,8 @@ impl Parser<'_, '_, '_> {
                 let matrix = self.b.load(matrix);
                 return Ok(self.read_element(matrix, expr.ty, index));
             }
+            &Form::Heap(place) => return self.heap_copy(place, expr),
+            Form::Function(_) => bail!(expr.span, "a function is not a value"),
             Form::Combined(..) => {
                 bail!(expr.span, "a sampler's constructor can only be an argument of a texture function")
             }
@@ -147,7 +169,15 @@ impl Parser<'_, '_, '_> {
         if expr.marks.contains(Q::NON_UNIFORM) && expr.is_integer() && picked.is_empty() {
             whole = self.b.op(Op::NonUniform, expr.ty, &[whole]);
         }
-        Ok(if picked.is_empty() { whole } else { lanes::pick(self.b, whole, picked, expr.ty) })
+        Ok(if picked.is_empty() { whole } else { self.pick(whole, picked, expr.ty) })
+    }
+
+    pub fn pick(&mut self, whole: Value, lanes: &[u8], ty: Type) -> Value {
+        if self.b.type_of(whole).is_numeric() {
+            lanes::pick(self.b, whole, lanes, ty)
+        } else {
+            self.pick_carried(whole, lanes, ty)
+        }
     }
 
     /// Builds an access that must not be merged with another if the variable is volatile or coherent.
@@ -252,6 +282,7 @@ impl Parser<'_, '_, '_> {
         self.marked(target, |this| match picked {
             [] if let Form::Element(_, index) = target.form => this.write_element(pointer, index, operand),
             [] => this.store(pointer, operand),
+            _ if !this.b.type_of(pointer).pointee().is_numeric() => this.store_carried(pointer, picked, operand),
             _ => lanes::store(this.b, pointer, picked, operand),
         });
         Ok(Expr { marks: Q::CONST, ..self.of_operand(target.ty, operand, at) })

@@ -2,9 +2,9 @@
 
 use chiaro_ir::resource::ResourceRole;
 use chiaro_ir::varying::VaryingFlags;
-use chiaro_ir::{Global, GlobalKind, Module, Op, Shape, Space, Type, Types};
+use chiaro_ir::{Builtin, Global, GlobalId, GlobalKind, Module, Op, Shape, Space, Type, Types};
 use chiaro_source::Result;
-use chiaro_spirv_words::decoration::{BuiltIn, Location};
+use chiaro_spirv_words::decoration::{Binding, BuiltIn, Location, PerTaskNV};
 use rustc_hash::FxHashSet;
 
 use crate::Api;
@@ -33,14 +33,25 @@ fn count_leaves(types: &Types, ty: Type, weight: &dyn Fn(Type) -> u32) -> u32 {
 
 impl Shader<'_> {
     pub(super) fn assign_places(&self, module: &mut Module) -> Result<()> {
-        let used = self.used_globals(module)?;
+        let (used, builtins) = self.used_globals(module)?;
+        if self.options.keeps_used {
+            let is_seen = |global: &Global| match global.kind {
+                GlobalKind::Variable(_) => global.ty.space() == Some(Space::Uniform),
+                _ => true,
+            };
+            let globals =
+                (0..).zip(&module.cx.globals).filter(|(index, global)| used[*index as usize] && is_seen(global));
+            module.entries[0].mentioned = globals.map(|(index, _)| GlobalId(index)).collect();
+            module.entries[0].mentioned_builtins = builtins;
+        }
         self.assign_locations(module)?;
         self.assign_uniform_locations(module)?;
         self.assign_bindings(module, &used)
     }
 
-    /// The globals that the entry can reach. Fails if it can reach a function that has no body.
-    fn used_globals(&self, module: &Module) -> Result<Vec<bool>> {
+    /// The globals and system values that the entry can reach. Fails if it can reach a function that has no body.
+    fn used_globals(&self, module: &Module) -> Result<(Vec<bool>, Vec<Builtin>)> {
+        let mut builtins = Vec::new();
         let (mut used, mut seen) = (vec![false; module.cx.globals.len()], vec![false; module.functions.len()]);
         let mut pending = vec![module.functions.len() - 1];
         while let Some(function) = pending.pop().map(|index| &module.functions[index]) {
@@ -51,6 +62,11 @@ impl Shader<'_> {
                     .filter_map(|arg| arg.as_global())
                     .for_each(|global| used[global.0 as usize] = true);
                 let inst = function.inst(value);
+                if matches!(inst.op, Op::SystemValue | Op::SystemState)
+                    && !builtins.contains(&Builtin::from_imm(inst.imm))
+                {
+                    builtins.push(Builtin::from_imm(inst.imm));
+                }
                 if inst.op == Op::Call && !std::mem::replace(&mut seen[inst.imm as usize], true) {
                     if !self.prototypes[inst.imm as usize].is_defined {
                         bail!(
@@ -63,7 +79,8 @@ impl Shader<'_> {
                 }
             }
         }
-        Ok(used)
+        builtins.retain(|&builtin| builtin != Builtin::HelperLane);
+        Ok((used, builtins))
     }
 
     fn assign_locations(&self, module: &mut Module) -> Result<()> {
@@ -75,11 +92,12 @@ impl Shader<'_> {
             let ty = global.ty.pointee();
             let members = types.as_struct(types.innermost(ty)).map_or(&[][..], |it| &it.members);
             let is_placed = varying.location.is_some()
-                || varying.builtin.is_some_and(|builtin| builtin != chiaro_ir::Builtin::Target)
+                || varying.builtin.is_some_and(|builtin| builtin != Builtin::Target)
                 || varying.decorations.iter().chain(&global.decorations).any(|it| it.number == BuiltIn)
                 || !numbers_every_block
                     && members.iter().any(|it| it.decorations.iter().any(|it| it.number == Location));
-            if !is_placed {
+            let is_task = members.iter().any(|it| it.decorations.iter().any(|it| it.number == PerTaskNV));
+            if !is_placed && (!is_task || self.options.auto_locations) {
                 if !self.options.auto_locations {
                     bail!(global.loc, "'{}' needs a location", global.name);
                 }
@@ -109,7 +127,11 @@ impl Shader<'_> {
         for global in open {
             let ty = global.ty.pointee();
             let is_opaque = types.as_handle(types.innermost(ty)).is_some_and(|handle| handle.shape != Shape::Block);
-            let is_plain = global.ty.space() == Some(Space::Uniform);
+            let has_binding = global.decorations.iter().any(|it| it.number == Binding);
+            let (is_plain, is_opaque) = (
+                global.ty.space() == Some(Space::Uniform) && !has_binding,
+                is_opaque || has_binding && global.ty.space() == Some(Space::Uniform),
+            );
             if is_plain && !self.options.auto_locations {
                 bail!(global.loc, "'{}' needs a location", global.name);
             } else if is_plain || is_opaque && self.options.auto_locations {
@@ -134,7 +156,8 @@ impl Shader<'_> {
                 types.as_handle(types.innermost(global.ty.pointee())).is_some_and(|it| it.shape == Shape::Block);
             let set = resource.binding.vulkan_set.unwrap_or(0);
             match resource.binding.vulkan_binding {
-                _ if resource.role != ResourceRole::Descriptor => {}
+                _ if resource.role != ResourceRole::Descriptor
+                    || global.decorations.iter().any(|it| it.number == BuiltIn) => {}
                 Some(first) => taken.extend((0..width(global.ty)).map(|offset| (set, first.saturating_add(offset)))),
                 None if !self.options.auto_bindings
                     && self.options.api == Api::OpenGl

@@ -10,7 +10,7 @@ use chiaro_spirv_words::{capability, decoration as spirv};
 
 use super::assign::locations;
 use super::decoration;
-use super::varying::VARYING_QUALIFIERS;
+use super::varying::{MOST_VIEWS, VARYING_QUALIFIERS};
 use crate::check::{Expr, Form};
 use crate::parse::{Declared, Layout, Qualifiers};
 use crate::profile::Needs;
@@ -27,7 +27,7 @@ fn rules(name: &str) -> Option<Rules> {
 }
 
 /// Whether a matrix's columns are contiguous.
-fn by_columns(layout: &Layout) -> Option<bool> {
+pub(super) fn by_columns(layout: &Layout) -> Option<bool> {
     layout.last(|name| matches!(name, "row_major" | "column_major").then_some(name == "column_major"))
 }
 
@@ -41,9 +41,20 @@ impl Parser<'_, '_, '_> {
         let ty = reference.unwrap_or_else(|| self.b.cx.types.new_struct(StructType::default()));
         let whole = Declared { name: instance.unwrap_or(name), ty: self.array_suffix(ty)?, qualifiers };
         self.expect(TokenKind::Semicolon)?;
+        if storage.intersects(Q::HEAP) {
+            return self.heap_block(whole, instance.is_some(), members);
+        }
         for member in &mut members {
             let allowed = storage | if storage.intersects(Q::IN | Q::OUT) { Q::VARYING } else { Q::MEMORY };
-            self.allow_only(&member.qualifiers, allowed, storage, "this member")?;
+            self.allow_only(
+                &member.qualifiers,
+                allowed,
+                storage | whole.qualifiers.flags & Q::PER_TASK,
+                "this member",
+            )?;
+            if member.qualifiers.flags.contains(Q::PER_VIEW) {
+                member.ty = self.with_length(member.ty, MOST_VIEWS);
+            }
             if self.holds_handles(member.ty) {
                 bail!(member.name.span, "a block cannot hold a sampler or an image");
             }
@@ -61,7 +72,9 @@ impl Parser<'_, '_, '_> {
                 .for_each(|member| _ = member.qualifiers.layout.0.splice(0..0, inherited.clone().cloned()));
             return members.into_iter().try_for_each(|member| self.redeclare_builtin(member));
         }
-        let sized = members.len() - usize::from(storage == Q::BUFFER);
+        let is_open =
+            storage == Q::BUFFER || storage == Q::UNIFORM && self.s.profile.enables("EXT_uniform_buffer_unsized_array");
+        let sized = members.len() - usize::from(is_open);
         for member in &mut members[..sized] {
             if reference.is_some() && self.is_unsized(member.ty) {
                 bail!(member.name.span, "only the last member of a buffer reference can have no length");
@@ -72,6 +85,7 @@ impl Parser<'_, '_, '_> {
         let variable = match storage {
             Q::UNIFORM | Q::BUFFER => self.buffer_block(name, ty, &whole, &members)?,
             Q::SHARED => self.shared_block(name, ty, &whole, &members)?,
+            _ if whole.qualifiers.flags.contains(Q::PER_TASK) => self.task_block(name, ty, &whole, &members)?,
             _ => {
                 let fields = self.varying_members(&whole, &members)?;
                 self.define(
@@ -93,6 +107,13 @@ impl Parser<'_, '_, '_> {
                 self.stored_variable(whole)?
             }
         };
+        if whole.qualifiers.layout.has("buffer_type") {
+            return if instance.is_some() {
+                bail!(whole.name.span, "a buffer type has no instance")
+            } else {
+                self.declare(name, Entity::Type(variable.ty))
+            };
+        }
         if reference.is_some() && instance.is_none() {
             return Ok(());
         }
@@ -110,21 +131,38 @@ impl Parser<'_, '_, '_> {
         Ok(())
     }
 
-    fn define(&mut self, ty: Type, name: Token, parts: StructType) {
+    pub(super) fn define(&mut self, ty: Type, name: Token, parts: StructType) {
         let name = self.text(name.text).to_owned();
         if let Some(definition) = self.b.cx.types.as_struct_mut(ty) {
             *definition = StructType { name, ..parts };
         }
     }
 
+    /// Defines a block that is laid out as a buffer, but is not one.
+    fn define_laid(&mut self, name: Token, ty: Type, whole: &Declared, members: &[Declared]) -> Result<()> {
+        let (layout, defaults) = (&whole.qualifiers.layout, self.s.interface.said(whole.qualifiers.flags & Q::STORAGE));
+        let rules = layout.last(rules).or(defaults.last(rules)).unwrap_or(Rules::Std430);
+        let columns = by_columns(layout).or(by_columns(&defaults)).unwrap_or(true);
+        let mut members = self.buffer_members(members, layout.value("align"), columns, &mut Layouts::new(rules))?;
+        members
+            .iter_mut()
+            .for_each(|member| member.decorations.extend(self.vendor_decorations(whole.qualifiers.flags)));
+        self.define(ty, name, StructType { members, is_block: true, layout: Some(rules), ..StructType::default() });
+        Ok(())
+    }
+
+    /// What one of NVIDIA's task shaders hands to its mesh shaders.
+    fn task_block(&mut self, name: Token, ty: Type, whole: &Declared, members: &[Declared]) -> Result<Expr> {
+        self.define_laid(name, ty, whole, members)?;
+        let mut whole = whole.clone();
+        whole.qualifiers.layout.0.retain(|item| item.0 == "location");
+        self.stored_variable(whole)
+    }
+
     /// All of a shader's shared blocks start at one address.
     fn shared_block(&mut self, name: Token, ty: Type, whole: &Declared, members: &[Declared]) -> Result<Expr> {
         self.require(Needs::extension("EXT_shared_memory_block"), "a shared block", name.span)?;
-        let (layout, defaults) = (&whole.qualifiers.layout, self.s.interface.said(Q::SHARED));
-        let rules = layout.last(rules).or(defaults.last(rules)).unwrap_or(Rules::Std430);
-        let columns = by_columns(layout).or(by_columns(&defaults)).unwrap_or(true);
-        let members = self.buffer_members(members, layout.value("align"), columns, &mut Layouts::new(rules))?;
-        self.define(ty, name, StructType { members, is_block: true, layout: Some(rules), ..StructType::default() });
+        self.define_laid(name, ty, whole, members)?;
         self.need(capability::WorkgroupMemoryExplicitLayoutKHR);
         for (bits, needed) in [
             (8, capability::WorkgroupMemoryExplicitLayout8BitAccessKHR),
@@ -167,7 +205,13 @@ impl Parser<'_, '_, '_> {
         self.s.interface.members.get(&block).map_or(Q::empty(), |members| members[index])
     }
 
-    fn buffer_block(&mut self, name: Token, ty: Type, whole: &Declared, members: &[Declared]) -> Result<Expr> {
+    pub(super) fn buffer_block(
+        &mut self,
+        name: Token,
+        ty: Type,
+        whole: &Declared,
+        members: &[Declared],
+    ) -> Result<Expr> {
         let (flags, layout) = (whole.qualifiers.flags, &whole.qualifiers.layout);
         let storage = flags & Q::STORAGE;
         self.allow_only(&whole.qualifiers, storage | Q::MEMORY, storage, "this block")?;
@@ -209,6 +253,15 @@ impl Parser<'_, '_, '_> {
             _ => HandleClass::ReadWrite,
         };
         let handle = self.b.cx.types.handle(HandleType::new(class, Shape::Block, ty));
+        if layout.has("buffer_type") {
+            self.require(super::heap::STRUCTURED, "buffer_type", name.span)?;
+            self.s
+                .interface
+                .heaps
+                .buffers
+                .insert(handle, (Resource { layout: Some(rules), ..Resource::default() }, flags));
+            return Ok(Expr::value(handle, chiaro_ir::Value::ABSENT, name.span));
+        }
         let mut descriptor = Declared { ty: self.with_innermost(whole.ty, handle), ..whole.clone() };
         descriptor.qualifiers.flags |= members.iter().map(|member| member.qualifiers.flags & Q::VISIBLE).collect();
         let (handles, global) =
@@ -235,7 +288,7 @@ impl Parser<'_, '_, '_> {
         for member in members {
             let (layout, at) = (&member.qualifiers.layout, member.name.span);
             let columns = by_columns(layout).unwrap_or(columns);
-            let ty = if columns { member.ty } else { self.by_rows(member.ty) };
+            let ty = if columns { member.ty } else { self.struct_copy(member.ty, false) };
             let own = layouts.of(&self.b.cx.types, ty, columns);
             let (offset, align) = (layout.value("offset"), layout.value("align").or(align).unwrap_or(1));
             let unit = ty.element().filter(|_| ty.is_vector()).map_or(own.align, |scalar| scalar.bytes());
@@ -253,27 +306,26 @@ impl Parser<'_, '_, '_> {
     }
 
     /// The same arrays around another type.
-    fn with_innermost(&mut self, ty: Type, inner: Type) -> Type {
+    pub(super) fn with_innermost(&mut self, ty: Type, inner: Type) -> Type {
         let TypeKind::Array(element, length) = self.b.cx.types.kind(ty) else { return inner };
         let element = self.with_innermost(element, inner);
         self.b.cx.types.intern(TypeKind::Array(element, length))
     }
 
-    /// A type whose structs' matrices all have contiguous rows.
-    fn by_rows(&mut self, ty: Type) -> Type {
+    /// A type whose structs' members are all invariant, or else whose structs' matrices all have contiguous rows.
+    pub(super) fn struct_copy(&mut self, ty: Type, is_invariant: bool) -> Type {
         let inner = self.b.cx.types.innermost(ty);
-        let Some(mut definition) =
-            self.b.cx.types.as_struct(inner).filter(|_| self.holds(inner, &Type::is_matrix)).cloned()
-        else {
-            return ty;
-        };
-        let known = self.s.interface.logical.iter().find(|it| *it.1 == inner).map(|it| *it.0);
-        let copy = known.unwrap_or_else(|| {
+        let is_changed = |_: &_| is_invariant || self.holds(inner, &Type::is_matrix);
+        let Some(mut definition) = self.b.cx.types.as_struct(inner).filter(is_changed).cloned() else { return ty };
+        let copy = self.s.interface.copies.get(&(inner, is_invariant)).copied().unwrap_or_else(|| {
             for member in &mut definition.members {
-                (member.ty, member.row_major) = (self.by_rows(member.ty), false);
+                member.ty = self.struct_copy(member.ty, is_invariant);
+                member.row_major &= is_invariant;
+                member.decorations.extend(is_invariant.then(|| decoration(spirv::Invariant, &[])));
             }
             self.b.cx.types.new_struct(definition)
         });
+        self.s.interface.copies.insert((inner, is_invariant), copy);
         self.s.interface.logical.insert(copy, inner);
         self.with_innermost(ty, copy)
     }
@@ -299,6 +351,7 @@ impl Parser<'_, '_, '_> {
             }
             let own = VARYING_QUALIFIERS.iter().filter(|row| (flags - Q::PER_VERTEX).contains(row.0));
             let mut decorations: Vec<_> = own.map(|row| decoration(row.2, &[])).collect();
+            decorations.extend(self.vendor_decorations(flags));
             if flags.contains(Q::SAMPLE) {
                 self.need(capability::SampleRateShading);
             }
@@ -321,7 +374,8 @@ impl Parser<'_, '_, '_> {
                 offset = offset.map(|_| at.saturating_add(size.size));
             }
             decorations.extend(member.qualifiers.decorations.iter().cloned());
-            fields.push(Member { decorations, ..self.member(member) });
+            let ty = if flags.contains(Q::INVARIANT) { self.struct_copy(member.ty, true) } else { member.ty };
+            fields.push(Member { ty, decorations, ..self.member(member) });
         }
         Ok(fields)
     }

@@ -152,6 +152,17 @@ fn vendor_variable(name: &str) -> Option<Row> {
     let input =
         |ty, number, stages, extension| (ty, Source::Spirv(number, None), stages, "", Needs::extension(extension));
     let output = |ty, number, extension| (ty, Source::Spirv(number, None), "", "vge", Needs::extension(extension));
+    const MESH: &str = "NV_mesh_shader";
+    let mesh_output = |ty, number, stages| (ty, Source::Spirv(number, None), "", stages, Needs::extension(MESH));
+    let per_view = |ty, number| {
+        (
+            ty,
+            Source::Spirv(number, Some(can::PerViewAttributesNV)),
+            "",
+            "vge",
+            Needs::extension("NVX_multiview_per_view_attributes"),
+        )
+    };
     let core = |number| input("uint", number, EVERY, "ARM_shader_core_builtins");
     let multiprocessor = |number| input("uint", number, EVERY, "NV_shader_sm_builtins");
     Some(match name {
@@ -173,6 +184,33 @@ fn vendor_variable(name: &str) -> Option<Row> {
         "HitKindFrontFacingMicroTriangleNV" => input("uint", HitKindFrontFacingMicroTriangleNV, EVERY, MICROMAP),
         "HitKindBackFacingMicroTriangleNV" => input("uint", HitKindBackFacingMicroTriangleNV, EVERY, MICROMAP),
         "FragFullyCoveredNV" => input("bool", FullyCoveredEXT, "f", "NV_conservative_raster_underestimation"),
+        "TileOffsetQCOM" => input("uvec2", TileOffsetQCOM, "fk", "QCOM_tile_shading"),
+        "TileDimensionQCOM" => input("uvec3", TileDimensionQCOM, "fk", "QCOM_tile_shading"),
+        "TileApronSizeQCOM" => input("uvec2", TileApronSizeQCOM, "fk", "QCOM_tile_shading"),
+        "FragmentSizeNV" => input("ivec2", FragSizeEXT, "f", "NV_shading_rate_image"),
+        "InvocationsPerPixelNV" => input("int", FragInvocationCountEXT, "f", "NV_shading_rate_image"),
+        _ if let Some(entry) = Kind::BuiltIn
+            .table()
+            .by_name(name.as_bytes())
+            .filter(|_| name.starts_with("BaryCoord") && name.ends_with("AMD")) =>
+        {
+            input(
+                if name.contains("Pull") { "vec3" } else { "vec2" },
+                entry.value(),
+                "f",
+                "AMD_shader_explicit_vertex_parameter",
+            )
+        }
+        "MeshViewCountNV" => input("uint", MeshViewCountNV, "mt", MESH),
+        "MeshViewIndicesNV" => input("uint[4]", MeshViewIndicesNV, "mt", MESH),
+        "TaskCountNV" => mesh_output("uint", TaskCountNV, "t"),
+        "PrimitiveCountNV" => mesh_output("uint", PrimitiveCountNV, "m"),
+        "PrimitiveIndicesNV" => mesh_output("uint[]", PrimitiveIndicesNV, "m"),
+        "ClipDistancePerViewNV" => mesh_output("float[]", ClipDistancePerViewNV, ""),
+        "CullDistancePerViewNV" => mesh_output("float[]", CullDistancePerViewNV, ""),
+        "LayerPerViewNV" => mesh_output("int", LayerPerViewNV, ""),
+        "PositionPerViewNV" => per_view("vec4[]", PositionPerViewNV),
+        "ViewportMaskPerViewNV" => per_view("int[]", ViewportMaskPerViewNV),
         "CoreCountARM" => core(CoreCountARM),
         "CoreIDARM" => core(CoreIDARM),
         "CoreMaxIDARM" => core(CoreMaxIDARM),
@@ -245,7 +283,8 @@ impl Parser<'_, '_, '_> {
             return Ok(known(self, value));
         };
         let is_indices = matches!(source, Source::Varying(B::PrimitiveIndices));
-        let is_output = self.stage_is_among(outputs) && (is_indices || self.s.profile.stage != Stage::Mesh);
+        let is_output = self.stage_is_among(outputs)
+            && (outputs == "m" && text != "CullPrimitiveEXT" || self.s.profile.stage != Stage::Mesh);
         if !is_output && !self.stage_is_among(inputs) {
             bail!(at, "'gl_{text}' cannot be used in this stage");
         }
@@ -257,9 +296,16 @@ impl Parser<'_, '_, '_> {
     /// `gl_in[index].name`
     pub fn builtin_member(&mut self, block: BuiltinBlock, index: Value, name: Token) -> Result<Expr> {
         let members: &[&str] = match block.contains(Q::PER_PRIMITIVE) {
-            true => {
-                &["gl_PrimitiveID", "gl_Layer", "gl_ViewportIndex", "gl_CullPrimitiveEXT", "gl_PrimitiveShadingRateEXT"]
-            }
+            true => &[
+                "gl_PrimitiveID",
+                "gl_Layer",
+                "gl_ViewportIndex",
+                "gl_CullPrimitiveEXT",
+                "gl_PrimitiveShadingRateEXT",
+                "gl_ViewportMask",
+                "gl_LayerPerViewNV",
+                "gl_ViewportMaskPerViewNV",
+            ],
             false => &[
                 "gl_Position",
                 "gl_PointSize",
@@ -268,6 +314,10 @@ impl Parser<'_, '_, '_> {
                 "gl_ViewportMask",
                 "gl_SecondaryPositionNV",
                 "gl_SecondaryViewportMaskNV",
+                "gl_PositionPerViewNV",
+                "gl_ClipDistancePerViewNV",
+                "gl_CullDistancePerViewNV",
+                "gl_ViewportMaskPerViewNV",
             ],
         };
         if !members.contains(&self.text(name.text)) {
@@ -298,6 +348,18 @@ impl Parser<'_, '_, '_> {
             let length =
                 length.trim_end_matches(']').parse().map_or(chiaro_ir::Length::Runtime, chiaro_ir::Length::Fixed);
             declared.ty = self.b.cx.types.intern(chiaro_ir::TypeKind::Array(element, length));
+        }
+        let text = self.text(name.text);
+        if self.s.profile.stage == Stage::Mesh && text.ends_with("PerViewNV") {
+            let one = if text == "gl_PositionPerViewNV" {
+                element
+            } else {
+                self.with_length(declared.ty, if text.contains("Distance") { 4 } else { 1 })
+            };
+            (declared.ty, declared.qualifiers.flags) =
+                (self.b.cx.types.array(one, super::varying::MOST_VIEWS), Q::PER_VIEW);
+        } else if text == "gl_PrimitiveIndicesNV" {
+            declared.ty = self.index_count(name.span).map(|count| self.with_length(declared.ty, count))?;
         }
         if let Some(redeclared) = self.s.interface.redeclared.get(&key).cloned() {
             declared = Declared { name, ty: self.sized_like(declared.ty, redeclared.ty), ..redeclared };
@@ -331,6 +393,9 @@ impl Parser<'_, '_, '_> {
                     && !self.s.profile.enables("KHR_shader_subgroup_*");
                 let needed = if is_old_ballot { Some(capability::SubgroupBallotKHR) } else { needed };
                 needed.or(listed).into_iter().for_each(|capability| self.need(capability));
+                if (spirv::BaryCoordNoPerspAMD..=spirv::BaryCoordPullModelAMD).contains(&number) {
+                    self.need_extension("SPV_AMD_shader_explicit_vertex_parameter");
+                }
                 varying.decorations.push(decoration(BuiltIn, &[number]));
             }
         }
@@ -383,7 +448,11 @@ impl Parser<'_, '_, '_> {
         self.s.interface.origin_upper_left |= layout.has("origin_upper_left");
         let is_indices = self.text(name.text).ends_with("IndicesEXT");
         let ty = if is_indices { self.b.cx.types.innermost(declared.ty) } else { declared.ty };
+        let is_passed = layout.has("passthrough");
         self.s.interface.redeclared.insert(key, Declared { ty, ..declared });
+        if is_passed {
+            self.builtin(name, Q::IN, false)?;
+        }
         Ok(())
     }
 }

@@ -31,6 +31,9 @@ pub const MICROMAPS: &str = "gl_EnableOpacityMicromapEXT";
 const DERIVATIVE_GROUPS: [u32; 2] = [mode::DerivativeGroupQuadsKHR, mode::DerivativeGroupLinearKHR];
 const GROUPED: &[Stage] = &[Stage::Compute, Stage::Mesh, Stage::Amplification];
 const AXES: [&str; 3] = ["local_size_x", "local_size_y", "local_size_z"];
+const TILE_RATES: [&str; 3] = ["shading_rate_xqcom", "shading_rate_yqcom", "shading_rate_zqcom"];
+const BLEND_EQUATIONS: &str = "multiply screen overlay darken lighten colordodge colorburn hardlight softlight difference \
+    exclusion hsl_hue hsl_saturation hsl_color hsl_luminosity all_equations";
 const MOST_PATCH_VERTICES: u32 = 32;
 
 pub fn stage_layout(name: &str) -> Option<StageLayout> {
@@ -69,6 +72,18 @@ pub fn stage_layout(name: &str) -> Option<StageLayout> {
         "stencil_ref_unchanged_back_amd" => pixel(mode::StencilRefUnchangedBackAMD),
         "stencil_ref_greater_back_amd" => pixel(mode::StencilRefGreaterBackAMD),
         "stencil_ref_less_back_amd" => pixel(mode::StencilRefLessBackAMD),
+        "non_coherent_color_attachment_readext" => pixel(mode::NonCoherentColorAttachmentReadEXT),
+        "non_coherent_depth_attachment_readext" => pixel(mode::NonCoherentDepthAttachmentReadEXT),
+        "non_coherent_stencil_attachment_readext" => pixel(mode::NonCoherentStencilAttachmentReadEXT),
+        // SPIR-V has no need of these.
+        _ if name
+            .strip_prefix("blend_support_")
+            .is_some_and(|it| BLEND_EQUATIONS.split(' ').any(|known| known == it)) =>
+        {
+            row(false, Q::OUT, &[Pixel])
+        }
+        "non_coherent_attachment_readqcom" => pixel(mode::NonCoherentTileAttachmentReadQCOM),
+        _ if TILE_RATES.contains(&name) => row(true, Q::IN, &[Compute]),
         "num_views" => row(true, Q::IN, &[Vertex]),
         "quad_derivatives" => pixel(mode::QuadDerivativesKHR),
         "full_quads" => pixel(mode::RequireFullQuadsKHR),
@@ -105,8 +120,17 @@ impl Parser<'_, '_, '_> {
         let earlier = self.s.interface.said(storage);
         for (name, value, at) in &qualifiers.layout.0 {
             let Some(row) = stage_layout(name) else {
-                let inherited =
-                    ["std140", "std430", "scalar", "row_major", "column_major", "stream", "xfb_buffer", "xfb_stride"];
+                let inherited = [
+                    "std140",
+                    "std430",
+                    "scalar",
+                    "row_major",
+                    "column_major",
+                    "stream",
+                    "xfb_buffer",
+                    "xfb_stride",
+                    "descriptor_heap",
+                ];
                 if !inherited.contains(&name.as_str()) {
                     bail!(*at, "'{name}' needs a variable or a block");
                 }
@@ -215,7 +239,7 @@ impl Parser<'_, '_, '_> {
     pub fn arrayed_length(&mut self, flags: Q, at: Span) -> Result<Option<u32>> {
         let is_output = flags.contains(Q::OUT);
         let name = match (self.s.profile.stage, is_output) {
-            _ if flags.contains(Q::PATCH) => return Ok(None),
+            _ if flags.intersects(Q::PATCH | Q::PER_TASK) => return Ok(None),
             (Stage::Pixel, false) if flags.contains(Q::PER_VERTEX) => return Ok(Some(3)),
             (Stage::Hull | Stage::Domain, false) => return Ok(Some(MOST_PATCH_VERTICES)),
             (Stage::Geometry, false) => "an input primitive",
@@ -230,6 +254,12 @@ impl Parser<'_, '_, '_> {
             Some(length) => Ok(Some(length.max(1))),
             None => bail!(at, "this array's length comes from a layout with {name}, and there is none"),
         }
+    }
+
+    /// The length of `gl_PrimitiveIndicesNV`.
+    pub fn index_count(&mut self, at: Span) -> Result<u32> {
+        let primitives = self.block_length(Q::OUT | Q::PER_PRIMITIVE, at)?;
+        Ok(primitives.saturating_mul(self.said_anywhere(Q::OUT).last(primitive).map_or(1, |it| it.1)))
     }
 
     /// `gl_WorkGroupSize`
@@ -277,6 +307,15 @@ impl Parser<'_, '_, '_> {
         if self.s.interface.capabilities.contains(&capability::Groups) {
             self.need_extension("SPV_AMD_shader_ballot");
         }
+        if self.s.profile.enables("NV_mesh_shader") {
+            self.need_extension("SPV_NV_mesh_shader");
+        }
+        if self.s.profile.enables("QCOM_tile_shading") {
+            let inputs = self.s.interface.said(Q::IN);
+            if TILE_RATES.iter().any(|name| inputs.has(name)) {
+                self.add_mode(mode::TileShadingRateQCOM, &TILE_RATES.map(|name| inputs.value(name).unwrap_or(1)));
+            }
+        }
         let ids = self.workgroup_size().to_vec();
         if !ids.iter().all(|size| size.is_constant()) {
             self.s.interface.modes.push(ForeignDecoration {
@@ -305,8 +344,7 @@ impl Shader<'_> {
             stage: self.profile.stage,
             function: module.add_function(start),
             interface: std::mem::take(&mut self.interface.globals),
-            workgroup_size: GROUPED
-                .contains(&self.profile.stage)
+            workgroup_size: (GROUPED.contains(&self.profile.stage) && !TILE_RATES.iter().any(|name| inputs.has(name)))
                 .then(|| AXES.map(|axis| inputs.value(axis).unwrap_or(1))),
             modes: std::mem::take(&mut self.interface.modes),
             loc,
@@ -317,6 +355,16 @@ impl Shader<'_> {
             EntryFlags::EARLY_DEPTH_STENCIL,
             inputs.has("early_fragment_tests") || inputs.has("post_depth_coverage"),
         );
+        let mut outputs = outputs;
+        if let Some(shape) = inputs
+            .0
+            .iter()
+            .rev()
+            .find(|it| primitive(&it.0).is_some())
+            .filter(|_| !self.interface.passed_through.is_empty())
+        {
+            outputs.0.extend([shape.clone(), ("max_vertices".into(), primitive(&shape.0).map(|it| it.1), shape.2)]);
+        }
         if describe_primitives(&mut entry, &inputs, &outputs).is_none() {
             bail!(loc, "this stage needs layouts that give its primitives and how many vertices it outputs");
         }
@@ -325,6 +373,7 @@ impl Shader<'_> {
         module.extensions = std::mem::take(&mut self.interface.extensions);
         refuse_recursion(module)?;
         self.assign_places(module)?;
+        module.entries[0].mentioned.append(&mut self.interface.passed_through);
         self.assign_feedback_strides(module)?;
         // Nothing calls those that were only declared.
         for function in module.functions.iter_mut().filter(|function| function.insts.is_empty()) {

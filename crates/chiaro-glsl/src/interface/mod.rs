@@ -5,9 +5,11 @@ mod block;
 mod builtin;
 mod entry;
 mod feedback;
+mod heap;
 mod length;
 mod overlap;
 mod resource;
+mod tile;
 mod varying;
 
 use chiaro_ir::layout::{Layouts, Rules};
@@ -18,6 +20,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::builtin::BuiltinBlock;
 pub use self::entry::{MICROMAPS, stage_layout};
+pub use self::heap::HeapPlace;
 pub use self::resource::image_format;
 use crate::check::Expr;
 use crate::parse::{Declared, Layout};
@@ -31,6 +34,8 @@ pub struct Interface {
     defaults: Vec<(Qualifier, Layout)>,
     pub modes: Vec<ForeignDecoration>,
     origin_upper_left: bool,
+    /// The inputs that a geometry shader hands on untouched.
+    passed_through: Vec<GlobalId>,
     capabilities: Vec<u32>,
     extensions: Vec<String>,
     /// The built-in variables in use, and those that the source redeclares, by name and by whether they are outputs.
@@ -38,8 +43,13 @@ pub struct Interface {
     redeclared: FxHashMap<(Symbol, bool), Declared>,
     /// The qualifiers of each member of each block.
     members: FxHashMap<Type, Vec<Qualifier>>,
-    /// The declared type of each struct that has been copied to take another matrix order.
+    /// The declared type of each struct that has been copied.
     logical: FxHashMap<Type, Type>,
+    /// The copy of each struct whose matrices have contiguous rows (false), or whose members are invariant (true).
+    copies: FxHashMap<(Type, bool), Type>,
+    pub heaps: heap::Heaps,
+    /// The value of each constant that is a small float.
+    pub small_constants: FxHashMap<Value, f64>,
     /// The next free offset at each binding of atomic counters.
     counter_offsets: FxHashMap<u32, u32>,
     /// The bytes between the blocks of each buffer reference.
@@ -69,12 +79,16 @@ impl Default for Interface {
             defaults: Vec::new(),
             modes: Vec::new(),
             origin_upper_left: false,
+            passed_through: Vec::new(),
             capabilities: Vec::new(),
             extensions: Vec::new(),
             builtins: FxHashMap::default(),
             redeclared: FxHashMap::default(),
             members: FxHashMap::default(),
             logical: FxHashMap::default(),
+            copies: FxHashMap::default(),
+            heaps: heap::Heaps::default(),
+            small_constants: FxHashMap::default(),
             counter_offsets: FxHashMap::default(),
             strides: FxHashMap::default(),
             passed: Vec::new(),

@@ -17,6 +17,7 @@ pub struct Claim {
     components: Range<u32>,
     /// Whether it is an output, and its blend index. Only claims that agree on these can meet.
     side: (bool, u32),
+    is_tile_image: bool,
     /// What those that share a location must agree on: whether it is a float, its width, and its interpolation.
     kind: (Option<(bool, u32)>, Q),
 }
@@ -36,7 +37,8 @@ impl Parser<'_, '_, '_> {
         let claim = Claim {
             locations: first..first.saturating_add(locations(&self.b.cx.types, ty)),
             components: start..start + width.min(4),
-            side: (flags.contains(Q::OUT), layout.value("index").unwrap_or(0)),
+            is_tile_image: flags.contains(Q::TILE_IMAGE),
+            side: (flags.intersects(Q::OUT | Q::TILE_IMAGE), layout.value("index").unwrap_or(0)),
             kind: (
                 inner.element().map(|scalar| (scalar.is_float(), scalar.bits())),
                 flags & (Q::FLAT | Q::NO_PERSPECTIVE | Q::CENTROID | Q::SAMPLE | Q::PATCH),
@@ -46,7 +48,7 @@ impl Parser<'_, '_, '_> {
         let meet = |a: &Range<u32>, b: &Range<u32>| a.start < b.end && b.start < a.end;
         let is_neighbour = |other: &&Claim| other.side == claim.side && meet(&other.locations, &claim.locations);
         for other in self.s.interface.claims.iter().filter(is_neighbour).filter(|_| !may_alias) {
-            if meet(&other.components, &claim.components) {
+            if meet(&other.components, &claim.components) && other.is_tile_image == claim.is_tile_image {
                 bail!(at, "location {first} is already in use");
             } else if other.kind != claim.kind {
                 bail!(at, "what shares location {first} must have one basic type and one interpolation");

@@ -1,6 +1,6 @@
 //! Descriptors: samplers, images and buffers.
 
-use chiaro_ir::module::STORAGE_CLASS;
+use chiaro_ir::module::{ForeignDecoration, STORAGE_CLASS};
 use chiaro_ir::resource::ResourceRole;
 use chiaro_ir::{Binding, GlobalKind, HandleClass, Length, Resource, Scalar, Shape, Space, Type, TypeKind, Value};
 use chiaro_source::{Result, Symbol};
@@ -10,6 +10,7 @@ use super::decoration;
 use crate::Api;
 use crate::check::Expr;
 use crate::parse::Declared;
+use crate::profile::Needs;
 use crate::shader::Parser;
 use crate::word::{ATOMIC_COUNTER, Qualifier as Q};
 
@@ -31,21 +32,30 @@ fn format_scalar(name: &str) -> Scalar {
     }
 }
 
+fn access_decorations(flags: Q) -> impl Iterator<Item = ForeignDecoration> {
+    let marks = [(Q::READ_ONLY, spirv::NonWritable), (Q::WRITE_ONLY, spirv::NonReadable)];
+    marks.into_iter().filter(move |it| flags.contains(it.0)).map(|it| decoration(it.1, &[]))
+}
+
 impl Parser<'_, '_, '_> {
     /// OpenGL's uniforms outside blocks, its atomic counters, and descriptors of a `spirv_type`.
     fn default_block_uniform(&mut self, mut declared: Declared) -> Result<Expr> {
         let (layout, at) = (declared.qualifiers.layout.clone(), declared.name.span);
         let is_foreign = matches!(self.b.cx.types.kind(self.b.cx.types.innermost(declared.ty)), TypeKind::Foreign(_));
-        if self.holds_handles(declared.ty) {
-            bail!(at, "a struct that holds a sampler or an image is not supported");
-        }
+
         if self.s.profile.api != Api::OpenGl && !is_foreign {
             bail!(at, "a uniform outside a block must be a sampler, an image or another opaque type");
         }
-        self.allow_only(&declared.qualifiers, Q::UNIFORM, Q::UNIFORM, "this uniform")?;
+        self.allow_only(
+            &declared.qualifiers,
+            if is_foreign { Q::UNIFORM | Q::MEMORY } else { Q::UNIFORM },
+            Q::UNIFORM,
+            "this uniform",
+        )?;
         declared.ty = self.sized_by_use(&declared)?;
         let is_counter = self.b.cx.types.innermost(declared.ty) == ATOMIC_COUNTER;
         let class = if is_counter { storage_class::AtomicCounter } else { storage_class::UniformConstant };
+        let holds_handles = self.holds_handles(declared.ty);
         let notes = &mut declared.qualifiers.decorations;
         notes.push(decoration(STORAGE_CLASS, &[class]));
         notes.extend(layout.value("location").map(|location| decoration(spirv::Location, &[location])));
@@ -60,8 +70,12 @@ impl Parser<'_, '_, '_> {
             );
             self.need(capability::AtomicStorage);
         } else if is_foreign {
-            let Some(binding) = layout.value("binding") else { bail!(at, "a uniform of this type needs a binding") };
+            let binding = layout.value("binding").unwrap_or(0);
+            notes.extend(access_decorations(declared.qualifiers.flags));
             let place = [(spirv::DescriptorSet, layout.value("set").unwrap_or(0)), (spirv::Binding, binding)];
+            notes.extend(place.map(|it| decoration(it.0, &[it.1])));
+        } else if holds_handles {
+            let place = [(spirv::DescriptorSet, 0), (spirv::Binding, layout.value("binding").unwrap_or(0))];
             notes.extend(place.map(|it| decoration(it.0, &[it.1])));
         } else if self.s.options.auto_bindings || self.s.options.auto_locations {
             notes.push(decoration(spirv::DescriptorSet, &[0]));
@@ -105,25 +119,45 @@ impl Parser<'_, '_, '_> {
         {
             bail!(at, "a subpass input, and nothing else, needs an input_attachment_index");
         }
+        if handle.shape == Shape::SubpassInput && self.s.profile.enables("EXT_shader_tile_image") {
+            bail!(at, "a shader cannot have both subpass inputs and tile images");
+        }
         let resource = Resource { image_format: is_image.then(|| format.map_or(0, |it| it.0)), ..Resource::default() };
         let (ty, pointer) = self.descriptor(declared.clone(), resource)?;
-        let marks = [(Q::READ_ONLY, spirv::NonWritable), (Q::WRITE_ONLY, spirv::NonReadable)];
-        let marks = marks.into_iter().filter(|it| flags.contains(it.0)).map(|it| decoration(it.1, &[]));
+        let mut marks: Vec<_> = access_decorations(flags).collect();
+        if layout.has("tile_attachmentqcom") {
+            self.require(Needs::extension("QCOM_tile_shading"), "tile_attachmentQCOM", at)?;
+            self.need(capability::TileShadingQCOM);
+            marks.push(decoration(STORAGE_CLASS, &[storage_class::TileAttachmentQCOM]));
+        }
         let location = layout.value("location").filter(|_| self.s.profile.api == Api::OpenGl);
         let location = location.map(|location| decoration(spirv::Location, &[location]));
-        self.b.cx.globals[pointer.index()].decorations.extend(marks.chain(location));
+        self.b.cx.globals[pointer.index()].decorations.extend(marks.into_iter().chain(location));
         Ok(Expr { marks: flags, ..Expr::memory(ty, pointer, at) })
     }
 
     /// Declares a handle or an array of them. Gives its type, with its length settled, and its global.
     pub(super) fn descriptor(&mut self, mut declared: Declared, resource: Resource) -> Result<(Type, Value)> {
-        if self.is_unsized(declared.ty) && self.s.profile.is_es && !self.s.profile.enables("EXT_nonuniform_qualifier") {
+        let handle = self.b.cx.types.as_handle(self.b.cx.types.innermost(declared.ty));
+        let is_in_heap = handle.map_or(Ok(false), |handle| self.place_in_heap(&mut declared, handle))?;
+        if !is_in_heap
+            && self.is_unsized(declared.ty)
+            && self.s.profile.is_es
+            && !self.s.profile.enables("EXT_nonuniform_qualifier")
+        {
             bail!(declared.name.span, "the array '{}' needs a length", self.text(declared.name.text));
         }
         if let (TypeKind::Array(_, Length::Runtime), Some(length)) =
-            (self.b.cx.types.kind(declared.ty), self.extent_if_array(&declared))
+            (self.b.cx.types.kind(declared.ty), self.extent_if_array(&declared).filter(|_| !is_in_heap))
         {
             declared.ty = self.with_length(declared.ty, length);
+        }
+        for (name, number) in [("bank", spirv::BankNV), ("member_offset", spirv::MemberOffsetNV)] {
+            if let Some(value) = declared.qualifiers.layout.value(name) {
+                self.require(Needs::extension("NV_push_constant_bank"), name, declared.name.span)?;
+                self.need(capability::PushConstantBanksNV);
+                declared.qualifiers.decorations.push(decoration(number, &[value]));
+            }
         }
         let layout = &declared.qualifiers.layout;
         let binding = Binding {

@@ -1,6 +1,6 @@
 //! Variables with a storage qualifier: inputs, outputs, payloads, shared memory and specialisation constants.
 
-use chiaro_ir::module::STORAGE_CLASS;
+use chiaro_ir::module::{ForeignDecoration, STORAGE_CLASS};
 use chiaro_ir::varying::VaryingFlags;
 use chiaro_ir::{Builtin, Global, GlobalKind, Scalar, Space, Stage, Type, TypeKind, Value, Varying};
 use chiaro_source::Result;
@@ -23,6 +23,9 @@ pub const VARYING_QUALIFIERS: [(Q, VaryingFlags, u32); 8] = [
     (Q::PER_PRIMITIVE, VaryingFlags::PER_PRIMITIVE, spirv::PerPrimitiveEXT),
     (Q::PER_VERTEX, VaryingFlags::empty(), spirv::PerVertexKHR),
 ];
+
+/// `gl_MaxMeshViewCountNV`
+pub const MOST_VIEWS: u32 = 4;
 
 impl Parser<'_, '_, '_> {
     pub fn interface_variable(&mut self, declared: Declared, first: Option<Value>) -> Result<()> {
@@ -57,6 +60,8 @@ impl Parser<'_, '_, '_> {
         let storage = flags & Q::STORAGE;
         if storage == Q::UNIFORM {
             return self.loose_uniform(declared);
+        } else if storage == Q::TILE_IMAGE {
+            return self.tile_image(declared);
         }
         if self.holds_handles(declared.ty) {
             bail!(at, "a sampler or an image can only be a uniform or a parameter");
@@ -67,6 +72,7 @@ impl Parser<'_, '_, '_> {
             (Q::IN | Q::OUT, Vertex | Pixel | Geometry | Hull | Domain) | (Q::OUT, Mesh) => {
                 return self.varying(declared);
             }
+            (Q::OUT, Amplification) | (Q::IN, Mesh) if flags.contains(Q::PER_TASK) => return self.varying(declared),
             (Q::SHARED, Compute | Mesh | Amplification) | (Q::TASK_PAYLOAD, Amplification) => Space::Workgroup,
             (Q::TASK_PAYLOAD, Mesh) => Space::TaskPayload,
             (Q::RAY_PAYLOAD_IN, AnyHit | ClosestHit | Miss) | (Q::CALLABLE_DATA_IN, Callable) => Space::Payload,
@@ -109,7 +115,15 @@ impl Parser<'_, '_, '_> {
         let mut allowed = if is_outer { flags & Q::STORAGE | Q::INVARIANT } else { flags & Q::STORAGE | Q::VARYING };
         allowed.set(Q::PATCH, matches!((stage, is_output), (Stage::Hull, true) | (Stage::Domain, false)));
         self.allow_only(&declared.qualifiers, allowed, flags & Q::STORAGE, "this variable")?;
-        let length = self.arrayed_length(flags, at)?;
+        let is_passed =
+            declared.qualifiers.layout.has("passthrough") && self.b.cx.types.innermost(declared.ty) == declared.ty;
+        let length = if is_passed { None } else { self.arrayed_length(flags, at)? };
+        if flags.contains(Q::PER_VIEW)
+            && let TypeKind::Array(views, count) = self.b.cx.types.kind(declared.ty)
+        {
+            let views = self.with_length(views, MOST_VIEWS);
+            declared.ty = self.b.cx.types.intern(TypeKind::Array(views, count));
+        }
         if let Some(length) = length {
             declared.ty = self.with_length(declared.ty, length);
             let is_array = matches!(self.b.cx.types.kind(declared.ty), TypeKind::Array(..));
@@ -131,13 +145,15 @@ impl Parser<'_, '_, '_> {
         {
             bail!(at, "an input or an output here cannot have the type '{}'", self.describe(declared.ty));
         }
+        let small = |ty| self.carried(ty).and_then(|it| self.small_float(it.element));
+        if self.holds(inner, &|ty| small(ty).is_some_and(|it| it.bits < 16)) {
+            bail!(at, "an input or an output cannot hold a float of 8 bits or fewer");
+        }
         if !self.s.interface.members.contains_key(&inner) {
             self.check_flat(&declared, flags)?;
         }
-        self.claim_locations(
-            &declared,
-            if length.is_some() { self.b.cx.types.part(declared.ty, 0) } else { declared.ty },
-        )?;
+        let outer_arrays = usize::from(length.is_some()) + usize::from(flags.contains(Q::PER_VIEW));
+        self.claim_locations(&declared, (0..outer_arrays).fold(declared.ty, |ty, _| self.b.cx.types.part(ty, 0)))?;
         let mut varying = self.varying_for(&declared)?;
         varying.flags.set(VaryingFlags::ARRAYED, length.is_some());
         if self.s.interface.members.contains_key(&inner) {
@@ -145,7 +161,11 @@ impl Parser<'_, '_, '_> {
             varying.flags &= VaryingFlags::ARRAYED;
         }
         varying.builtin = (is_outer && is_output).then_some(Builtin::Target);
-        Ok(self.add_varying(&declared, varying))
+        let ty = declared.ty;
+        if flags.contains(Q::INVARIANT) && self.is_plain_struct(inner) {
+            declared.ty = self.struct_copy(ty, true);
+        }
+        Ok(Expr { ty, ..self.add_varying(&declared, varying) })
     }
 
     /// A pixel shader cannot interpolate integers and doubles.
@@ -153,8 +173,9 @@ impl Parser<'_, '_, '_> {
         let is_exact = |ty: Type| {
             ty.element().is_some_and(|scalar| matches!(scalar, Scalar::I32 | Scalar::U32) || scalar.bits() == 64)
         };
-        let is_interpolated =
-            self.s.profile.stage == Stage::Pixel && flags.contains(Q::IN) && !flags.intersects(Q::FLAT | Q::PER_VERTEX);
+        let is_interpolated = self.s.profile.stage == Stage::Pixel
+            && flags.contains(Q::IN)
+            && !flags.intersects(Q::FLAT | Q::PER_VERTEX | Q::EXPLICIT);
         if is_interpolated && self.holds(declared.ty, &is_exact) {
             bail!(declared.name.span, "'{}' must be flat", self.text(declared.name.text));
         }
@@ -186,7 +207,11 @@ impl Parser<'_, '_, '_> {
             self.need(capability::FragmentBarycentricKHR);
             varying.decorations.push(decoration(spirv::PerVertexKHR, &[]));
         }
+        if !self.s.interface.members.contains_key(&self.b.cx.types.innermost(declared.ty)) {
+            varying.decorations.extend(self.vendor_decorations(flags));
+        }
         for (name, number, needed) in [
+            ("passthrough", spirv::PassthroughNV, capability::GeometryShaderPassthroughNV),
             ("override_coverage", spirv::OverrideCoverageNV, capability::SampleMaskOverrideCoverageNV),
             ("viewport_relative", spirv::ViewportRelativeNV, capability::ShaderViewportMaskNV),
             ("secondary_view_offset", spirv::SecondaryViewportRelativeNV, capability::ShaderStereoViewNV),
@@ -199,6 +224,15 @@ impl Parser<'_, '_, '_> {
         Ok(varying)
     }
 
+    pub(super) fn vendor_decorations(&mut self, flags: Q) -> Vec<ForeignDecoration> {
+        if flags.contains(Q::EXPLICIT) {
+            self.need_extension("SPV_AMD_shader_explicit_vertex_parameter");
+        }
+        let rows =
+            [(Q::PER_VIEW, spirv::PerViewNV), (Q::PER_TASK, spirv::PerTaskNV), (Q::EXPLICIT, spirv::ExplicitInterpAMD)];
+        rows.into_iter().filter(|row| flags.contains(row.0)).map(|row| decoration(row.1, &[])).collect()
+    }
+
     pub fn add_varying(&mut self, declared: &Declared, varying: Varying) -> Expr {
         let flags = declared.qualifiers.flags;
         let pointer = self.global(
@@ -207,6 +241,10 @@ impl Parser<'_, '_, '_> {
             GlobalKind::Varying(varying),
         );
         self.s.interface.globals.extend(pointer.as_global());
+        self.s
+            .interface
+            .passed_through
+            .extend(pointer.as_global().filter(|_| declared.qualifiers.layout.has("passthrough")));
         Expr { marks: flags, ..Expr::memory(declared.ty, pointer, declared.name.span) }
     }
 
@@ -222,10 +260,15 @@ impl Parser<'_, '_, '_> {
     fn declare_spec_constant(&mut self, declared: &Declared, id: u32, first: Option<Value>) -> Result<Expr> {
         self.allow_only(&declared.qualifiers, Q::CONST, declared.qualifiers.flags, "a specialisation constant")?;
         let at = declared.name.span;
+        let name = self.text(declared.name.text).to_owned();
+        if let Some(constant) =
+            first.filter(|_| !declared.ty.is_numeric()).and_then(|it| self.small_spec_constant(&name, id, it))
+        {
+            return Ok(Expr { marks: Q::CONST | Q::UNIFORM, ..Expr::value(declared.ty, constant, at) });
+        }
         let Some(default) = first.filter(|first| first.is_constant() && declared.ty.is_scalar()) else {
             bail!(at, "a specialisation constant must be a scalar with a constant initialiser");
         };
-        let name = self.text(declared.name.text).to_owned();
         self.s.interface.spec_ids.remove(&id);
         Ok(Expr {
             marks: Q::CONST | Q::UNIFORM,

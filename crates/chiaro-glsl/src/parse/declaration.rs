@@ -6,7 +6,7 @@ use chiaro_pp::TokenKind;
 use chiaro_source::{Limit, Result};
 
 use super::{Declared, Qualifiers};
-use crate::check::Expr;
+use crate::check::{Expr, Extent};
 use crate::interface::MICROMAPS;
 use crate::profile::{NEVER, Needs};
 use crate::shader::{Entity, Parser};
@@ -45,7 +45,7 @@ impl Parser<'_, '_, '_> {
             TokenKind::Semicolon | TokenKind::Comma if is_qualified => return self.requalify(&qualifiers),
             _ => {}
         }
-        let element = self.specifier()?;
+        let element = self.qualified_type(&qualifiers)?;
         let mut is_first = true;
         while self.kind() != TokenKind::Semicolon || !is_first {
             let name = self.identifier()?;
@@ -57,17 +57,6 @@ impl Parser<'_, '_, '_> {
             if !self.eat(TokenKind::Comma) {
                 break;
             }
-        }
-        self.expect(TokenKind::Semicolon)
-    }
-
-    /// Precision is a hint, and every value is computed with the highest.
-    fn precision_statement(&mut self) -> Result<()> {
-        let (qualifiers, ty) = (self.qualifiers()?, self.specifier()?);
-        if qualifiers.flags != Q::PRECISION
-            || !matches!(ty, Type::F32 | Type::I32) && self.b.cx.types.as_handle(ty).is_none()
-        {
-            bail!(qualifiers.span, "a default precision is for 'float', 'int' or an opaque type");
         }
         self.expect(TokenKind::Semicolon)
     }
@@ -194,11 +183,12 @@ impl Parser<'_, '_, '_> {
         self.require(LISTS, "an initialiser list", at)?;
         let mut items = Vec::new();
         while self.kind() != TokenKind::CloseBrace {
-            let is_over = self.b.cx.types.part_count(ty).is_some_and(|count| items.len() >= count as usize);
-            if is_over || self.b.cx.types.part_count(ty).is_none() && !self.b.cx.types.is_aggregate(ty) {
+            let carried = self.carried(ty).filter(|it| it.extent != Extent::Scalar);
+            let count = carried.map_or(self.b.cx.types.part_count(ty), |parts| self.fixed_count(parts));
+            if count.map_or(!self.b.cx.types.is_aggregate(ty), |count| items.len() >= count as usize) {
                 bail!(self.span(), "too many initialisers for '{}'", self.describe(ty));
             }
-            let part = self.b.cx.types.part(ty, items.len() as u32);
+            let part = carried.map_or_else(|| self.b.cx.types.part(ty, items.len() as u32), |parts| parts.element);
             if self.b.cx.types.innermost(part) != part
                 && self.kind_after(1) == TokenKind::CloseBrace
                 && self.kind() == TokenKind::OpenBrace

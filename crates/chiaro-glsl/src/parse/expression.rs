@@ -6,7 +6,8 @@ use chiaro_ir::{Flags, Op, Scalar, Type, Value};
 use chiaro_pp::{Token, TokenKind};
 use chiaro_source::{Limit, Result, Span};
 
-use crate::check::Expr;
+use crate::check::{Expr, Extent, SMALL_FLOATS};
+use crate::profile::Needs;
 use crate::shader::Parser;
 use crate::word::{self, Keyword, Qualifier, Word};
 
@@ -179,7 +180,7 @@ impl Parser<'_, '_, '_> {
         match (token.kind, self.word()) {
             (TokenKind::Number, _) => self.number(),
             (TokenKind::OpenParen, _) => self.parenthesised(),
-            (TokenKind::String, _) if self.s.profile.enables("EXT_debug_printf") => {
+            (TokenKind::String, _) if self.s.profile.enables("EXT_debug_printf EXT_abort") => {
                 self.advance();
                 self.b.cx.strings.push(unescape(self.s.names.text(token.text)));
                 Ok(Expr::value(Type::VOID, self.b.u32(self.b.cx.strings.len() as u32 - 1), token.span))
@@ -248,6 +249,14 @@ impl Parser<'_, '_, '_> {
             (Number::Float(_), "" | "f") => "float",
             (Number::Float(_), "lf") => "double",
             (Number::Float(_), "hf") => "float16_t",
+            (Number::Float(digits), _)
+                if let Some(small) = SMALL_FLOATS.iter().find(|it| it.prefix.trim_end_matches("16") == suffix) =>
+            {
+                self.require(Needs::extension(small.extension), suffix, token.span)?;
+                let number = float_value(digits, false).or_else(|fault| bail!(token.span, "{fault}"))?;
+                let ty = self.small_type(small, Extent::Scalar);
+                return Ok(Expr::value(ty, self.number_of(ty, number), token.span));
+            }
             _ => bail!(token.span, "invalid suffix in '{digits}'"),
         };
         let Some((kind, needs)) = word::numeric(name) else { bail!(token.span, "invalid number") };

@@ -65,7 +65,7 @@ impl Parser<'_, '_, '_> {
                 qualifiers.flags |= Q::IN | Q::OUT;
             }
             qualifiers.flags |= if qualifiers.flags.contains(Q::OUT) { Q::OUT } else { Q::IN };
-            let element = self.specifier()?;
+            let element = self.qualified_type(&qualifiers)?;
             let name = match self.kind() {
                 TokenKind::Word => self.identifier()?,
                 _ => Token { text: Symbol::EMPTY, ..self.token() },
@@ -121,6 +121,7 @@ impl Parser<'_, '_, '_> {
             };
             let ty = match param.ty {
                 ATOMIC_COUNTER if self.s.profile.api == Api::OpenGl => param.ty.pointer(Space::Storage),
+                ty if self.is_uniform_struct(ty) => ty.pointer(Space::Uniform),
                 ty if direction != Direction::In || self.in_memory(ty) => ty.pointer(Space::Function),
                 ty => ty,
             };

@@ -9,7 +9,8 @@ use chiaro_pp::TokenKind;
 use chiaro_source::Result;
 
 use super::Qualifiers;
-use crate::shader::Parser;
+use crate::check::{Expr, Form};
+use crate::shader::{Entity, Parser};
 
 /// What stands in the parentheses of a `spirv_` word.
 #[derive(Default)]
@@ -73,7 +74,13 @@ impl Parser<'_, '_, '_> {
                 let is_id = self.text(token.text) == "spirv_id" && self.eat(TokenKind::Word)
                     || takes_ids && !all.operands.is_empty();
                 let value = self.nested(Self::conditional_expression)?;
-                let value = self.operand(&value).map(|value| self.specialised(value).unwrap_or(Value::ABSENT))?;
+                let value = match self.lookup(token.text) {
+                    Some(Entity::Variable(Expr {
+                        form: Form::Block(variable, _) | Form::Memory { pointer: variable, .. },
+                        ..
+                    })) if is_id && !variable.is_inst() => *variable,
+                    _ => self.operand(&value).map(|value| self.specialised(value).unwrap_or(Value::ABSENT))?,
+                };
                 all.operands.push(match self.b.cx.constants.bits(value) {
                     _ if is_id && value != Value::ABSENT => ForeignTypeOperand::Constant(value),
                     Some(bits) => ForeignTypeOperand::Literal(bits as u32),

@@ -4,6 +4,7 @@ mod declaration;
 mod expression;
 mod function;
 mod inline_spirv;
+mod precision;
 mod qualifier;
 mod statement;
 mod types;

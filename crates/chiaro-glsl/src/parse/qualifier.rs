@@ -1,6 +1,7 @@
 //! Qualifiers, and the table of layout qualifiers.
 
 use chiaro_front::Tokens;
+use chiaro_ir::Value;
 use chiaro_ir::module::{Foreign, ForeignDecoration};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Result, Span};
@@ -16,6 +17,8 @@ pub struct Qualifiers {
     pub decorations: Vec<ForeignDecoration>,
     /// The SPIR-V instruction that a function stands for.
     pub instruction: Option<Foreign>,
+    /// The value of `heap_offset`, which need not be a constant.
+    pub heap_offset: Option<Value>,
     pub span: Span,
 }
 
@@ -47,18 +50,25 @@ fn variable_layout(name: &str) -> Option<(bool, Q)> {
         "component" => (true, VARYING),
         "index" | "xfb_buffer" | "xfb_offset" | "xfb_stride" | "stream" => (true, Q::OUT),
         "binding" | "set" => (true, BLOCK),
-        "offset" | "align" => (true, BLOCK | Q::SHARED),
-        "input_attachment_index" => (true, Q::UNIFORM),
+        "offset" | "align" => (true, BLOCK | Q::SHARED | Q::HEAP | Q::PER_TASK),
+        "descriptor_heap" | "buffer_type" => (false, BLOCK),
+        "descriptor_stride" => (true, BLOCK),
+        "descriptor_size" | "heap_offset" => (true, Q::HEAP),
+        "tile_attachmentqcom" => (false, Q::UNIFORM),
+        "passthrough" => (false, Q::IN),
+        "input_attachment_index" | "bank" | "member_offset" => (true, Q::UNIFORM),
         "buffer_reference_align" => (true, Q::BUFFER),
         "constant_id" => (true, Q::CONST),
-        "std140" | "std430" | "scalar" | "row_major" | "column_major" => (false, BLOCK | Q::SHARED),
+        "std140" | "std430" | "scalar" | "row_major" | "column_major" => {
+            (false, BLOCK | Q::SHARED | Q::HEAP | Q::PER_TASK)
+        }
         "push_constant" => (false, Q::UNIFORM),
         "buffer_reference" | "shaderrecordext" => (false, Q::BUFFER),
         "origin_upper_left" | "pixel_center_integer" => (false, Q::IN),
         "override_coverage" | "viewport_relative" => (false, Q::OUT),
         "secondary_view_offset" => (true, Q::OUT),
         "depth_any" | "depth_greater" | "depth_less" | "depth_unchanged" => (false, Q::OUT),
-        _ => (false, image_format(name).map(|_| Q::UNIFORM)?),
+        _ => (false, image_format(name).map(|_| Q::UNIFORM | Q::HEAP)?),
     })
 }
 
@@ -79,7 +89,7 @@ impl Parser<'_, '_, '_> {
             }
             let (word, at) = (self.word(), self.advance().span);
             let Some(Word::Qualifier(new)) = word else {
-                self.layout(&mut all.layout)?;
+                self.layout(&mut all)?;
                 continue;
             };
             let rivals = [Q::STORAGE, Q::INTERPOLATION, Q::CENTROID | Q::SAMPLE | Q::PATCH]
@@ -94,7 +104,7 @@ impl Parser<'_, '_, '_> {
         Ok(all)
     }
 
-    fn layout(&mut self, layout: &mut Layout) -> Result<()> {
+    fn layout(&mut self, qualifiers: &mut Qualifiers) -> Result<()> {
         self.expect(TokenKind::OpenParen)?;
         loop {
             let word = self.token();
@@ -105,11 +115,17 @@ impl Parser<'_, '_, '_> {
             else {
                 bail!(word.span, "the layout qualifier '{name}' is not supported");
             };
-            let value = self.eat(TokenKind::Eq).then(|| self.natural_number()).transpose()?;
+            let value = match self.eat(TokenKind::Eq) {
+                true if name == "heap_offset" => {
+                    qualifiers.heap_offset = Some(self.heap_offset()?);
+                    Some(0)
+                }
+                is_given => is_given.then(|| self.natural_number()).transpose()?,
+            };
             if has_value != value.is_some() {
                 bail!(word.span, "'{name}' {} value", if has_value { "needs a" } else { "takes no" });
             }
-            layout.0.push((name, value, word.span));
+            qualifiers.layout.0.push((name, value, word.span));
             if !self.eat(TokenKind::Comma) {
                 return self.expect(TokenKind::CloseParen);
             }

@@ -1,12 +1,17 @@
 //! Types as the source spells them.
 
 use chiaro_front::Tokens;
-use chiaro_ir::{Length, Member, StructType, Type, TypeKind};
+use chiaro_ir::types::ForeignTypeOperand;
+use chiaro_ir::{Length, Member, Scalar, StructType, Type, TypeKind, Value};
 use chiaro_pp::{Token, TokenKind};
 use chiaro_source::{Limit, Result};
-use chiaro_spirv_words::capability::{LongVectorEXT, ShaderInvocationReorderEXT, ShaderInvocationReorderNV};
+use chiaro_spirv_words::capability::{
+    CooperativeVectorNV, LongVectorEXT, ShaderInvocationReorderEXT, ShaderInvocationReorderNV, TensorsARM,
+};
+use chiaro_spirv_words::op;
 
 use super::Qualifiers;
+use crate::check::{Extent, SmallFloat};
 use crate::profile::Needs;
 use crate::shader::{Entity, Parser};
 use crate::word::{Keyword, Qualifier, Word};
@@ -20,19 +25,23 @@ pub struct Declared {
 }
 
 impl Parser<'_, '_, '_> {
-    /// Whether `vector<` or `coopmat<` starts a type here.
+    /// Whether a type with arguments, such as `vector<`, starts here.
     fn at_parameterised(&self) -> bool {
         self.kind_after(1) == TokenKind::Less
             && match self.text(self.token().text) {
                 "vector" => self.s.profile.enables("EXT_long_vector"),
                 "coopmat" => self.s.profile.enables("KHR_cooperative_matrix"),
+                "fcoopmatNV" | "icoopmatNV" | "ucoopmatNV" => self.s.profile.enables("NV_cooperative_matrix"),
+                "tensorLayoutNV" | "tensorViewNV" => self.s.profile.enables("NV_cooperative_matrix2"),
+                "tensorARM" => self.s.profile.enables("ARM_tensors"),
+                "coopvecNV" => self.s.profile.enables("NV_cooperative_vector"),
                 _ => false,
             }
     }
 
     pub fn at_type(&self) -> bool {
         match self.word() {
-            Some(Word::Type(_) | Word::Keyword(Keyword::Struct | Keyword::SpirvType)) => true,
+            Some(Word::Type(_) | Word::ForeignType | Word::Keyword(Keyword::Struct | Keyword::SpirvType)) => true,
             Some(Word::Name) => {
                 matches!(self.lookup(self.token().text), Some(Entity::Type(_))) || self.at_parameterised()
             }
@@ -73,37 +82,79 @@ impl Parser<'_, '_, '_> {
                 }
                 self.b.cx.types.intern(kind)
             }
+            (Some(Word::ForeignType), _) => {
+                self.advance();
+                match SmallFloat::named(self.text(token.text)) {
+                    Some((small, extent)) => self.small_type(small, extent),
+                    None => self.attachment_type(token)?,
+                }
+            }
             (_, Some(&Entity::Type(ty))) => {
                 self.advance();
                 ty
             }
-            _ if self.at_parameterised() => {
-                self.nested(if self.text(token.text) == "vector" { Self::long_vector } else { Self::cooperative_type })?
-            }
+            _ if self.at_parameterised() => self.nested(match self.text(token.text) {
+                "vector" | "coopvecNV" | "tensorARM" => Self::long_vector,
+                "tensorLayoutNV" | "tensorViewNV" => Self::tensor_addressing,
+                _ => Self::cooperative_type,
+            })?,
             (Some(Word::Name), _) => bail!(token.span, "unknown type name '{}'", self.text(token.text)),
             _ => return self.identifier().and_then(|_| bail!(token.span, "expected a type")),
         };
         self.array_suffix(ty)
     }
 
-    /// `vector<T, N>`
+    /// `tensorLayoutNV<dimensions, ...>` or `tensorViewNV<dimensions, ...>`
+    fn tensor_addressing(&mut self) -> Result<Type> {
+        let (word, mut given) = (self.advance(), Vec::new());
+        while self.eat(if given.is_empty() { TokenKind::Less } else { TokenKind::Comma }) {
+            given.push(self.additive_expression().and_then(|it| self.operand(&it))?);
+        }
+        self.expect(TokenKind::Greater)?;
+        let is_view = self.text(word.text) == "tensorViewNV";
+        self.addressing_type(if is_view { op::TypeTensorViewNV } else { op::TypeTensorLayoutNV }, &given, word.span)
+    }
+
+    /// `vector<T, N>`, `coopvecNV<T, N>` or `tensorARM<T, N>`
     fn long_vector(&mut self) -> Result<Type> {
-        let at = self.advance().span;
+        let word = self.advance();
         self.advance();
         let element = self.specifier()?;
         self.expect(TokenKind::Comma)?;
-        let lanes = self.additive_expression()?;
-        let lanes = self.integer(&lanes)?;
+        let count = self.type_argument()?;
         self.expect(TokenKind::Greater)?;
-        match element.element() {
-            Some(scalar) if element.is_scalar() && (1..=1024).contains(&lanes) => {
-                if lanes > 4 {
-                    self.need(LongVectorEXT);
-                }
-                Ok(Type::vector(scalar, lanes as u32))
-            }
-            _ => bail!(at, "a vector has from 1 to 1024 scalars"),
+        let lanes = self.b.cx.constants.bits(count);
+        if self.parts(element).is_none_or(|it| it.extent != Extent::Scalar)
+            || lanes.is_some_and(|it| !(1..=1024).contains(&it))
+        {
+            bail!(word.span, "expected a scalar type, and a size from 1 to 1024");
         }
+        if self.text(word.text) == "tensorARM" {
+            self.need(TensorsARM);
+            return Ok(self.foreign_type(
+                op::TypeTensorARM,
+                vec![ForeignTypeOperand::Type(element), ForeignTypeOperand::Constant(count)],
+            ));
+        }
+        if let Some(global) = count.as_global() {
+            self.b.cx.settle_length(global);
+        }
+        let (extent, needed) = match lanes {
+            _ if self.text(word.text) != "vector" => (Extent::Counted(count), Some(CooperativeVectorNV)),
+            Some(lanes) => (Extent::Lanes(lanes as u32), (lanes > 4).then_some(LongVectorEXT)),
+            None => (Extent::Counted(count), Some(LongVectorEXT)),
+        };
+        needed.into_iter().for_each(|capability| self.need(capability));
+        Ok(self.with_parts(element, extent))
+    }
+
+    /// An integer in a type's angle brackets: a `uint` constant, or a specialisation constant.
+    pub fn type_argument(&mut self) -> Result<Value> {
+        let size = self.additive_expression()?;
+        let value = self.operand(&size)?;
+        let value = if value.is_constant() { self.b.convert(value, Scalar::U32) } else { value };
+        let value = self.specialised(value).filter(|_| size.is_integer());
+        value.map_or_else(|| bail!(size.span, "expected an integer constant expression"), Ok)
     }
 
     /// Wraps a type in the `[n]`s at the cursor. `[]` gives a length that is still to be settled.
@@ -144,18 +195,27 @@ impl Parser<'_, '_, '_> {
         self.advance();
         let name = (self.kind() != TokenKind::OpenBrace).then(|| self.identifier()).transpose()?;
         let mut members = Vec::new();
-        for member in self.members()? {
-            self.allow_only(&member.qualifiers, Qualifier::empty(), Qualifier::empty(), "a struct's member")?;
+        let declared = self.members()?;
+        let in_heaps = self.s.profile.enables("EXT_structured_descriptor_heap");
+        for member in &declared {
+            let (allowed, storage) = match in_heaps && self.holds_handles(member.ty) {
+                true => (Qualifier::MEMORY, Qualifier::HEAP),
+                false => (Qualifier::empty(), Qualifier::empty()),
+            };
+            self.allow_only(&member.qualifiers, allowed, storage, "a struct's member")?;
             if self.is_unsized(member.ty) {
                 bail!(member.name.span, "an array in a struct needs a length");
             }
-            members.push(self.member(&member));
+            members.push(self.member(member));
         }
         let text = name.map_or("", |name| self.text(name.text)).to_owned();
         let ty = self.b.cx.types.new_struct(StructType { name: text, members, ..StructType::default() });
         let at = name.map_or(self.span(), |name| name.span);
         let verdict = self.s.interface.struct_extents.check(&self.b.cx.types, ty, self.s.budget, at);
         self.stop_unless(verdict)?;
+        if in_heaps {
+            self.s.interface.heaps.members.insert(ty, declared);
+        }
         name.map_or(Ok(()), |name| self.declare(name, Entity::Type(ty)))?;
         Ok(ty)
     }
@@ -180,11 +240,17 @@ impl Parser<'_, '_, '_> {
         self.expect(TokenKind::OpenBrace)?;
         let (mut members, mut names) = (Vec::new(), rustc_hash::FxHashSet::default());
         while members.is_empty() || self.in_braces() {
-            let qualifiers = self.qualifiers()?;
+            self.follow_directives();
+            let mut qualifiers = self.qualifiers()?;
             if self.keyword() == Some(Keyword::Struct) {
                 bail!(self.span(), "a struct cannot be defined inside a struct or a block");
             }
-            let element = self.specifier()?;
+            let is_block = self.kind() == TokenKind::OpenBrace || self.kind_after(1) == TokenKind::OpenBrace;
+            let element = if is_block {
+                self.nested(|this| this.inline_buffer(&mut qualifiers))?
+            } else {
+                self.qualified_type(&qualifiers)?
+            };
             loop {
                 let name = self.identifier()?;
                 if element == Type::VOID || !names.insert(name.text) {

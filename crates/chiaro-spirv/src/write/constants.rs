@@ -91,6 +91,9 @@ impl Writer<'_> {
                 self.out.decorate(id, decoration::SpecId, &[number]);
                 id
             }
+            GlobalKind::SpecExpression { op: Op::Foreign, args, imm } => {
+                self.foreign_constant(imm, ty, &args, !declared.decorations.is_empty())
+            }
             GlobalKind::SpecExpression { op, args, imm } => self.spec_expression(op, declared.ty, &args, imm),
             _ => self.unsupported("a work-graph node's input or output"),
         };

@@ -79,7 +79,11 @@ impl Writer<'_> {
     pub(super) fn body(&mut self) {
         self.flow.nests = choose_nesting(self.func);
         let entry = self.out.new_id();
-        self.region(entry, Value::inst(0));
+        let depth = self.code.open_region();
+        self.label(entry);
+        self.mention_unused();
+        self.run(Value::inst(0));
+        self.code.close_region(depth);
     }
 
     /// Starts a block, and writes from an instruction on until control leaves.

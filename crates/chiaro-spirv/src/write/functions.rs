@@ -3,13 +3,13 @@
 use chiaro_ir::module::ForeignDecoration;
 use chiaro_ir::{Flags, FunctionId, Linkage, Op, Signature, Space, Type, Value, ValueKind};
 use chiaro_source::{Budget, Limit, Loc, Result};
-use chiaro_spirv_words::{capability, decoration, function_control, grammar, linkage_type, op, storage_class};
+use chiaro_spirv_words::{capability, decoration, function_control, linkage_type, op, storage_class};
 use smallvec::SmallVec;
 
 use super::code::Operands;
-use super::constants::literal;
+
 use super::memory::Place;
-use super::types::{Form, scalar_of};
+use super::types::Form;
 use super::{Id, Writer};
 
 /// SPIR-V's limit on the parameters of a function.
@@ -103,7 +103,7 @@ impl<'a> Writer<'a> {
     }
 
     /// What `values` holds for an id of any type that comes from outside the function's own code.
-    fn received(&mut self, id: Id, ty: Type) -> u32 {
+    pub(super) fn received(&mut self, id: Id, ty: Type) -> u32 {
         match self.cx.types.as_handle(ty) {
             Some(_) => self.received_handle(id),
             None if ty.is_pointer() => {
@@ -193,7 +193,12 @@ impl<'a> Writer<'a> {
                 return self.ending(inst.op, args);
             }
             operation if operation.is_arithmetic() => self.arithmetic(inst, args),
+            Op::Call if inst.flags.contains(Flags::KEEP) => {
+                self.needs.callees.push(FunctionId(inst.imm));
+                self.function_id(FunctionId(inst.imm))
+            }
             Op::Call => self.call(FunctionId(inst.imm), inst.ty, args),
+            Op::Foreign if self.is_abort(inst.imm) => return self.abort(args),
             Op::Foreign => self.foreign(inst.imm, inst.ty, args),
             Op::Precise | Op::NonUniform => self.value(args[0]),
             operation if (Op::Var..=Op::Dereference).contains(&operation) => self.memory(inst, args),
@@ -251,62 +256,6 @@ impl<'a> Writer<'a> {
         let result_type = self.ty(ty);
         let result = self.action(op::FunctionCall, result_type, Operands(&operands, &[], &[]));
         copies.iter().for_each(|(target, temporary)| self.copy(target, temporary));
-        self.received(result, ty)
-    }
-
-    /// Notes an execution mode for the entries that reach this function.
-    fn execution_mode(&mut self, opcode: u32, args: &[Value]) {
-        let (numbers, ids) = args.split_at(if opcode == op::ExecutionModeId { args.len().min(1) } else { args.len() });
-        let numbers: Option<Vec<u32>> = numbers.iter().map(|&arg| Some(self.cx.constants.bits(arg)? as u32)).collect();
-        match numbers.as_deref() {
-            Some([number, literals @ ..]) if ids.iter().all(|id| !id.is_inst()) => {
-                let mode = ForeignDecoration {
-                    number: *number,
-                    literals: literals.to_vec(),
-                    ids: ids.to_vec(),
-                    strings: Vec::new(),
-                };
-                self.needs.modes.push(mode);
-            }
-            _ => _ = self.fail("an execution mode and its operands must be constants"),
-        }
-    }
-
-    fn foreign(&mut self, index: u32, ty: Type, args: &[Value]) -> Id {
-        let foreign = self.cx.foreign[index as usize].clone();
-        let mut words: SmallVec<[u32; 8]> = SmallVec::new();
-        for (position, &arg) in args.iter().enumerate() {
-            if foreign.opcode == op::CooperativeMatrixLengthKHR && foreign.set.is_none() {
-                words.push(self.ty(self.type_of(arg)));
-            } else if position >= 64 || foreign.literal_operands >> position & 1 == 0 {
-                words.push(self.value(arg));
-            } else if let Some(bits) = self.cx.constants.bits(arg) {
-                words.extend(literal(scalar_of(self.type_of(arg)), bits));
-            } else {
-                self.fail("a literal operand of a SPIR-V instruction must be a constant scalar");
-            }
-        }
-        if foreign.set.is_none() && matches!(foreign.opcode, op::ExecutionMode | op::ExecutionModeId) {
-            self.execution_mode(foreign.opcode, args);
-            return 0;
-        }
-        let entry = grammar::instruction(foreign.opcode).filter(|_| foreign.set.is_none());
-        entry.into_iter().for_each(|entry| self.enable(entry));
-        let has_result = entry.map_or(ty != Type::VOID, |entry| entry.has_result());
-        let result = match &foreign.set {
-            Some(name) => {
-                let (set, result_type) = (self.out.import(name), self.ty(ty));
-                self.action(op::ExtInst, result_type, Operands(&[set], &[foreign.opcode], &words))
-            }
-            None if has_result => {
-                let result_type = self.ty(ty);
-                self.action(foreign.opcode, result_type, Operands(&words, &[], &[]))
-            }
-            None => {
-                self.statement(foreign.opcode, &words);
-                return 0;
-            }
-        };
         self.received(result, ty)
     }
 }

@@ -179,8 +179,14 @@ impl Writer<'_> {
                 let sample = if sample == Value::ABSENT { self.u32(0) } else { self.any_sign(sample) };
                 let operands = [self.opaque_pointer(image, handle).0, self.any_sign(coordinate), sample];
                 let pointee = self.ty(texel);
-                let ty = self.out.pointer_type(storage_class::Image, pointee);
-                let pointer = self.op(op::ImageTexelPointer, ty, &operands);
+                let pointer = if self.is_in_heap(image) {
+                    let (ty, image) =
+                        (self.untyped_pointer(storage_class::Image), self.handle_type(handle, image.format));
+                    self.op_with(op::UntypedImageTexelPointerEXT, ty, Operands(&[image], &[], &operands))
+                } else {
+                    let ty = self.out.pointer_type(storage_class::Image, pointee);
+                    self.op(op::ImageTexelPointer, ty, &operands)
+                };
                 self.mark_non_uniform(pointer, &[image]);
                 let mut place = self.place(pointer, storage_class::Image, texel, Form::Logical);
                 place.ty = inst.ty.pointee();

@@ -151,6 +151,10 @@ impl Writer<'_> {
         }
         let declared = self.cx.global(global).clone();
         let (ty, space) = (declared.ty.pointee(), declared.ty.space());
+        if let Some(heap) = super::heaps::viewed_heap(&declared.decorations) {
+            let variable = self.heap_variable(heap);
+            return self.place(variable, storage_class::UniformConstant, ty, Form::Interface);
+        }
         let class = match space {
             Some(Space::Workgroup) if self.findings.task_payloads.contains(&global) && !self.uses_nvidia_mesh() => {
                 storage_class::TaskPayloadWorkgroupEXT
@@ -298,6 +302,9 @@ impl Writer<'_> {
     fn pointer(&mut self, place: &Place) -> Id {
         if place.indices.is_empty() {
             return place.base;
+        }
+        if place.class == storage_class::UniformConstant && self.descriptors.heaps.contains(&place.base) {
+            return self.heap_datum(place.base, place.stored, place.indices[0]);
         }
         let pointee = if let Step::Block(block) = place.step { block } else { self.type_in(place.stored, place.form) };
         let ty = self.out.pointer_type(place.class, pointee);

@@ -15,11 +15,14 @@ mod constants;
 mod control;
 mod debug;
 mod entries;
+mod foreign;
 mod functions;
+mod heaps;
 mod images;
 mod lines;
 mod locations;
 mod memory;
+mod mentions;
 mod narrow;
 mod nesting;
 mod rays;
@@ -109,6 +112,8 @@ struct Writer<'a> {
     narrow: FxHashMap<Id, u32>,
     /// How many types are being declared, one inside another.
     open_types: u32,
+    /// The arrays that have been marked as text.
+    text_types: rustc_hash::FxHashSet<Id>,
     /// The address types that are announced and not yet declared, with what they point to.
     open_addresses: Vec<(Id, Type)>,
     /// The id of each IR constant that has been declared.
@@ -170,6 +175,7 @@ impl<'a> Writer<'a> {
             types: FxHashMap::default(),
             narrow: FxHashMap::default(),
             open_types: 0,
+            text_types: Default::default(),
             open_addresses: Vec::new(),
             constants: Vec::new(),
             aggregates: aggregates::Aggregates::default(),

@@ -1,6 +1,7 @@
 //! Descriptors, the handles that lead to them, and the contents of buffers.
 
 use chiaro_ir::layout::Rules;
+use chiaro_ir::module::STORAGE_CLASS;
 use chiaro_ir::resource::{HandleFlags, ResourceRole};
 use chiaro_ir::{
     Flags, GlobalId, GlobalKind, HandleClass, HandleType, Inst, Length, Op, Resource, Shape, Type, TypeKind, Value,
@@ -10,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::bindings::{Owner, Purpose};
 use super::code::Operands;
+use super::heaps::{buffer_class, viewed_heap};
 use super::memory::{Index, Place, Step};
 use super::types::Form;
 use super::{Id, Writer};
@@ -35,6 +37,8 @@ pub(super) struct Handle {
 pub(super) struct Descriptors {
     variables: FxHashMap<Key, Descriptor>,
     blocks: FxHashMap<(Type, Form, u32, bool), Id>,
+    /// The variables of SPV_EXT_descriptor_heap.
+    pub heaps: Vec<Id>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -57,6 +61,8 @@ struct Descriptor {
     class: u32,
     form: Form,
     is_array: bool,
+    /// The type that its heap is seen as, if it lies in one.
+    view: Option<Id>,
 }
 
 pub(super) fn is_buffer(handle: HandleType) -> bool {
@@ -168,12 +174,45 @@ impl Writer<'_> {
         let contents = self.contents_type(ty);
         let (descriptor, index) = self.descriptor(handle, ty, Purpose::Main, contents);
         let Some(index) = index else { return (descriptor.variable, descriptor.ty) };
+        if descriptor.view.is_some() {
+            return (self.heap_descriptor(descriptor, index, handle, is_buffer(ty)), descriptor.ty);
+        }
         let pointer_type = self.out.pointer_type(descriptor.class, descriptor.ty);
         let pointer = self.shared(op::AccessChain, pointer_type, &[descriptor.variable, index]);
         if handle.non_uniform {
             self.code.mark(pointer, decoration::NonUniform);
         }
         (pointer, descriptor.ty)
+    }
+
+    /// A pointer to a descriptor in a heap, or to the buffer that it describes.
+    fn heap_descriptor(&mut self, descriptor: Descriptor, index: Id, handle: Handle, is_buffer: bool) -> Id {
+        let mut pointer = self.heap_element(descriptor.variable, descriptor.view.unwrap_or(0), index);
+        if is_buffer {
+            let ty = self.out.pointer_type(descriptor.class, descriptor.ty);
+            pointer = self.shared(op::BufferPointerEXT, ty, &[pointer]);
+        }
+        if handle.coherent && is_buffer && !self.options.vulkan_memory_model {
+            self.code.mark(pointer, decoration::Coherent);
+        }
+        if handle.non_uniform {
+            self.code.mark(pointer, decoration::NonUniform);
+        }
+        pointer
+    }
+
+    pub(super) fn is_in_heap(&self, handle: Handle) -> bool {
+        matches!(handle.owner, Some(Owner::Global(global)) if viewed_heap(&self.cx.global(global).decorations).is_some())
+    }
+
+    /// A pointer to a global's first descriptor, and the pointer's type.
+    pub(super) fn first_descriptor(&mut self, global: Value) -> (Id, Id) {
+        let (handle, ty) = (self.handle(global), self.handle_type_of(self.type_of(global)));
+        let ((pointer, pointee), contents) = (self.opaque_pointer(handle, ty), self.contents_type(ty));
+        match self.descriptor(handle, ty, Purpose::Main, contents).0 {
+            Descriptor { view: Some(_), class, .. } if !is_buffer(ty) => (pointer, self.untyped_pointer(class)),
+            Descriptor { class, .. } => (pointer, self.out.pointer_type(class, pointee)),
+        }
     }
 
     pub(super) fn descriptor_pointer(&mut self, pointer: Value) -> Id {
@@ -206,7 +245,12 @@ impl Writer<'_> {
         let (handle, ty) = (self.handle(buffer), self.handle_type_of(self.type_of(buffer)));
         let (descriptor, index) = self.descriptor(handle, ty, purpose, contents);
         let mut place = self.place(descriptor.variable, descriptor.class, contents, descriptor.form);
-        place.indices.extend(index);
+        match index {
+            Some(index) if descriptor.view.is_some() => {
+                place.base = self.heap_descriptor(descriptor, index, handle, true)
+            }
+            _ => place.indices.extend(index),
+        }
         place.indices.extend((ty.shape != Shape::Block).then(|| self.u32(0)));
         let step = if ty.shape == Shape::Block { Step::Block(descriptor.ty) } else { Step::Plain };
         Place { step, non_uniform: handle.non_uniform, coherent: handle.coherent, ..place }
@@ -295,13 +339,27 @@ impl Writer<'_> {
             Owner::ResourceHeap => ("ResourceDescriptorHeap".to_owned(), None, Vec::new()),
             Owner::SamplerHeap => ("SamplerDescriptorHeap".to_owned(), None, Vec::new()),
         };
-        let (class, form) = self.class_and_form(key.handle, &resource, key.purpose);
+        let (mut class, form) = self.class_and_form(key.handle, &resource, key.purpose);
+        let heap = viewed_heap(&decorations);
+        let (chosen, decorations): (Vec<_>, Vec<_>) =
+            decorations.into_iter().partition(|it| it.number == STORAGE_CLASS);
+        class = chosen.first().and_then(|it| it.literals.first()).copied().unwrap_or(class);
+        if heap.is_some() && is_buffer(key.handle) {
+            class = buffer_class(key.handle);
+        }
         let ty = if is_buffer(key.handle) {
             self.block_type(key, class, form, &name)
         } else {
             let combined = if resource.combined_sampler { HandleFlags::COMBINED } else { HandleFlags::empty() };
             self.handle_type(HandleType { flags: key.handle.flags | combined, ..key.handle }, resource.image_format)
         };
+        if let Some(heap) = heap {
+            let element = self.descriptor_type(key.handle, resource.image_format);
+            let (variable, view) = (self.heap_variable(heap), Some(self.descriptor_array(element, &decorations)));
+            let descriptor = Descriptor { variable, ty, class, form, is_array: true, view };
+            self.descriptors.variables.insert(key, descriptor);
+            return descriptor;
+        }
         let length = match declared.map(|ty| (self.cx.types.kind(ty), self.descriptor_count(ty))) {
             _ if key.element.is_some() => None,
             Some((TypeKind::Array(..), Some(count))) => Some(Length::Fixed(count)),
@@ -321,7 +379,7 @@ impl Writer<'_> {
             name.insert_str(0, "counter.var.");
         }
         let variable = self.out.variable(class, whole, None, &name);
-        let descriptor = Descriptor { variable, ty, class, form, is_array: length.is_some() };
+        let descriptor = Descriptor { variable, ty, class, form, is_array: length.is_some(), view: None };
         self.descriptors.variables.insert(key, descriptor);
 
         if !matches!(class, storage_class::PushConstant | storage_class::ShaderRecordBufferKHR) {

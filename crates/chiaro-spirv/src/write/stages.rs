@@ -109,16 +109,22 @@ impl Writer<'_> {
             let ty = self.ty(ty);
             return self.op(op::IsHelperInvocationEXT, ty, &[]);
         }
-        let port = Port { stage: self.stage, is_output: false, flags: VaryingFlags::empty() };
-        let Some(mapping) = self.mapping(builtin, port) else {
+        let Some(place) = self.system_place(builtin, ty) else {
             return self.unsupported(&format!("the system value `{}`", builtin.name()));
         };
-        mapping.needs.into_iter().for_each(|number| self.need(number));
-        let stored = self.builtin_type(mapping.kind, ty);
-        let (place, _) =
-            self.builtin_place(mapping.number, storage_class::Input, if ty.is_matrix() { stored } else { ty }, stored);
         let (value, result) = (self.load(&place, 0), self.ty(ty));
         if ty.is_matrix() { self.op(op::Transpose, result, &[value]) } else { value }
+    }
+
+    pub(super) fn system_place(&mut self, builtin: Builtin, ty: Type) -> Option<Place> {
+        let mapping =
+            self.mapping(builtin, Port { stage: self.stage, is_output: false, flags: VaryingFlags::empty() })?;
+        mapping.needs.into_iter().for_each(|number| self.need(number));
+        let stored = self.builtin_type(mapping.kind, ty);
+        Some(
+            self.builtin_place(mapping.number, storage_class::Input, if ty.is_matrix() { stored } else { ty }, stored)
+                .0,
+        )
     }
 
     fn derivative(&mut self, derivative: Derivative, ty: Type, args: &[Value]) -> Id {
@@ -199,7 +205,8 @@ impl Writer<'_> {
     /// Whether mesh shaders use NVIDIA's extension, which is all that there is before SPIR-V 1.4.
     pub(super) fn uses_nvidia_mesh(&self) -> bool {
         const COMMON: &str = "SPV_EXT_mesh_shader";
-        !(self.asks_for(COMMON) || self.has_version(4) && self.allows(COMMON))
+        self.asked_extensions.iter().any(|name| name == "SPV_NV_mesh_shader")
+            || !(self.asks_for(COMMON) || self.has_version(4) && self.allows(COMMON))
     }
 
     pub(super) fn need_mesh_shading(&mut self) {

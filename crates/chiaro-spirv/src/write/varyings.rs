@@ -79,6 +79,9 @@ impl Writer<'_> {
         let (ty, semantic) = (declared.ty.pointee(), semantic_text(varying));
         let location = self.locations.get(&global).copied();
         let form = if numbered_builtin(declared, varying).is_some() { Form::Logical } else { Form::Interface };
+        // What NVIDIA's task shaders hand on is laid out as a buffer.
+        let rules = self.cx.types.as_struct(ty).and_then(|definition| definition.layout);
+        let form = rules.map_or(form, |rules| Form::Laid { rules, row_major: false });
         let by_corner = self.is_read_by_corner(global, varying, class);
         let whole = if by_corner { self.cx.types.array(ty, CORNERS) } else { ty };
         let direction = if class == storage_class::Output { "out" } else { "in" };
