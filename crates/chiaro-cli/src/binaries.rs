@@ -60,15 +60,16 @@ pub fn assemble(arguments: &[OsString]) -> ExitCode {
     });
     with(files, |files| {
         let output = files.output.as_deref().ok_or("no output: name one with -o")?;
-        let input = files.input()?;
-        let is_dxil = input.bytes.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"target "));
-        let binary = if is_dxil { assemble_dxil(&input)? } else { assemble::assemble(&input, &options)? };
+        let input = files.input()?.into_listing();
+        let listing = chiaro::SourceFile::decode(&input.bytes);
+        let is_dxil = listing.text().lines().any(|line| line.trim_start().starts_with("target "));
+        let binary =
+            if is_dxil { assemble_dxil(&input, listing.text())? } else { assemble::assemble(&input, &options)? };
         streams::write(output, &binary)
     })
 }
 
-fn assemble_dxil(input: &Input) -> Result<Vec<u8>, Failure> {
-    let text = str::from_utf8(&input.bytes).map_err(|error| input.fault(error))?;
+fn assemble_dxil(input: &Input, text: &str) -> Result<Vec<u8>, Failure> {
     chiaro::assemble_dxil(text).map_err(|faults| {
         input.report("error", faults.lines());
         Failure::Reported

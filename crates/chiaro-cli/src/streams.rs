@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use chiaro::SourceFile;
+
 use crate::console::{self, Failure, Outcome};
 
 /// A pipe or a device may have no end.
@@ -33,6 +35,16 @@ impl Input {
             Ok(length) if length as u64 <= MOST_BYTES => Ok(Input { name, bytes }),
             Ok(_) => Err(format!("cannot read '{name}': it is larger than {MOST_BYTES} bytes").into()),
             Err(error) => Err(format!("cannot read '{name}': {error}").into()),
+        }
+    }
+
+    /// A listing that a Windows shell saved is UTF-16. Any other stays as it is, because its strings are bytes.
+    pub fn into_listing(self) -> Input {
+        match self.bytes[..] {
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+                Input { bytes: SourceFile::decode(&self.bytes).text().into(), ..self }
+            }
+            _ => self,
         }
     }
 

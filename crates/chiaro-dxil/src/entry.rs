@@ -196,24 +196,8 @@ fn dispatch_grid(types: &mut TypeMap<'_>, record: Type) -> Option<dx::DispatchGr
 }
 
 pub fn subobject(source: &ir::Subobject, options: &Options) -> Result<dx::Subobject> {
-    let root_signature = |signature: &RootSignature, usage| {
-        let (local, bytes) = (usage == RootSignatureUse::Local, root_signature_bytes(signature, usage, options)?);
-        Result::Ok(dx::SubobjectKind::RootSignature { local, bytes, text: signature.text.clone() })
-    };
-    let kind = match source.kind.clone() {
-        SubobjectKind::StateObjectConfig { flags } => dx::SubobjectKind::StateObjectConfig { flags },
-        SubobjectKind::GlobalRootSignature(signature) => root_signature(&signature, RootSignatureUse::Global)?,
-        SubobjectKind::LocalRootSignature(signature) => root_signature(&signature, RootSignatureUse::Local)?,
-        SubobjectKind::Association { subobject, exports } => dx::SubobjectKind::Association { subobject, exports },
-        SubobjectKind::ShaderConfig { max_payload_bytes, max_attribute_bytes } => {
-            dx::SubobjectKind::ShaderConfig { max_payload_bytes, max_attribute_bytes }
-        }
-        SubobjectKind::PipelineConfig { max_recursion_depth, flags } => {
-            dx::SubobjectKind::PipelineConfig { max_recursion_depth, flags }
-        }
-        SubobjectKind::HitGroup { procedural, any_hit, closest_hit, intersection } => {
-            dx::SubobjectKind::HitGroup { procedural, any_hit, closest_hit, intersection }
-        }
-    };
+    let is_local = matches!(source.kind, SubobjectKind::LocalRootSignature(_));
+    let usage = if is_local { RootSignatureUse::Local } else { RootSignatureUse::Global };
+    let kind = source.kind.clone().convert(|signature| root_signature_bytes(&signature, usage, options))?;
     Ok(dx::Subobject { name: source.name.clone(), kind })
 }

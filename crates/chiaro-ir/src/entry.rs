@@ -143,30 +143,4 @@ pub struct Subobject {
     pub loc: Loc,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum SubobjectKind {
-    StateObjectConfig {
-        flags: u32,
-    },
-    GlobalRootSignature(RootSignature),
-    LocalRootSignature(RootSignature),
-    Association {
-        subobject: String,
-        exports: Vec<String>,
-    },
-    ShaderConfig {
-        max_payload_bytes: u32,
-        max_attribute_bytes: u32,
-    },
-    /// With flags, it is `RaytracingPipelineConfig1`.
-    PipelineConfig {
-        max_recursion_depth: u32,
-        flags: Option<u32>,
-    },
-    HitGroup {
-        procedural: bool,
-        any_hit: String,
-        closest_hit: String,
-        intersection: String,
-    },
-}
+pub type SubobjectKind = chiaro_subobject::Kind<RootSignature>;

@@ -31,7 +31,10 @@ fn command(arguments: &[OsString]) -> Outcome {
     let Some(files) = Files::parse(arguments, &[USAGE, FLAGS], |name, parser| flag(&mut options, name, parser))? else {
         return Ok(());
     };
-    streams::write(files.output.as_deref().unwrap_or(Path::new("out.spv")), &assemble(&files.input()?, &options)?)
+    streams::write(
+        files.output.as_deref().unwrap_or(Path::new("out.spv")),
+        &assemble(&files.input()?.into_listing(), &options)?,
+    )
 }
 
 pub fn flag(options: &mut AssembleOptions, name: &str, parser: &mut Parser) -> Result<bool, Failure> {

@@ -7,6 +7,7 @@ mod dxil_tools;
 mod glsl;
 mod hlsl;
 mod reflect;
+mod reproducible;
 mod run;
 mod spirv_tools;
 

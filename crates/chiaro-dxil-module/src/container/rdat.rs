@@ -232,7 +232,7 @@ impl Writer<'_> {
         let name = self.string(&subobject.name);
         let [a, b, c, d] = match &subobject.kind {
             SubobjectKind::StateObjectConfig { flags } => [*flags, 0, 0, 0],
-            SubobjectKind::RootSignature { bytes, .. } => {
+            SubobjectKind::GlobalRootSignature(bytes) | SubobjectKind::LocalRootSignature(bytes) => {
                 [self.add(Section::Bytes, bytes.clone()), bytes.len() as u32, 0, 0]
             }
             SubobjectKind::Association { subobject, exports } => {
@@ -295,7 +295,11 @@ fn subobjects(part: &[u8]) -> Option<Vec<Subobject>> {
             0 => SubobjectKind::StateObjectConfig { flags: a },
             1 | 2 => {
                 let bytes = sections[Section::Bytes as usize].get(a as usize..)?.get(..b as usize)?.to_vec();
-                SubobjectKind::RootSignature { local: number == 2, bytes, text: String::new() }
+                if number == 1 {
+                    SubobjectKind::GlobalRootSignature(bytes)
+                } else {
+                    SubobjectKind::LocalRootSignature(bytes)
+                }
             }
             8 => {
                 let exports = (0..index(b as usize)? as usize).map(|at| string(index(b as usize + 1 + at)?));

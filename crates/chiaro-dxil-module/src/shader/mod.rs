@@ -177,49 +177,5 @@ pub struct Subobject {
     pub kind: SubobjectKind,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum SubobjectKind {
-    StateObjectConfig {
-        flags: u32,
-    },
-    /// `bytes` come from [`crate::RootSignature::to_bytes`].
-    RootSignature {
-        local: bool,
-        bytes: Vec<u8>,
-        text: String,
-    },
-    Association {
-        subobject: String,
-        exports: Vec<String>,
-    },
-    ShaderConfig {
-        max_payload_bytes: u32,
-        max_attribute_bytes: u32,
-    },
-    /// With flags, it is `RaytracingPipelineConfig1`.
-    PipelineConfig {
-        max_recursion_depth: u32,
-        flags: Option<u32>,
-    },
-    HitGroup {
-        procedural: bool,
-        any_hit: String,
-        closest_hit: String,
-        intersection: String,
-    },
-}
-
-impl SubobjectKind {
-    /// Direct3D's number for the kind.
-    pub fn number(&self) -> u32 {
-        match self {
-            SubobjectKind::StateObjectConfig { .. } => 0,
-            SubobjectKind::RootSignature { local, .. } => 1 + u32::from(*local),
-            SubobjectKind::Association { .. } => 8,
-            SubobjectKind::ShaderConfig { .. } => 9,
-            SubobjectKind::PipelineConfig { flags: None, .. } => 10,
-            SubobjectKind::HitGroup { .. } => 11,
-            SubobjectKind::PipelineConfig { flags: Some(_), .. } => 12,
-        }
-    }
-}
+/// A root signature's bytes come from [`crate::RootSignature::to_bytes`].
+pub type SubobjectKind = chiaro_subobject::Kind<Vec<u8>>;

@@ -251,9 +251,8 @@ fn subobjects(out: &mut String, subobjects: &[Subobject]) {
             SubobjectKind::StateObjectConfig { flags } => {
                 ("StateObjectConfig", flag_names(*flags, "STATE_OBJECT_FLAG_ALLOW_", STATE_FLAGS))
             }
-            SubobjectKind::RootSignature { local, bytes, .. } => {
-                (if *local { "LocalRootSignature" } else { "GlobalRootSignature" }, format!("<{} bytes>", bytes.len()))
-            }
+            SubobjectKind::GlobalRootSignature(bytes) => ("GlobalRootSignature", format!("<{} bytes>", bytes.len())),
+            SubobjectKind::LocalRootSignature(bytes) => ("LocalRootSignature", format!("<{} bytes>", bytes.len())),
             SubobjectKind::Association { subobject, exports } => {
                 let exports = list(exports.iter().map(|export| format!("\"{export}\"")));
                 ("SubobjectToExportsAssociation", format!("\"{subobject}\", {{ {exports} }} "))

@@ -232,13 +232,13 @@ impl Emitter<'_, '_> {
     }
 
     /// A value for a phi, which may be `undef`.
-    pub(super) fn carried(&mut self, value: Value) -> dx::Value {
-        if self.cx.constants.is_undef(value) {
-            let ty = self.value_type(self.type_of(value));
-            self.b.module.undef(ty)
-        } else {
-            self.value(value)
-        }
+    fn carried(&mut self, value: Value) -> dx::Value {
+        if self.cx.constants.is_undef(value) { self.undef_like(value) } else { self.value(value) }
+    }
+
+    pub(super) fn undef_like(&mut self, value: Value) -> dx::Value {
+        let ty = self.value_type(self.type_of(value));
+        self.b.module.undef(ty)
     }
 
     fn begin_loop(&mut self, head: Value) {

@@ -206,7 +206,7 @@ impl Emitter<'_, '_> {
         match value.kind() {
             ValueKind::Inst(index) => self.values[index as usize].expect("operands come before their uses"),
             ValueKind::Global(id) => self.global(id),
-            _ if !self.type_of(value).is_numeric() => self.carried(value),
+            _ if !self.type_of(value).is_numeric() => self.undef_like(value),
             _ => *self.unit.constants[value.index()].get_or_insert_with(|| {
                 let bits = if let Some(Constant::Scalar(bits)) = self.cx.constants.get(value) { bits } else { 0 };
                 self.b.module.scalar(plain_type(self.cx.constants.ty(value)), bits)

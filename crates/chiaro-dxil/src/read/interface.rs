@@ -1,7 +1,7 @@
 //! Entry points, their inputs and outputs, and subobjects.
 
 use chiaro_dxil_module::{self as dx, DxOp, Element, Inst, Interpolation, Semantic, ShaderKind, Side};
-use chiaro_ir::entry::{self as ir, EntryFlags, RootSignature, SubobjectKind, Topology};
+use chiaro_ir::entry::{self as ir, EntryFlags, RootSignature, Topology};
 use chiaro_ir::varying::VaryingFlags;
 use chiaro_ir::{Builtin, Context, Global, GlobalId, GlobalKind, Op, Scalar, Space, Stage, Type, Value, Varying};
 use chiaro_source::{Loc, Result};
@@ -192,23 +192,7 @@ fn geometry(state: dx::Geometry) -> ir::Geometry {
 }
 
 pub fn subobject(source: &dx::Subobject) -> Result<ir::Subobject> {
-    let kind = match source.kind.clone() {
-        dx::SubobjectKind::StateObjectConfig { flags } => SubobjectKind::StateObjectConfig { flags },
-        dx::SubobjectKind::RootSignature { local: true, bytes, .. } => {
-            SubobjectKind::LocalRootSignature(root_signature(&bytes)?)
-        }
-        dx::SubobjectKind::RootSignature { bytes, .. } => SubobjectKind::GlobalRootSignature(root_signature(&bytes)?),
-        dx::SubobjectKind::Association { subobject, exports } => SubobjectKind::Association { subobject, exports },
-        dx::SubobjectKind::ShaderConfig { max_payload_bytes, max_attribute_bytes } => {
-            SubobjectKind::ShaderConfig { max_payload_bytes, max_attribute_bytes }
-        }
-        dx::SubobjectKind::PipelineConfig { max_recursion_depth, flags } => {
-            SubobjectKind::PipelineConfig { max_recursion_depth, flags }
-        }
-        dx::SubobjectKind::HitGroup { procedural, any_hit, closest_hit, intersection } => {
-            SubobjectKind::HitGroup { procedural, any_hit, closest_hit, intersection }
-        }
-    };
+    let kind = source.kind.clone().convert(|bytes| root_signature(&bytes))?;
     Ok(ir::Subobject { name: source.name.clone(), kind, loc: Loc::default() })
 }
 
