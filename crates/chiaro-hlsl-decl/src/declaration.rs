@@ -106,7 +106,7 @@ pub struct Semantic {
     pub span: Span,
 }
 
-/// `register(profile, t3[1], space2)`, with any part left out. The subscript is added to the index.
+/// `register(profile, t3[1], space2)`, with any part left out. The subscript means nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Register {
     pub profile: Option<Symbol>,

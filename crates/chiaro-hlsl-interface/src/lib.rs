@@ -54,6 +54,8 @@ pub struct Program<'a> {
     pub buffers: &'a [(Buffer, usize)],
     pub functions: &'a [FunctionDecl],
     pub has_body: &'a [bool],
+    /// The methods that are defined outside their struct, and the explicit specialisations of templates.
+    pub defined_apart: &'a [usize],
     /// Each with its flattened initialiser.
     pub subobjects: &'a [(Variable, Vec<AttributeArg>)],
 }

@@ -5,7 +5,7 @@ use chiaro_ir::Stage;
 use chiaro_source::{Diagnostic, Result, Span};
 use rustc_hash::FxHashSet;
 
-use crate::entry::{declared_stage, is_ray_stage, patch_function};
+use crate::entry::{declared_stage, implied_stage, is_ray_stage, patch_function};
 use crate::{Linker, mangle_function, subobjects};
 
 /// One item of `-exports`: `name`, or `new,another=name`.
@@ -33,11 +33,16 @@ impl Linker<'_, '_> {
         let (options, program) = (self.unit.options, self.program);
         let mut requests = requests(&options.exports);
         let by_request = !requests.is_empty();
-        let hulls = program.definitions().filter(|(_, decl)| declared_stage(decl) == Some(Stage::Hull));
+        let stage_of =
+            |decl| declared_stage(decl).or_else(|| implied_stage(decl).filter(|_| options.target == Target::Dxil));
+        let hulls = program.definitions().filter(|(_, decl)| stage_of(decl) == Some(Stage::Hull));
         let patch_functions: Vec<usize> =
             hulls.filter_map(|(_, hull)| patch_function(self.unit, program, hull).ok()).collect();
-        for (index, decl) in program.definitions() {
-            let stage = declared_stage(decl).filter(|_| !decl.head.modifiers.contains(Modifiers::STATIC));
+        let apart =
+            program.defined_apart.iter().filter(|&&index| program.has_body[index] && options.target == Target::Dxil);
+        for (index, decl) in program.definitions().chain(apart.map(|&index| (index, &program.functions[index]))) {
+            let stage =
+                stage_of(decl).filter(|_| !decl.head.modifiers.contains(Modifiers::STATIC) && decl.owner.is_none());
             if stage.is_none() && (options.export_shaders_only || !self.is_exported(decl, by_request)) {
                 continue;
             }
@@ -80,7 +85,9 @@ impl Linker<'_, '_> {
     }
 
     fn is_exported(&self, decl: &FunctionDecl, by_request: bool) -> bool {
-        let (options, modifiers) = (self.unit.options, decl.head.modifiers);
+        let (options, mut modifiers) = (self.unit.options, decl.head.modifiers);
+        // A static method has no object, but others can still call it.
+        modifiers.set(Modifiers::STATIC, modifiers.contains(Modifiers::STATIC) && decl.owner.is_none());
         let linked_offline = options.target == Target::Dxil && matches!(options.shader_model, 1 | 2 | 15);
         let by_default =
             options.default_linkage.map_or(linked_offline || by_request, |linkage| linkage == DefaultLinkage::External);

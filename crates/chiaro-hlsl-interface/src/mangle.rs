@@ -26,8 +26,10 @@ pub fn mangle_function(unit: &Unit, decl: &FunctionDecl) -> String {
         }
     }
     mangler.text += match unit.types.kind(decl.head.ty) {
-        TyKind::Void | TyKind::Scalar(_) => "",
+        TyKind::Void => "",
         TyKind::Array(..) => "$$B",
+        _ if decl.head.modifiers.contains(Modifiers::CONST) => "?B",
+        TyKind::Scalar(_) => "",
         _ => "?A",
     };
     mangler.ty(decl.head.ty, "");

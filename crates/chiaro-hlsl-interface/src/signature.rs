@@ -340,7 +340,8 @@ impl<'a> Walk<'a, '_> {
             None => self.meaning(variable, name)?,
         };
         if let Some(expected) = unmet_type(unit, builtin, ty) {
-            let span = inherited.semantic_span.unwrap_or(variable.span);
+            let named = vulkan::attribute(unit, annotations, "vk::builtin").map(|attribute| attribute.span);
+            let span = named.or(inherited.semantic_span).unwrap_or(variable.span);
             return Err(self.fault_at(span, format!("'{name}' must be {expected}, not '{}'", unit.describe(ty))));
         }
         if builtin == Some(Builtin::Barycentrics) && inherited.flags.contains(VaryingFlags::FLAT) {

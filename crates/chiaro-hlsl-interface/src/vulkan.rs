@@ -154,11 +154,6 @@ pub fn image_format(unit: &Unit, annotations: &Annotations, object: Object) -> O
     IMAGE_FORMATS.iter().find(|format| format.0 == *name).map(|format| format.1)
 }
 
-fn is_specialisable(unit: &Unit, ty: Ty) -> bool {
-    let ty = unit.types.arithmetic(ty);
-    ty.is_scalar() && ty.base() != Some(Base::Double)
-}
-
 fn suits_format(unit: &Unit, ty: Ty, format: &Attribute) -> bool {
     let base = unit.types.as_object(unit.types.innermost(ty)).and_then(|object| object.element.base());
     let (Some(base), Some(name)) = (base, format.string(0).map(str::to_ascii_lowercase)) else { return true };
@@ -173,10 +168,10 @@ fn suits_format(unit: &Unit, ty: Ty, format: &Attribute) -> bool {
 
 /// Pairs of attributes that cannot stand together.
 const EXCLUSIVE: &[(&str, &str)] = &[
-    ("vk::push_constant", "vk::binding"),
-    ("vk::shader_record_ext", "vk::binding"),
-    ("vk::shader_record_nv", "vk::binding"),
-    ("vk::builtin", "vk::location"),
+    ("vk::binding", "vk::push_constant"),
+    ("vk::binding", "vk::shader_record_ext"),
+    ("vk::binding", "vk::shader_record_nv"),
+    ("vk::location", "vk::builtin"),
     ("vk::stencil_ref_unchanged_front", "vk::stencil_ref_greater_equal_front"),
     ("vk::stencil_ref_unchanged_front", "vk::stencil_ref_less_equal_front"),
     ("vk::stencil_ref_greater_equal_front", "vk::stencil_ref_less_equal_front"),
@@ -217,15 +212,21 @@ pub fn check(unit: &Unit, site: Site, variable: &Variable) -> Result<()> {
             {
                 "a struct or a constant buffer"
             }
+            "vk::constant_id" if !unit.types.arithmetic(variable.ty).is_scalar() => "a scalar",
+            _ => "",
+        };
+        if !demand.is_empty() {
+            return Err(fault(attribute, &format!("needs {demand}")));
+        }
+        // The attribute suits the kind of declaration, so the fault is the variable's.
+        let demand = match attribute.name.as_str() {
             "vk::constant_id" | "vk::input_attachment_index" if is_static => "a variable that is not static",
-            "vk::constant_id" if !is_specialisable(unit, variable.ty) => "a 'bool', an integer or a 'float'",
+            "vk::constant_id" if variable.ty.base() == Some(Base::Double) => "a 'bool', an integer or a 'float'",
             "vk::image_format" if !suits_format(unit, variable.ty, attribute) => {
                 "an element whose scalars are of the format's kind"
             }
-            "vk::index"
-                if find("vk::location").and_then(|location| location.int(0)).is_some_and(|location| location != 0) =>
-            {
-                "location 0"
+            "vk::index" if let Some(location) = find("vk::location").filter(|it| it.int(0) != Some(0)) => {
+                return Err(fault(location, "must be 0 with 'vk::index'"));
             }
             "vk::ext_builtin_input" | "vk::ext_builtin_output" if !is_static => "a static variable",
             "vk::ext_builtin_input" if !variable.modifiers.contains(Modifiers::CONST) => "a const variable",

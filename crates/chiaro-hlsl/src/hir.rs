@@ -67,6 +67,8 @@ pub struct Hir {
     pub functions: Vec<Function>,
     /// The declaration of each function.
     pub decls: Vec<FunctionDecl>,
+    /// The methods that are defined outside their struct, and the explicit specialisations of templates.
+    pub defined_apart: Vec<usize>,
     calls: Vec<Call>,
     /// Those of the statics and groupshared variables that have attributes.
     pub annotations: FxHashMap<GlobalId, Annotations>,
@@ -88,6 +90,20 @@ fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> List {
 }
 
 impl Hir {
+    /// One with room for what a source of so many tokens usually makes.
+    pub fn for_tokens(count: usize) -> Hir {
+        Hir {
+            exprs: Vec::with_capacity(count / 2),
+            expr_lists: Vec::with_capacity(count / 6),
+            stmts: Vec::with_capacity(count / 12),
+            stmt_lists: Vec::with_capacity(count / 16),
+            locals: Vec::with_capacity(count / 16),
+            decls: Vec::with_capacity(count / 64),
+            calls: Vec::with_capacity(count / 64),
+            ..Hir::default()
+        }
+    }
+
     pub fn add_exprs(&mut self, items: &[ExprId]) -> List {
         append(&mut self.expr_lists, items)
     }

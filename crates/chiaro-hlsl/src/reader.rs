@@ -105,13 +105,11 @@ impl Tokens for Reader<'_> {
 impl<'a> Reader<'a> {
     pub fn new(unit: Unit<'a>, tokens: &'a [Token], packing: Packing) -> Reader<'a> {
         let words = unit.names.texts().map(|text| classify(text, unit.options)).collect();
-        let mut hir = Hir::default();
-        hir.exprs.reserve(tokens.len() / 2);
         Reader {
             scopes: Scopes::new(unit.names),
             unit,
             blocks: Bindings::default(),
-            hir,
+            hir: Hir::for_tokens(tokens.len()),
             module: Module::default(),
             lowered: Lowered::default(),
             templates: Templates::default(),

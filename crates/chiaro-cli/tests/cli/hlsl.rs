@@ -135,3 +135,17 @@ fn a_payload_that_is_left_alone_is_handed_back() {
     let source = r#"struct Hit { float t; }; [shader("miss")] void main(inout Hit hit) {}"#;
     assert_has(&listing("-T lib_6_3 -spirv -fspv-target-env=vulkan1.2", source), &["OpStore %hit"]);
 }
+
+#[test]
+fn a_library_exports_what_is_defined_apart_from_its_struct_or_template() {
+    let source = "
+        struct S { float x; float inside() { return x; } float apart(); static float alone(); };
+        float S::apart() { return x; }
+        float S::alone() { return 1; }
+        template <typename T> T same(T x) { return x; }
+        template <> int same<int>(int x) { return 2; }
+        [earlydepthstencil] float4 implied() : SV_Target { return same(1.0f); }";
+    let text = listing("-T lib_6_3 -default-linkage external", source);
+    assert_has(&text, &["?apart@S@@QAAMXZ", "?alone@S@@SAMXZ", "??$same@H@@YAHH@Z", "define void @implied()"]);
+    assert!(!text.contains("inside") && !text.contains("same@M"), "{text}");
+}

@@ -38,6 +38,9 @@ pub fn bind(w: &mut Wrapper, entry: &mut Entry) -> Result<()> {
         } else if seen.intersects(kind) {
             return fail("be the only one");
         } else if kind == Modifiers::PAYLOAD {
+            if w.unit.types.as_struct(param.ty).is_none() && w.unit.options.target == Target::Spirv {
+                return fail("be a struct");
+            }
             let payload = w.declare_special(param, Some(Space::TaskPayload), GlobalKind::Variable(None));
             w.pass(param.ty, Some(payload));
         } else if let TyKind::Array(ty, Some(count)) = w.unit.types.kind(param.ty) {

@@ -26,16 +26,22 @@ pub fn declared_stage(decl: &FunctionDecl) -> Option<Stage> {
     decl.head.annotations.attribute("shader")?.choice(STAGES).ok()
 }
 
+/// The stage that a function's other attributes leave no doubt of. Direct3D makes such a function a library's shader.
+pub fn implied_stage(decl: &FunctionDecl) -> Option<Stage> {
+    const MARKS: [(&str, Stage); 5] = [
+        ("patchconstantfunc", Stage::Hull),
+        ("domain", Stage::Domain),
+        ("maxvertexcount", Stage::Geometry),
+        ("earlydepthstencil", Stage::Pixel),
+        ("clipplanes", Stage::Vertex),
+    ];
+    MARKS.iter().find(|mark| decl.head.annotations.attribute(mark.0).is_some()).map(|mark| mark.1)
+}
+
 /// The stage that the rest of a declaration points to.
 fn inferred_stage(unit: &Unit, decl: &FunctionDecl) -> Option<Stage> {
     let has = |name| decl.head.annotations.attribute(name).is_some();
-    let marks = [
-        (has("patchconstantfunc"), Stage::Hull),
-        (has("domain"), Stage::Domain),
-        (has("maxvertexcount"), Stage::Geometry),
-        (has("outputtopology"), Stage::Mesh),
-        (has("numthreads"), Stage::Compute),
-    ];
+    let marks = [(has("outputtopology"), Stage::Mesh), (has("numthreads"), Stage::Compute)];
     let outputs = decl.params.iter().filter(|param| param.modifiers.contains(Modifiers::OUT)).chain([&decl.head]);
     let mut pending: Vec<_> = outputs.collect();
     let mut semantics = std::iter::from_fn(|| {
@@ -50,7 +56,7 @@ fn inferred_stage(unit: &Unit, decl: &FunctionDecl) -> Option<Stage> {
         );
         Some(variable.annotations.semantic.map(|semantic| unit.names.text(semantic.text).to_ascii_uppercase()))
     });
-    marks.into_iter().find(|mark| mark.0).map(|mark| mark.1).or_else(|| {
+    implied_stage(decl).or(marks.into_iter().find(|mark| mark.0).map(|mark| mark.1)).or_else(|| {
         semantics.find_map(|semantic| match semantic? {
             name if name.starts_with("SV_POSITION") => Some(Stage::Vertex),
             name if name.starts_with("SV_TARGET") || name.starts_with("SV_DEPTH") => Some(Stage::Pixel),

@@ -1,8 +1,8 @@
 //! The declaration of one resource, from its annotations.
 
-use chiaro_hlsl_decl::{Annotations, Modifiers, Object, Profile, Register, Target, Ty, Unit, Variable};
+use chiaro_hlsl_decl::{Annotations, Modifiers, Object, Register, Target, Ty, Unit, Variable};
 use chiaro_ir::resource::ResourceRole;
-use chiaro_ir::{Binding, Context, Global, GlobalKind, HandleClass, Resource, Shape, Space, Stage};
+use chiaro_ir::{Binding, Context, Global, GlobalKind, HandleClass, Resource, Shape, Space};
 use chiaro_source::{Diagnostic, Result};
 
 use crate::annotations::register_letter;
@@ -18,23 +18,14 @@ pub fn role(unit: &Unit, annotations: &Annotations) -> ResourceRole {
     vulkan::attributes(unit, annotations).iter().find_map(role).unwrap_or_default()
 }
 
-/// The register that applies: one with this letter if there is any, and one for this profile before one for all.
+/// The register that applies: one with this letter if there is any. As in DXC, no profile is heeded, and of several
+/// Direct3D takes the last and Vulkan the first.
 pub fn register_for<'a>(unit: &Unit, annotations: &'a Annotations, letter: char) -> Option<&'a Register> {
-    let prefix = match unit.options.profile {
-        Profile::Shader(Stage::Pixel) => "ps",
-        Profile::Shader(Stage::Vertex) => "vs",
-        Profile::Shader(Stage::Geometry) => "gs",
-        Profile::Shader(Stage::Hull) => "hs",
-        Profile::Shader(Stage::Domain) => "ds",
-        Profile::Shader(Stage::Compute) => "cs",
-        Profile::Shader(Stage::Mesh) => "ms",
-        Profile::Shader(Stage::Amplification) => "as",
-        _ => "lib",
-    };
-    let applies =
-        |register: &&Register| register.profile.is_none_or(|profile| unit.names.text(profile).starts_with(prefix));
-    let fit = |register: &&Register| (register.slot.is_some_and(|slot| slot.0 == letter), register.profile.is_some());
-    annotations.registers.iter().filter(applies).max_by_key(fit)
+    let fit = |register: &&Register| register.slot.is_some_and(|slot| slot.0 == letter);
+    match unit.options.target {
+        Target::Dxil => annotations.registers.iter().max_by_key(fit),
+        Target::Spirv => annotations.registers.iter().rev().max_by_key(fit),
+    }
 }
 
 pub fn binding(unit: &Unit, annotations: &Annotations, class: HandleClass) -> Binding {

@@ -26,11 +26,11 @@ fn each_target_has_its_own_order() {
 }
 
 #[test]
-fn a_register_for_the_profile_wins() {
-    let source = "Texture2D t : register(t1) : register(ps, t2, space3) : register(vs_5_0, t4);";
-    let register = |stage| resources(source, &shader(stage))[0].1.binding;
-    assert_eq!((register(Stage::Pixel).register, register(Stage::Pixel).space), (Some(2), Some(3)));
-    assert_eq!(register(Stage::Vertex).register, Some(4));
+fn of_registers_for_several_profiles_each_target_takes_the_one_that_dxc_does() {
+    let source = "Texture2D t : register(vs_5_0, t4[1]) : register(ps, t2, space3);";
+    let last = resources(source, &shader(Stage::Vertex))[0].1.binding;
+    assert_eq!((last.register, last.space), (Some(2), Some(3)));
+    assert_eq!(resources(source, &vulkan(Stage::Pixel))[0].1.binding.register, Some(4));
 }
 
 const MIXED: &str =

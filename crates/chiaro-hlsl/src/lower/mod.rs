@@ -128,6 +128,7 @@ pub fn program(unit: &mut Unit<'_>, hir: &Hir, mut shared: Lowered, module: &mut
         buffers: &hir.buffers,
         functions: &hir.decls,
         has_body: &has_body,
+        defined_apart: &hir.defined_apart,
         subobjects: &hir.subobjects,
     };
     let uniforms = chiaro_hlsl_interface::declare_uniforms(unit, &mut module.cx, &program);

@@ -117,14 +117,13 @@ impl Reader<'_> {
                 let Ok(space) = number.parse() else { bail!(word.span, "a space's number must be an integer") };
                 register.space = Some(space);
             } else if let Some((letter, index)) = numbered(text).filter(|_| register.slot.is_none()) {
-                let mut offset = 0;
                 if self.eat(TokenKind::OpenBracket) {
                     let subscript = self.expression()?;
                     let subscript = self.convert(subscript, Ty::UINT)?;
-                    offset = self.integer_constant(subscript)? as u32;
+                    self.integer_constant(subscript)?;
                     self.expect(TokenKind::CloseBracket)?;
                 }
-                register.slot = Some((letter, index.wrapping_add(offset)));
+                register.slot = Some((letter, index));
             } else if is_first && self.kind() == TokenKind::Comma {
                 register.profile = Some(word.text);
             } else {

@@ -32,6 +32,17 @@ pub struct FunctionSource {
 const FIXED_OPERATORS: [&str; 15] =
     ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--", "->", "."];
 
+/// The first parameter that has the name of an earlier one. A short list needs no set.
+fn first_repeated(params: &[Variable]) -> Option<&Variable> {
+    let mut names = FxHashSet::default();
+    let mut named = params.iter().enumerate().filter(|(_, param)| param.name != Symbol::EMPTY);
+    let repeated = named.find(|&(index, param)| match params.len() {
+        ..=16 => params[..index].iter().any(|earlier| earlier.name == param.name),
+        _ => !names.insert(param.name),
+    });
+    repeated.map(|(_, param)| param)
+}
+
 impl Reader<'_> {
     /// The rest of a function, from its `(`. Gives whether it had a body.
     pub fn function(&mut self, declarator: Declarator) -> Result<bool> {
@@ -64,6 +75,13 @@ impl Reader<'_> {
             _ => bail!(span, "out-of-line definition of '{}' does not match any declaration", self.text(name)),
         };
         self.check_defaults(id)?;
+        if has_body
+            && declarator.qualifier.is_some()
+            && self.hir.decl(id).owner.is_some()
+            && !self.templates.is_instantiating()
+        {
+            self.hir.defined_apart.push(id.0 as usize);
+        }
         let mut end = None;
         if has_body && !self.sources[id.0 as usize].waits_for_call {
             match self.owner() {
@@ -185,7 +203,7 @@ impl Reader<'_> {
         if self.keyword() == Some(Keyword::Void) && self.kind_after(1) == TokenKind::CloseParen {
             self.advance();
         }
-        let (mut params, mut defaults, mut names) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let (mut params, mut defaults) = (Vec::new(), Vec::new());
         while self.kind() != TokenKind::CloseParen || !params.is_empty() {
             let param = self.parameter()?;
             let default = self.eat(TokenKind::Eq).then(|| self.enclosed(Self::initialiser)).transpose()?;
@@ -194,13 +212,14 @@ impl Reader<'_> {
                 Some(Err(_)) if self.templates.is_substituting() => None,
                 other => other.transpose()?,
             });
-            if param.name != Symbol::EMPTY && !names.insert(param.name) {
-                bail!(param.span, "redefinition of '{}'", self.text(param.name));
-            }
+
             params.push(param);
             if !self.eat(TokenKind::Comma) {
                 break;
             }
+        }
+        if let Some(param) = first_repeated(&params) {
+            bail!(param.span, "redefinition of '{}'", self.text(param.name));
         }
         self.within(self.unit.budget.check(Limit::Chain, params.len() as u64, self.span()))?;
         self.expect(TokenKind::CloseParen)?;

@@ -309,6 +309,9 @@ impl Reader<'_> {
         }
         if !self.templates.instantiating {
             self.need_body(function);
+            if !self.hir.decl(function).template_args.is_empty() {
+                self.hir.defined_apart.push(function.0 as usize);
+            }
         }
         Ok(())
     }
