@@ -50,7 +50,7 @@ impl Lowerer<'_, '_, '_> {
             Modifiers::OUT => Direction::Out,
             _ => Direction::InOut,
         };
-        let result_modifiers = decl.head.modifiers - Modifiers::IN | Modifiers::OUT;
+        let result_modifiers = (decl.head.modifiers - Modifiers::IN) | Modifiers::OUT;
         let params = (returns_in_memory.then_some(("", result_modifiers)).into_iter())
             .chain(self.hir[id].has_this.then_some(("this", Modifiers::IN | Modifiers::OUT)))
             .chain(decl.params.iter().map(|param| (self.unit.names.text(param.name), param.modifiers)))
