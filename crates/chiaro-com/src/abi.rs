@@ -194,6 +194,12 @@ impl<T> Array<T> {
     }
 }
 
+/// `BOOL`, which DXC's header makes a C++ `bool` outside Windows. `ULONG` is C's `unsigned long` everywhere.
+#[cfg(windows)]
+pub type Bool = i32;
+#[cfg(not(windows))]
+pub type Bool = u8;
+
 /// `wchar_t`
 #[cfg(windows)]
 pub type Wide = u16;

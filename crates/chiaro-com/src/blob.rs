@@ -2,7 +2,7 @@
 
 use chiaro::SourceFile;
 
-use crate::abi::{Com, Guid, HResult, Out, Wide, decode, guid, invoke, to_wide};
+use crate::abi::{Bool, Com, Guid, HResult, Out, Wide, decode, guid, invoke, to_wide};
 use crate::heap;
 use crate::object::{self, Class, Interface, This};
 
@@ -98,7 +98,7 @@ extern "system" fn size(this: This<Blob>) -> usize {
     this.size
 }
 
-extern "system" fn encoding(this: This<Blob>, known: Out<i32>, code_page: Out<u32>) -> HResult {
+extern "system" fn encoding(this: This<Blob>, known: Out<Bool>, code_page: Out<u32>) -> HResult {
     this.call(|| known.set((this.code_page != 0).into()).and(code_page.set(this.code_page)))
 }
 

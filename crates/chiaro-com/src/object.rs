@@ -1,5 +1,6 @@
 //! A Rust value as a COM object: its tables of methods, its reference count, and `IUnknown`.
 
+use std::ffi::c_ulong;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -121,11 +122,11 @@ pub extern "system" fn query_interface<T: Class>(this: This<T>, id: Option<&Guid
     })
 }
 
-pub extern "system" fn add_ref<T>(this: This<T>) -> u32 {
-    this.object().references.fetch_add(1, Ordering::Relaxed) + 1
+pub extern "system" fn add_ref<T>(this: This<T>) -> c_ulong {
+    (this.object().references.fetch_add(1, Ordering::Relaxed) + 1) as c_ulong
 }
 
-pub extern "system" fn release<T>(this: This<T>) -> u32 {
+pub extern "system" fn release<T>(this: This<T>) -> c_ulong {
     let left = this.object().references.fetch_sub(1, Ordering::AcqRel) - 1;
     if left == 0 {
         // SAFETY: `new` boxed it, and this was the last reference.
@@ -135,5 +136,5 @@ pub extern "system" fn release<T>(this: This<T>) -> u32 {
         drop(object);
         drop(malloc);
     }
-    left
+    left as c_ulong
 }

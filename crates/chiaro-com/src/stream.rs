@@ -1,6 +1,7 @@
 //! A read-only `IStream` over a blob.
 
 use std::cell::Cell;
+use std::ffi::c_ulong;
 
 use crate::abi::{Com, E_FAIL, E_INVALIDARG, E_NOTIMPL, HResult, In, Out, S_OK, guid};
 use crate::blob;
@@ -49,14 +50,14 @@ struct Statistics {
     rest: [u32; 14],
 }
 
-extern "system" fn read(this: This<Stream>, place: Out<u8>, wanted: u32, given: Out<u32>) -> HResult {
+extern "system" fn read(this: This<Stream>, place: Out<u8>, wanted: c_ulong, given: Out<c_ulong>) -> HResult {
     let rest = blob::contents(&this.blob).get(this.position.get()..).unwrap_or_default();
     let bytes = &rest[..rest.len().min(wanted as usize)];
     if let Err(fault) = place.set_bytes(bytes) {
         return fault;
     }
     this.position.update(|position| position + bytes.len());
-    given.offer(bytes.len() as u32);
+    given.offer(bytes.len() as c_ulong);
     if bytes.len() < wanted as usize { S_FALSE } else { S_OK }
 }
 
@@ -84,7 +85,7 @@ extern "system" fn duplicate(this: This<Stream>, out: Out<Option<Com>>) -> HResu
 
 // DXC's stream has none of these either.
 
-extern "system" fn write(_: This<Stream>, _data: *const u8, _size: u32, _written: Out<u32>) -> HResult {
+extern "system" fn write(_: This<Stream>, _data: *const u8, _size: c_ulong, _written: Out<c_ulong>) -> HResult {
     E_NOTIMPL
 }
 

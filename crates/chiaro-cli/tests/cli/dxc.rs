@@ -1,6 +1,17 @@
 use crate::{Folder, KERNEL};
 
 #[test]
+fn a_pdb_goes_to_a_file_or_a_folder() {
+    let folder = Folder::with(&[("a.hlsl", KERNEL), ("pdbs/.keep", "")]);
+    for flags in ["-Zi -Fd a.pdb", "-Zs -Fd pdbs/"] {
+        assert!(folder.run(&format!("dxc -T cs_6_0 -DVALUE=1 a.hlsl -Fo a.dxil {flags}")).succeeded);
+    }
+    assert!(folder.run("dxc -dumpbin a.pdb").out.contains("; line:2 "));
+    let name = &folder.list("pdbs")[1];
+    assert!(folder.run("dxc -dumpbin a.dxil").out.contains(&format!("; shader debug name: {name}\n")));
+}
+
+#[test]
 fn spellings_of_flags_agree() {
     let folder = Folder::with(&[
         ("a.hlsl", KERNEL),

@@ -8,7 +8,7 @@ use chiaro_reflect::dxil::Layouts;
 use super::bindings::{Binding, Bindings};
 use super::buffers::{Buffer, Variable};
 use super::{Names, Part, PartClass, describe, version};
-use crate::abi::{E_FAIL, HResult, Out, Slot, Utf8Text, guid};
+use crate::abi::{Bool, E_FAIL, HResult, Out, Slot, Utf8Text, guid};
 use crate::object::{Class, Interface, This};
 
 /// `D3D12_LIBRARY_DESC`
@@ -34,8 +34,9 @@ struct FunctionDescription {
     minimum_feature_level: u32,
     requirements: u64,
     name: *const c_char,
-    /// What only Direct3D 11's libraries have: parameters, a result, and level 9 code.
-    linkage: [i32; 4],
+    /// What only Direct3D 11's libraries have: parameters, and then a result and level 9 code.
+    parameters: i32,
+    linkage: [Bool; 3],
 }
 
 pub struct Library {

@@ -12,6 +12,11 @@ use crate::object;
 
 /// An `ID3D12ShaderReflection` or an `ID3D12LibraryReflection`, as the container has it.
 pub fn new(container: &[u8]) -> Status<Com> {
+    // DXC's reflection output is a bare part, with its name and size.
+    if let Some((size, rest)) = container.strip_prefix(b"STAT").and_then(<[u8]>::split_first_chunk) {
+        let part = rest.get(..u32::from_le_bytes(*size) as usize).ok_or(E_INVALIDARG)?;
+        return new(&chiaro_dxil_module::Container { parts: vec![(*b"STAT", part)] }.to_bytes());
+    }
     let program = chiaro_reflect::dxil::read(container).map_err(|_| E_INVALIDARG)?;
     let made = match program.shader.only_entry() {
         Some(entry) => {

@@ -10,14 +10,17 @@ const SOURCE: &str = include_str!("resources.hlsl");
 const PROFILES: [&str; 5] =
     ["-T ps_6_0", "-T ps_6_6 -enable-16bit-types -Zpr", "-T gs_6_0 -E geometry", "-T hs_6_0 -E hull", "-T lib_6_3"];
 
-/// A description as words, if the method gave one.
-struct Fields([u32; 48]);
+/// A description as words, if the method gave one, and how many times eight bytes it wrote.
+struct Fields([u32; 48], usize);
 
 impl Fields {
     fn of(method: impl FnOnce(*mut u32) -> i32) -> Option<Fields> {
-        let mut aligned = [0u64; 24];
-        (method(aligned.as_mut_ptr().cast()) >= 0)
-            .then(|| Fields(std::array::from_fn(|index| (aligned[index / 2] >> (index % 2 * 32)) as u32)))
+        const UNWRITTEN: u64 = 0xa5a5_a5a5_a5a5_a5a5;
+        let mut aligned = [UNWRITTEN; 24];
+        (method(aligned.as_mut_ptr().cast()) >= 0).then(|| {
+            let size = aligned.iter().rposition(|&pair| pair != UNWRITTEN).map_or(0, |last| last + 1);
+            Fields(std::array::from_fn(|index| (aligned[index / 2] >> (index % 2 * 32)) as u32), size)
+        })
     }
 
     fn text(&self, word: usize) -> String {
@@ -34,11 +37,12 @@ fn listing(library: &Library, container: &[u8]) -> String {
         (call!(utilities.0, 13, buffer.as_ptr(), id.as_ptr(), &raw mut made => i32) >= 0).then(|| Object(made))
     };
     if let Some(shader) = reflect("5a58797d-a72c-478d-8ba2-efc6b0efe88e") {
-        let Fields(words) = Fields::of(|out| call!(shader.0, 3, out => i32)).unwrap();
+        let Fields(words, size) = Fields::of(|out| call!(shader.0, 3, out => i32)).unwrap();
         let mut threads = [0u32; 3];
         call!(shader.0, 20, &raw mut threads[0], &raw mut threads[1], &raw mut threads[2] => u32);
         let facts = (call!(shader.0, 16 => u32), call!(shader.0, 21 => u64));
-        writeln!(out, "shader {:x} {:?} {:?} {threads:?} {facts:?}", words[0], &words[4..28], &words[28..40]).unwrap();
+        writeln!(out, "shader {size} {:x} {:?} {:?} {threads:?} {facts:?}", words[0], &words[4..28], &words[28..40])
+            .unwrap();
         for slot in 7..10 {
             for row in (0usize..).map_while(|index| Fields::of(|out| call!(shader.0, slot, index, out => i32))) {
                 writeln!(
@@ -58,7 +62,8 @@ fn listing(library: &Library, container: &[u8]) -> String {
         for index in 0..Fields::of(|out| call!(library.0, 3, out => i32)).unwrap().0[3] {
             let function = call!(library.0, 4, index => Pointer);
             let fields = Fields::of(|out| call!(function, 0, out => i32)).unwrap();
-            writeln!(out, "function {:?} {:x} {:?}", fields.text(32), fields.0[0], &fields.0[4..7]).unwrap();
+            writeln!(out, "function {} {:?} {:x} {:?}", fields.1, fields.text(32), fields.0[0], &fields.0[4..7])
+                .unwrap();
             resources(function, [1, 3], &mut out);
         }
     }
@@ -110,6 +115,17 @@ fn used_variables_and_bindings() {
     }
     let result = library.create(COMPILER).compile(SOURCE, "-T ps_6_0 -Qstrip_reflect").unwrap();
     assert_eq!(listing(&library, &result.output(8).unwrap()), listed);
+}
+
+#[test]
+#[ignore = "needs DXC"]
+fn each_library_reads_the_reflection_output_of_the_other() {
+    let libraries = [Library::open(ours()), dxc()];
+    for maker in &libraries {
+        let output = maker.create(COMPILER).compile(SOURCE, PROFILES[0]).unwrap().output(8).unwrap();
+        let [own, theirs] = libraries.each_ref().map(|reader| listing(reader, &output));
+        assert!(own.contains("binding shadow") && own == theirs, "{own}\n{theirs}");
+    }
 }
 
 /// On what each compiler makes of each job.

@@ -56,13 +56,16 @@ fn stream_story(library: &Library) -> String {
     let blob = utilities.blob(b"0123456789");
     let stream = Object::made(|out| call!(utilities.0, 8, blob.0, out => i32)).unwrap();
     let read = |wanted: u32| {
-        let (mut bytes, mut given) = ([0u8; 16], 0u32);
+        let (mut bytes, mut given) = ([0u8; 16], std::ffi::c_ulong::MAX);
         let status = call!(stream.0, 3, bytes.as_mut_ptr(), wanted, &raw mut given => i32);
         format!("{status}:{}", bytes[..given as usize].escape_ascii())
     };
     let (first, mut position, mut statistics) = (read(3), 0u64, [0u64; 10]);
     let sought = call!(stream.0, 5, 4, 1, &raw mut position => i32);
     let described = call!(stream.0, 12, statistics.as_mut_ptr(), 1 => i32);
+    let (mut known, mut page) = ([7u8; 4], 0u32);
+    call!(blob.0, 5, known.as_mut_ptr(), &raw mut page => i32);
+    assert_eq!(known[1], if cfg!(windows) { 0 } else { 7 }, "the size of a BOOL");
     format!("{first} {sought}:{position} {} {described}:{}", read(9), statistics[2])
 }
 
@@ -127,10 +130,14 @@ fn dxc_reads_our_pdbs() {
         assert_eq!(call!(reader.0, 3, blob.0 => i32), 0, "{flag}");
         let text = |blob: Result<Object, i32>| wide_text(call!(blob.as_ref().unwrap().0, 3 => Pointer));
         let facts = [17, 18, 19, 21].map(|slot| text(Object::made(|out| call!(reader.0, slot, out => i32))));
-        assert_eq!(facts, ["cs_6_0", "main", "a.hlsl", &name], "{flag}");
+        assert_eq!(
+            facts.each_ref().map(|it| it.trim_start_matches("./")),
+            ["cs_6_0", "main", "a.hlsl", &name],
+            "{flag}"
+        );
         assert_eq!(text(Object::made(|out| call!(reader.0, 16, 0, out => i32))), "VALUE=1", "{flag}");
         let source = Object::made(|out| call!(reader.0, 5, 0, out => i32)).unwrap().bytes();
         assert!(source.starts_with(KERNEL.as_bytes()), "{flag}");
-        assert_eq!(call!(reader.0, 26 => i32) != 0, flag == "-Zi");
+        assert_eq!(call!(reader.0, 26 => u8) != 0, flag == "-Zi");
     }
 }

@@ -329,6 +329,14 @@ impl Writer<'_> {
         variables
     }
 
+    /// The variables of the resources themselves, and the global that each is for.
+    pub(super) fn resource_variables(&self) -> impl Iterator<Item = (Id, GlobalId)> {
+        self.descriptors.variables.iter().filter_map(|(key, descriptor)| match (key.owner, key.purpose) {
+            (Owner::Global(global), Purpose::Main) => Some((descriptor.variable, global)),
+            _ => None,
+        })
+    }
+
     fn declare_descriptor(&mut self, key: Key) -> Descriptor {
         let resource = self.resource_of(Some(key.owner));
         let (mut name, declared, decorations) = match key.owner {

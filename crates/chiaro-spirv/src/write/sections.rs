@@ -222,6 +222,7 @@ impl Writer<'_> {
 
     /// Lays the sections end to end.
     pub(super) fn finish(mut self) -> Result<Vec<u32>> {
+        self.describe_globals();
         self.finish_narrow();
         let mut model = memory_model::GLSL450;
         if self.options.vulkan_memory_model {

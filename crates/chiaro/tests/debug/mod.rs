@@ -174,6 +174,20 @@ fn inlined_code_knows_its_call_and_its_block() {
 }
 
 #[test]
+fn globals_are_described() {
+    let all = instructions(&build(Tool::Glslang, "-V -gV tests/debug/lit.frag").object);
+    let globals = all.iter().filter(|words| words.get(5).is_some_and(|it| it == "DebugGlobalVariable"));
+    assert_eq!(globals.map(|words| &*words[13]).collect::<Vec<_>>(), ["%normal", "%colour"]);
+}
+
+#[test]
+fn a_listing_has_the_lines() {
+    let listing = chiaro::disassemble(&lit("-Zi").object).unwrap();
+    assert!(listing.lines().any(|line| line.contains("dx.op.dot3") && line.contains("; line:9 col:20")), "{listing}");
+    assert!(chiaro::assemble_dxil(&listing).is_ok());
+}
+
+#[test]
 fn errors_in_inlined_code_keep_their_lines() {
     let text = "Texture2D a, b;\nfloat pick(bool c) {\n Texture2D t = a;\n if (c) t = b;\n return t[int2(0, 0)].x; }
         float main(bool c : C) : SV_Target { return pick(c); }";

@@ -6,8 +6,8 @@
 mod types;
 mod weave;
 
-use chiaro_ir::Type;
 use chiaro_ir::debug::{DebugInfo, Extents, ScopeKind};
+use chiaro_ir::{Global, GlobalId, Shape, Type};
 use chiaro_source::{Loc, SourceMap};
 use chiaro_spirv_words::{op, shader_debug_info as debug, shader_debug_info_flags as flags};
 use rustc_hash::FxHashMap;
@@ -75,7 +75,33 @@ impl<'a> Writer<'a> {
     }
 }
 
+impl Writer<'_> {
+    /// Describes each variable that is the whole of a global. A debugger lists only those that are described.
+    pub(super) fn describe_globals(&mut self) {
+        let Some(mut debugger) = self.debugger.take() else { return };
+        let plain = self.variables.iter().filter(|(_, place)| place.indices.is_empty());
+        let mut all: Vec<(Id, GlobalId)> =
+            plain.map(|(&global, place)| (place.base, global)).chain(self.resource_variables()).collect();
+        all.retain(|(variable, _)| self.out.classes.contains_key(variable));
+        all.sort_unstable();
+        all.dedup_by_key(|entry| entry.0);
+        let mut describer = Describer { w: self, d: &mut debugger };
+        all.into_iter().for_each(|(variable, global)| describer.global(variable, global));
+    }
+}
+
 impl<'a> Describer<'_, 'a> {
+    fn global(&mut self, variable: Id, global: GlobalId) {
+        let Global { name, ty, loc, .. } = self.w.cx.global(global).clone();
+        let block = self.w.cx.types.as_handle(ty.pointee()).filter(|handle| handle.shape == Shape::Block);
+        let (name, ty) = (self.new_string(&name), self.ty(block.map_or(ty.pointee(), |block| block.element)));
+        let ([source, line, column], [defined]) = (self.position(loc), self.numbers([flags::FlagIsDefinition]));
+        self.declare(
+            debug::DebugGlobalVariable,
+            &[name, ty, source, line, column, self.d.unit, name, variable, defined],
+        );
+    }
+
     fn compilation_unit(&mut self) {
         for (name, text) in self.d.input.map.files() {
             let mut head = (debug::DebugSource, Some(self.string(name)));
