@@ -7,8 +7,9 @@ use chiaro_ir::{Builder, Context, Flags, Function, Op, Scalar, Space, Type, Type
 use chiaro_source::{Diagnostic, Loc, Result};
 use rustc_hash::FxHashMap;
 
+use crate::branches::flatten_branches;
 use crate::pipeline::Job;
-use crate::{Rewriter, Tree, Values, clean_up, remove_dead_code, root_of};
+use crate::{Rewriter, Tree, Values, remove_dead_code, root_of};
 
 /// Where the handles that can meet come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,7 +39,9 @@ fn is_handle(cx: &Context, ty: Type) -> bool {
 pub(crate) fn legalise_handles(cx: &mut Context, func: &mut Function, job: &mut Job<'_>) -> Result<()> {
     if func.values().any(|value| is_carrier(cx, func, value)) {
         // Shaders rely on folding to leave one resource, at every level.
-        clean_up(cx, func);
+        remove_dead_code(func);
+        flatten_branches(cx, func, true);
+        remove_dead_code(func);
         let carriers: Vec<Value> = func.values().filter(|&value| is_carrier(cx, func, value)).collect();
         let groups = match Groups::find(cx, func, &carriers) {
             Err(_) if job.options.mixed_handles => return Ok(()),

@@ -149,3 +149,12 @@ fn a_library_exports_what_is_defined_apart_from_its_struct_or_template() {
     assert_has(&text, &["?apart@S@@QAAMXZ", "?alone@S@@SAMXZ", "??$same@H@@YAHH@Z", "define void @implied()"]);
     assert!(!text.contains("inside") && !text.contains("same@M"), "{text}");
 }
+
+#[test]
+fn inexact_folding_chooses_a_resource_without_optimisation() {
+    let source = "
+        Texture2D never, always; float k;
+        Texture2D choose(float x) { if (mad(k, 0, x) == 0) return never; return always; }
+        float4 main() : SV_Target { return choose(1).Load(0); }";
+    assert_has(&listing("-T ps_6_0 -Od", source), &["always texture"]);
+}

@@ -6,6 +6,7 @@ use chiaro_pp::TokenKind;
 use chiaro_source::{Limit, Result, Span};
 
 use crate::reader::Reader;
+use crate::word::{Keyword, Word};
 
 impl Reader<'_> {
     #[inline]
@@ -77,9 +78,21 @@ impl Reader<'_> {
         self.attribute_value(value)
     }
 
+    /// Whether the `:` at the cursor starts a bit-field's width that no annotation could be: `sizeof(T)`, `A::B`.
+    fn at_computed_width(&self) -> bool {
+        match self.kind_after(2) {
+            TokenKind::ColonColon | TokenKind::Less => true,
+            TokenKind::OpenParen => matches!(
+                self.word_at(self.here.cursor.index + 1),
+                Some(Word::Keyword(Keyword::Sizeof) | Word::Numeric(_))
+            ),
+            _ => false,
+        }
+    }
+
     /// Reads each `: semantic`, `: register(...)`, `: packoffset(...)` and payload qualifier.
     pub fn trailing_annotations(&mut self, annotations: &mut Annotations) -> Result<()> {
-        while self.kind() == TokenKind::Colon && self.kind_after(1) == TokenKind::Word {
+        while self.kind() == TokenKind::Colon && self.kind_after(1) == TokenKind::Word && !self.at_computed_width() {
             self.advance();
             let word = self.advance();
             let span = word.span;

@@ -149,6 +149,11 @@ impl Reader<'_> {
             (name.symbol, name.span, name.qualifier)
         } else if self.kind() == TokenKind::Colon && self.owner().is_some() {
             (Symbol::EMPTY, self.span(), None)
+        } else if self.kind() == TokenKind::OpenParen && self.kind_after(2) == TokenKind::CloseParen {
+            self.advance();
+            let (span, name) = (self.span(), self.declared_name()?);
+            self.expect(TokenKind::CloseParen)?;
+            (name, span, None)
         } else {
             let span = self.span();
             (self.declared_name()?, span, None)

@@ -230,7 +230,9 @@ impl Reader<'_> {
         let mut attributes = self.attributes()?;
         let specifier = self.specifier_with(&mut attributes)?;
         let mut param = match self.kind() {
-            TokenKind::Word | TokenKind::Star | TokenKind::Amp => self.declarator(specifier, attributes)?.variable,
+            TokenKind::Word | TokenKind::Star | TokenKind::Amp | TokenKind::OpenParen => {
+                self.declarator(specifier, attributes)?.variable
+            }
             _ => Variable {
                 name: Symbol::EMPTY,
                 ty: self.array_suffix(specifier.ty)?,

@@ -132,7 +132,12 @@ impl Reader<'_> {
     /// A declaration, an expression or nothing, with its `;`.
     fn simple_statement(&mut self, attributes: Vec<Attribute>) -> Result<StmtId> {
         let span = self.span();
-        if self.kind() == TokenKind::Semicolon || self.at_keyword_declaration() || self.at_effect() || self.at_type()? {
+        if self.kind() == TokenKind::Semicolon
+            || self.at_keyword_declaration()
+            || self.at_effect()
+            || self.at_type()?
+            || self.at_enclosed_declarator()?
+        {
             let statements = self.declaration(attributes)?;
             return Ok(self.block_of(&statements, span));
         }
@@ -140,6 +145,17 @@ impl Reader<'_> {
         let value = self.expression()?;
         self.expect(TokenKind::Semicolon)?;
         Ok(self.stmt(StmtKind::Expr(value), true, span))
+    }
+
+    /// Whether the statement starts as `T (name) = ` or the like, which declares the name and constructs nothing.
+    fn at_enclosed_declarator(&mut self) -> Result<bool> {
+        use TokenKind::*;
+        let is_shaped = (1..).zip([OpenParen, Word, CloseParen]).all(|(ahead, kind)| self.kind_after(ahead) == kind)
+            && matches!(self.kind_after(4), Eq | Semicolon | OpenBracket | Comma);
+        Ok(is_shaped
+            && self.kind() == Word
+            && self.keyword().is_none()
+            && matches!(self.peek_name()?.0.entity, Some(Entity::Type(..))))
     }
 
     /// The flags that attributes give the statement at the cursor.

@@ -146,6 +146,16 @@ impl Reader<'_> {
         }
         let open = rest.iter().copied().find(|&at| self.token_at(at).kind == TokenKind::Less);
         match (head, open) {
+            (Some(position), Some(open)) if deduction.parameters[position].is_template => {
+                let (Some(template), Some(instance)) = (self.templates.origin(ty), self.unit.types.as_struct(ty))
+                else {
+                    return;
+                };
+                let args = instance.template_args.clone();
+                deduction.particularity += 1;
+                deduction.propose(position, TemplateArg::Type(self.stand_in(template), Modifiers::empty()));
+                self.match_list(deduction, open, &args);
+            }
             (Some(position), _) => deduction.propose(position, TemplateArg::Type(ty, modifiers)),
             (None, Some(open)) if self.token_at(self.list_items(open).1).kind != TokenKind::ColonColon => {
                 deduction.particularity += 2;

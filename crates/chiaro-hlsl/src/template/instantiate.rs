@@ -295,6 +295,11 @@ impl Reader<'_> {
             self.here.cursor = start;
             return None;
         };
+        Some(self.stand_in(template))
+    }
+
+    /// The empty struct that stands for a template as an argument.
+    pub(super) fn stand_in(&mut self, template: TemplateId) -> Ty {
         let name = self.templates.get(template).name;
         let ty = *self
             .templates
@@ -302,7 +307,7 @@ impl Reader<'_> {
             .entry(template)
             .or_insert_with(|| self.unit.types.new_struct(StructDef { name, ..StructDef::default() }));
         self.templates.stood_for.insert(ty, template);
-        Some(ty)
+        ty
     }
 
     /// The explicit specialisation of a function template's instance, or else the instance.

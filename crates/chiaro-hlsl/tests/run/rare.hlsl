@@ -7,6 +7,14 @@ struct Mixed {
     operator float() { return 0.5; }
 };
 
+template <typename T> struct Box { T value; };
+template <template <typename> class Holder, typename T> T unpack(Holder<T> holder) { return holder.value; }
+
+namespace Widths { static const int low = 3; }
+struct Computed { uint low : Widths::low; uint high : sizeof(int); };
+
+int (twice)(int (x)) { return 2 * x; }
+
 template <int N> int factorial() { return N * factorial<N - 1>(); }
 template <> int factorial<0>() { return 1; }
 
@@ -47,6 +55,12 @@ void main() {
 
     bool yes = mixed.first;
     CHECK((uint64_t)select(yes, 0x100000000, 0) >> 32 == 1);
-    float1 lone = 3;
+    int (enclosed)[2] = { 1, 2 };
+    CHECK(twice(enclosed[1]) == 4);
+Box<float> box = { 1.5 };
+    CHECK(unpack(box) == 1.5);
+Computed computed = { 15, 31 };
+    CHECK(computed.low == 7 && computed.high == 15);
+float1 lone = 3;
     CHECK((lone + 1)[0] == 4);
 }

@@ -439,7 +439,7 @@ impl Writer<'_> {
         if !is_buffer(key.handle) && key.handle.element.element().is_some_and(|scalar| scalar.is_min_precision()) {
             self.out.decorate(variable, decoration::RelaxedPrecision, &[]);
         }
-        if self.options.reflect && resource.role != ResourceRole::LooseUniforms && key.handle.shape != Shape::Sampler {
+        if self.options.reflect && resource.role == ResourceRole::Descriptor && key.handle.shape != Shape::Sampler {
             let mut text = user_type(key.handle, key.coherent);
             if !resource.type_arguments.is_empty() {
                 text = format!("{text}:<{}>", resource.type_arguments);
