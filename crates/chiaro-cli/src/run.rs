@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use chiaro::command::Command;
-use chiaro::disk::Disk;
+use chiaro::disk::{self, Disk};
 use chiaro::{Language, Options, Source, Target};
 use chiaro_run::{Json, Settings};
 use lexopt::prelude::*;
@@ -56,7 +56,8 @@ fn execute(arguments: &[OsString]) -> Outcome {
     }
     let mut command = Command::default();
     command.extend_options(&flags, &Disk)?;
-    let source = Source::read(&input.ok_or("no input file")?, &Disk)?;
+    let input = input.ok_or("no input file")?;
+    let source = Source::new(&input, disk::read_file(&input)?);
     let inputs = inputs.map_or(Ok(serde_json::json!({})), read_json)?;
 
     // OpenGL's languages keep their own names and conventions on the way to SPIR-V.

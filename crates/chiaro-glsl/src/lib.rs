@@ -64,17 +64,43 @@ pub fn compile(
     let read = profile::read_directives(tokens, names, options, diagnostics);
     let (mut tokens, profile) = diagnostics.report(read)?;
     alias::rename(&mut tokens, names, &profile);
+    let mut lengths = Some(interface::Lengths::default());
+    loop {
+        let mut found = diagnostics.clone();
+        let module = translate(&tokens, names, options, profile.clone(), budget, &mut found, &mut lengths);
+        if lengths.is_none() {
+            *diagnostics = found;
+            return module;
+        }
+    }
+}
+
+/// Leaves `lengths` only if the shader must be compiled again with them.
+fn translate(
+    tokens: &[Token],
+    names: &mut Interner,
+    options: &Options,
+    profile: profile::Profile,
+    budget: &Budget,
+    diagnostics: &mut Diagnostics,
+    lengths: &mut Option<interface::Lengths>,
+) -> Option<Module> {
     let mut module = Module::default();
     module.cx.debug = options.debug_info.then(Box::default);
     if profile.ever_enables(word::REORDERING) {
         let foreign = |opcode| (chiaro_ir::module::Foreign { opcode, ..Default::default() }, Vec::new());
         module.cx.types.foreign.extend(word::HIT_OBJECTS.map(|it| foreign(it.1)));
     }
-    let mut shader = Shader::new(&tokens, names, options, profile, budget, diagnostics);
+    let mut shader = Shader::new(tokens, names, options, profile, budget, diagnostics);
+    shader.interface.lengths = lengths.take()?;
     // The entry's function initialises the globals as they are declared, and then calls `main`.
     let mut b = Builder::new(&mut module.cx, Function::new("main", Vec::new(), Type::VOID, Loc::default()));
     let mut parser = Parser::new(&mut shader, &mut b);
     parser.translation_unit();
+    *lengths = parser.s.interface.lengths.for_second_compile();
+    if lengths.is_some() {
+        return None;
+    }
     if !parser.s.diagnostics.has_errors() {
         parser.s.profile.forget_lines();
         let called = parser.call_main();

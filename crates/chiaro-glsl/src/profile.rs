@@ -6,6 +6,7 @@ use chiaro_source::{Diagnostic, Diagnostics, Interner, Result, Span};
 
 use crate::{Api, Options};
 
+#[derive(Clone)]
 pub struct Profile {
     pub version: u32,
     pub is_es: bool,
@@ -26,6 +27,7 @@ pub struct Profile {
 }
 
 /// An extension, or `all`, that is turned on or off before a token.
+#[derive(Clone)]
 struct Change {
     token: usize,
     name: &'static str,

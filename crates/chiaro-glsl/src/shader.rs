@@ -47,6 +47,10 @@ pub struct Shader<'a> {
     pub runtime_uses: u64,
     /// Counts the `return` statements that have a value.
     pub returns: u64,
+    /// Whether this function has had a `return`.
+    pub has_returned: bool,
+    /// How many branches and loops the cursor is in.
+    pub branches: u32,
     /// The types that have a default precision at the cursor.
     pub precisions: Vec<Type>,
     tokens: &'a [Token],
@@ -104,6 +108,8 @@ impl<'a> Shader<'a> {
             interface: Interface::default(),
             runtime_uses: 0,
             returns: 0,
+            has_returned: false,
+            branches: 0,
             precisions: Vec::new(),
             tokens,
             cursor: Cursor::at(0),

@@ -22,6 +22,8 @@ named_enum! {
         VulkanConstantBuffer,
         /// `Structured` with Vulkan's explicit offsets.
         VulkanStructured,
+        /// `Scalar` as glslang has it, with no padding after an array's last element either.
+        PackedScalar,
     }
 }
 
@@ -123,7 +125,9 @@ impl Layouts {
         }
         let stride = round_up(element.size, align);
         let size = match count {
-            1.. if self.rules.packs_registers() => stride.saturating_mul(count - 1).saturating_add(element.size),
+            1.. if self.rules.packs_registers() || self.rules == Rules::PackedScalar => {
+                stride.saturating_mul(count - 1).saturating_add(element.size)
+            }
             _ => stride.saturating_mul(count),
         };
         Layout { size, align, stride }
@@ -175,7 +179,11 @@ impl Layouts {
 
         let least_align = if rules.pads_to_registers() && !members.is_empty() { REGISTER } else { 1 };
         let align = layouts.iter().fold(least_align, |align, layout| align.max(layout.align));
-        let size = if rules.packs_registers() || rules == Rules::Scalar { end } else { round_up(end, align) };
+        let size = if rules.packs_registers() || matches!(rules, Rules::Scalar | Rules::PackedScalar) {
+            end
+        } else {
+            round_up(end, align)
+        };
         (Layout { size, align, stride: 0 }, offsets)
     }
 
@@ -209,19 +217,13 @@ fn place_matrix(member: &Member, next: u32, is_variable: impl FnOnce() -> bool) 
     if fits { offset } else { round_up(offset, REGISTER) }
 }
 
-/// The element and the length of a vector that is SPIR-V's own: of foreign scalars, or with an id for its length.
+/// The element and the length of a vector of foreign scalars.
 fn foreign_vector(types: &Types, index: u32) -> Option<(Type, u32)> {
-    use crate::types::ForeignTypeOperand::{Constant, Literal, Type};
-    const VECTOR: u32 = 23;
-    const VECTOR_ID: u32 = 5288;
+    use crate::types::ForeignTypeOperand::{Literal, Type};
+    const OP_TYPE_VECTOR: u32 = 23;
     let (foreign, operands) = &types.foreign[index as usize];
-    match (foreign.opcode, &operands[..]) {
-        (VECTOR, &[Type(element), Literal(lanes)]) => Some((element, lanes.min(1024))),
-        (VECTOR_ID, &[Type(element), Constant(lanes)]) => {
-            Some((element, (*types.default_lengths.get(&lanes.as_global()?)?).min(1024)))
-        }
-        _ => None,
-    }
+    let (OP_TYPE_VECTOR, &[Type(element), Literal(lanes)]) = (foreign.opcode, &operands[..]) else { return None };
+    Some((element, lanes.min(1024)))
 }
 
 fn is_one_vector(numeric: Type) -> bool {

@@ -100,7 +100,7 @@ impl Machine<'_> {
         self.memory.store(Pointer::decode(&task.args[0])?, task.types[0].pointee(), value)
     }
 
-    fn perform(&mut self, task: &Task<'_>) -> Step<Lanes> {
+    pub fn perform(&mut self, task: &Task<'_>) -> Step<Lanes> {
         let &Task { inst: Inst { op, ty, imm, .. }, thread, args, types } = task;
         let part = |index: u64| {
             let count = self.memory.sizes.count(self.cx, types[0]).unwrap_or(0);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use chiaro_ir::constant::{float_from_bits, float_to_bits, sign_extend};
 use chiaro_ir::eval::mask;
-use chiaro_ir::{Context, Scalar, Type};
+use chiaro_ir::{Context, Length, Scalar, Type, TypeKind};
 use serde_json::Map;
 
 use crate::memory::Sizes;
@@ -79,6 +79,8 @@ impl Codec<'_> {
             }),
             (_, Some(definition), _) => Err(format!("expected an object for `{}`, found {json}", definition.name)),
             (_, _, Some(scalar)) if ty.is_scalar() => read_scalar(json, scalar).map(|bits| cells[0] = bits),
+            // The tail of a block is read apart.
+            _ if matches!(self.cx.types.kind(ty), TypeKind::Array(_, Length::Runtime)) => Ok(()),
             (Json::Array(items), _, _) if items.len() == count || items.len() < count && !ty.is_numeric() => {
                 items.iter().enumerate().try_for_each(|(index, json)| part(index, json))
             }

@@ -3,6 +3,7 @@
 //! The threads of a group run in step, so barriers always hold and the results never depend on timing.
 
 mod execute;
+mod foreign;
 mod inputs;
 mod machine;
 mod memory;

@@ -2,7 +2,7 @@
 
 use chiaro_ir::eval::Lanes;
 use chiaro_ir::resource::HandleFlags;
-use chiaro_ir::{GlobalKind, HandleClass, HandleType, Inst, Op, Shape, Type};
+use chiaro_ir::{GlobalKind, HandleClass, HandleType, Inst, Length, Op, Shape, Type, TypeKind};
 use chiaro_source::Result;
 use serde_json::json;
 use smallvec::smallvec;
@@ -35,7 +35,7 @@ pub fn refuse_other_fields(json: &Json, known: &[&str]) -> Step {
     other.map_or(Ok(()), |key| Err(format!("`{key}` is not one of {}", known.join(", "))))
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
     /// Binds what is not in an array, so that it is checked and shown even if nothing uses it.
     pub fn bind_declared_resources(&mut self) -> Result<()> {
         for (index, global) in self.cx.globals.iter().enumerate() {
@@ -71,7 +71,7 @@ impl Machine<'_> {
             (Shape::Block, _) => object.levels.push(self.bind_block(&name, handle)?),
             (Shape::RawBuffer | Shape::StructuredBuffer | Shape::TypedBuffer, json) => {
                 let json = json.unwrap_or(&Json::Null);
-                object.levels.push(self.bind_buffer(json, handle).map_err(named)?);
+                object.levels.push(self.bind_buffer(json, element_of(handle)).map_err(named)?);
                 object.counter = integer_field(json, "counter").map_err(named)?;
             }
             (_, None) => {}
@@ -98,15 +98,31 @@ impl Machine<'_> {
             let cells = &mut cells[self.memory.sizes.part(self.cx, ty, index)];
             self.codec().gather(self.inputs, &member.name, member.ty, cells)?;
         }
+        let mut length = 0;
+        if let Some((member, element)) = self.tail_of(ty) {
+            let given = [&format!("{name}.{member}"), member].into_iter().find_map(|key| self.inputs.get(key));
+            let json = given.or_else(|| self.inputs.get(name)?.get(member)).unwrap_or(&Json::Null);
+            let tail =
+                self.bind_buffer(json, element).map_err(|fault| format!("in the input `{name}.{member}`: {fault}"))?;
+            cells.append(&mut self.memory.blocks[tail.block]);
+            length = tail.size[0];
+        }
         self.memory.blocks[block] = cells;
-        Ok(Level { block, size: [1; 3] })
+        Ok(Level { block, size: [length, 1, 1] })
     }
 
-    fn bind_buffer(&mut self, json: &Json, handle: HandleType) -> Step<Level> {
+    /// The name and the element of a block's last member, if that is an array with no length.
+    fn tail_of(&self, block: Type) -> Option<(&'a str, Type)> {
+        let last = self.cx.types.as_struct(block)?.members.last()?;
+        let TypeKind::Array(element, Length::Runtime) = self.cx.types.kind(last.ty) else { return None };
+        Some((&last.name, element))
+    }
+
+    fn bind_buffer(&mut self, json: &Json, element: Type) -> Step<Level> {
         refuse_other_fields(json, &["length", "elements", "counter"])?;
         let elements = if json.is_object() { &json["elements"] } else { json };
         let length = integer_field(json, "length")?.unwrap_or(elements.as_array().map_or(0, Vec::len) as u32);
-        self.bind_level(elements, element_of(handle), [length, 1, 1])
+        self.bind_level(elements, element, [length, 1, 1])
     }
 
     /// Elements that the list lacks are zero.
@@ -135,13 +151,19 @@ impl Machine<'_> {
     pub fn written_resource(&self, object: &Object) -> Option<(String, Json)> {
         let level = object.levels.first().filter(|_| object.handle.class == HandleClass::ReadWrite)?;
         let (element, cells) = (element_of(object.handle), &self.memory.blocks[level.block]);
-        let mut elements: Vec<Json> = cells
-            .chunks(self.memory.sizes.of(element).max(1))
-            .map(|cells| self.codec().write(element, cells))
-            .collect();
+        let list = |element, cells: &[u64]| -> Vec<Json> {
+            cells.chunks(self.memory.sizes.of(element).max(1)).map(|cells| self.codec().write(element, cells)).collect()
+        };
+        if object.handle.shape == Shape::Block {
+            let mut json = self.codec().write(element, cells);
+            if let Some((member, each)) = self.tail_of(element) {
+                json[member] = list(each, &cells[self.memory.sizes.of(element)..]).into();
+            }
+            return Some((object.name.clone(), json));
+        }
+        let elements = list(element, cells);
         let [width, height, depth] = level.size;
         let json = match (object.handle.shape, object.counter) {
-            (Shape::Block, _) => elements.pop()?,
             (_, Some(counter)) => json!({"elements": elements, "counter": counter}),
             (Shape::RawBuffer | Shape::StructuredBuffer | Shape::TypedBuffer, _) => elements.into(),
             _ => json!({"width": width, "height": height, "depth": depth, "texels": elements}),
@@ -171,7 +193,7 @@ impl Machine<'_> {
                 );
             }
             Op::BufferLength if handle.shape == Shape::RawBuffer => length.wrapping_mul(4),
-            Op::BufferLength if handle.shape != Shape::Block => length,
+            Op::BufferLength => length,
             Op::BufferStride => {
                 self.memory
                     .layouts

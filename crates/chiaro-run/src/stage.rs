@@ -3,6 +3,7 @@
 use chiaro_ir::eval::{self, Lanes};
 use chiaro_ir::{Builtin, Denormals, Global, GlobalId, GlobalKind, Op, Scalar, Space, Stage, Type, Value};
 use chiaro_source::{Diagnostic, Result};
+use chiaro_spirv_words::decoration::BuiltIn;
 use rustc_hash::FxHashMap;
 use serde_json::Map;
 
@@ -91,6 +92,13 @@ impl Machine<'_> {
             GlobalKind::Variable(Some(initial)) => self.constants[initial.index()].clone(),
             GlobalKind::Varying(varying) if let Some(builtin) = varying.builtin => {
                 self.system_value(builtin, thread, ty)
+            }
+            GlobalKind::Varying(varying)
+                if let Some(number) =
+                    varying.decorations.iter().find(|it| it.number == BuiltIn).and_then(|it| it.literals.first())
+                    && let Some(mask) = self.lane_mask(*number, thread).filter(|_| ty.lanes() == 4) =>
+            {
+                mask
             }
             _ => Lanes::from_elem(0, self.memory.sizes.of(ty)),
         };

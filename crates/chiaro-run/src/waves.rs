@@ -11,13 +11,13 @@ use crate::execute::{Task, combine, unsupported};
 use crate::machine::Machine;
 
 /// The threads that run an instruction together, in order, and their operands.
-struct Party<'a> {
+pub struct Party<'a> {
     threads: &'a [usize],
     args: &'a [Vec<Lanes>],
 }
 
 impl Party<'_> {
-    fn of(&self, thread: usize) -> Option<&[Lanes]> {
+    pub fn of(&self, thread: usize) -> Option<&[Lanes]> {
         self.threads.binary_search(&thread).ok().map(|at| &self.args[at][..])
     }
 }
@@ -34,6 +34,7 @@ impl Machine<'_> {
         let each = |(&thread, args): (&usize, &Vec<Lanes>)| {
             let task = Task { inst, thread, args, types };
             match inst.op {
+                Op::Foreign => self.foreign(&party, &task),
                 Op::Derivative => Ok(self.derivative(&party, &task, 0, Derivative::from_imm(inst.imm))),
                 Op::Sample | Op::TextureLod => {
                     let slopes = [Derivative::X, Derivative::Y].map(|axis| self.derivative(&party, &task, 2, axis));
@@ -75,7 +76,7 @@ impl Machine<'_> {
         far[operand].iter().zip(&near[operand]).map(change).collect()
     }
 
-    fn quad(&self, party: &Party<'_>, task: &Task<'_>) -> Step<Lanes> {
+    pub fn quad(&self, party: &Party<'_>, task: &Task<'_>) -> Step<Lanes> {
         let (quad, place) = self.quad_of(task.thread);
         let mut votes = quad.iter().filter_map(|&thread| party.of(thread)).map(|args| args[0][0] == 1);
         let source = match task.inst.op {
@@ -90,7 +91,7 @@ impl Machine<'_> {
             .ok_or_else(|| format!("lane {source} of the quad is not active"))
     }
 
-    fn wave(&self, party: &Party<'_>, task: &Task<'_>) -> Step<Lanes> {
+    pub fn wave(&self, party: &Party<'_>, task: &Task<'_>) -> Step<Lanes> {
         let (Inst { op, ty, imm, .. }, own) = (task.inst, task.thread % self.wave_size);
         let first = task.thread - own;
         let counts = |lane: usize| lane == own || !self.threads[first + lane].is_helper;
@@ -137,7 +138,7 @@ impl Machine<'_> {
     }
 }
 
-fn identity(how: Combine, scalar: Scalar) -> u64 {
+pub fn identity(how: Combine, scalar: Scalar) -> u64 {
     let ones = eval::mask(scalar);
     match how {
         Combine::Add | Combine::Or | Combine::Xor | Combine::UMax | Combine::Exchange => 0,

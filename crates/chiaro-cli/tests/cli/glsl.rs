@@ -75,7 +75,7 @@ fn combined_samplers_and_storage_blocks_reach_dxil() {
 fn listing(name: &str, flags: &str, source: &str) -> String {
     let folder = Folder::with(&[(name, &format!("#version 460\n{source}"))]);
     folder.ok(&format!("glslc {flags} {name} -o a.spv"));
-    folder.ok("spirv-val --target-env vulkan1.3 a.spv");
+    folder.ok("spirv-val --target-env vulkan1.3 --scalar-block-layout a.spv");
     folder.ok("spirv-dis a.spv")
 }
 
@@ -136,4 +136,84 @@ fn a_vertex_goes_to_its_stream() {
         void main() { EmitStreamVertex(0); EmitStreamVertex(1); }";
     let text = listing("a.geom", "", source);
     assert!(text.contains("OpEmitStreamVertex %uint_0") && text.contains("OpEmitStreamVertex %uint_1"), "{text}");
+}
+
+/// Each shader in `glsl/` gives a valid module at both levels. At `-O0` that has what its `// spirv:` comments say.
+#[test]
+fn extensions_give_their_instructions() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/glsl");
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let (name, source) = (path.file_name().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
+        listing(name, "--target-env=vulkan1.3 -O", &source);
+        let text = listing(name, "--target-env=vulkan1.3", &source);
+        let wanted: Vec<&str> = source.lines().filter_map(|line| Some(line.split_once("// spirv: ")?.1)).collect();
+        assert!(!wanted.is_empty(), "{name}");
+        wanted.iter().for_each(|wanted| assert!(text.contains(wanted), "{name} lacks `{wanted}`:\n{text}"));
+    }
+}
+
+#[test]
+fn what_the_source_uses_is_kept_until_it_is_optimised() {
+    let source = "layout(binding = 0) uniform texture2D picture; layout(binding = 1) uniform sampler idle;
+        layout(location = 0) out vec4 colour;
+        void main() { colour = texelFetch(sampler2D(picture, idle), ivec2(0), 0); }";
+    assert!(listing("a.frag", "", source).contains("%idle Binding 1"));
+    assert!(!listing("a.frag", "-O", source).contains("%idle"));
+}
+
+#[test]
+fn lowered_integers_need_no_capability() {
+    let source = "#extension GL_ARB_gpu_shader_int64 : require
+        layout(binding = 0) buffer Data { int64_t a, b; };
+        void main() { a = min(a / b, a << 3); }";
+    assert!(listing("a.comp", "", source).contains("Int64"));
+    assert!(!listing("a.comp", "-flower-int64", source).contains("Int64"));
+}
+
+#[test]
+fn an_opengl_struct_can_hold_a_sampler() {
+    let source = "#version 450
+        struct Layer { sampler2D picture; float scale; }; uniform Layer layers[2]; uniform sampler2D last; out vec4 colour;
+        vec4 read(Layer layer) { return texture(layer.picture, vec2(layer.scale)); }
+        void main() { colour = read(layers[1]) + texture(last, vec2(0)); }";
+    let folder = Folder::with(&[("a.frag", source)]);
+    folder.ok("glslangValidator -G --aml --amb a.frag -o a.spv");
+    folder.ok("spirv-val --target-env opengl4.5 a.spv");
+    let text = folder.ok("spirv-dis a.spv");
+    assert!(text.contains("%layers Binding 0") && text.contains("%last Binding 2"), "{text}");
+}
+
+#[test]
+fn attachments_points_and_dispatch_sizes_reach_dxil() {
+    let fragment = "#version 450
+        layout(binding = 3, input_attachment_index = 0) uniform subpassInput earlier;
+        layout(location = 0) out vec4 colour;
+        void main() { colour = subpassLoad(earlier) * gl_PointCoord.x; }";
+    let kernel =
+        "#version 450\nlayout(binding = 0) buffer Data { uint size; }; void main() { size = gl_NumWorkGroups.y; }";
+    let folder = Folder::with(&[("a.frag", fragment), ("a.comp", kernel)]);
+    for (file, wanted) in [
+        ("a.frag", ["dx.op.textureLoad", "SV_Position", "5.000000e-01"]),
+        ("a.comp", ["cb1,space1023", "NumWorkgroups", "cbufferLoad"]),
+    ] {
+        folder.ok(&format!("compile {file} -o a.dxil"));
+        let listing = folder.ok("dis a.dxil");
+        assert!(wanted.iter().all(|it| listing.contains(it)), "{listing}");
+    }
+}
+
+#[test]
+fn an_arb_program_is_reflected_with_its_bindings() {
+    let program =
+        "!!ARBfp1.0 TEMP t; TEX t, state.fog.color, texture[2], 2D; SLT result.color, t, program.local[1]; END";
+    let folder = Folder::with(&[("a.fp", program)]);
+    folder.ok("compile a.fp --floats-only -o a.spv -o a.dxil");
+    for (file, texture) in [("a.spv", 5), ("a.dxil", 2)] {
+        let model: serde_json::Value = folder.ok(&format!("reflect {file}")).parse().unwrap();
+        let named = |name: &str| model["resources"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+        assert_eq!(named("state")["members"][0]["name"], "state.fog.color");
+        for (name, binding) in [("program_local", 1), ("state", 2), ("texture[2]", texture)] {
+            assert_eq!([&named(name)["space"], &named(name)["binding"]], [1, binding], "{file}: {name}");
+        }
+    }
 }

@@ -27,3 +27,30 @@ fn a_fault_is_reported_at_its_line() {
     folder.fails("run a.hlsl", "a.hlsl:2:");
     folder.fails("run a.hlsl --inputs bad.json", "is not JSON");
 }
+
+#[test]
+fn a_storage_block_ends_in_a_list_of_any_length() {
+    let kernel = "#version 450
+        layout(local_size_x = 2) in; layout(binding = 0) buffer Data { int shift; int items[]; } data;
+        void main() { data.items[gl_LocalInvocationIndex + data.shift] += data.items.length(); }";
+    let folder = Folder::with(&[
+        ("a.comp", kernel),
+        ("in.json", r#"{"data": {"shift": 1, "items": [1, 2, 3]}}"#),
+        ("short.json", r#"{"data.items": {"length": 1}}"#),
+    ]);
+    assert_eq!(folder.ok("run a.comp --inputs in.json"), "{\"data\":{\"items\":[1,5,6],\"shift\":1}}\n");
+    folder.fails("run a.comp --inputs short.json", "a.comp:3:");
+}
+
+#[test]
+fn compiled_shaders_run() {
+    let folder = Folder::with(&[
+        ("a.hlsl", "float main(float x : TEXCOORD0) : SV_Target { return 2 * x; }"),
+        ("in.json", r#"{"TEXCOORD0": 1.5, "TEXCOORD": 1.5}"#),
+    ]);
+    folder.ok("compile a.hlsl -T ps_6_0 -o a.spv -o a.dxil -o a.cir");
+    for file in ["a.spv", "a.dxil", "a.cir"] {
+        let printed = folder.ok(&format!("run {file} --inputs in.json"));
+        assert!(printed.contains("3.0"), "{file}: {printed}");
+    }
+}

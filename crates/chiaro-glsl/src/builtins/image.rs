@@ -1,8 +1,9 @@
 //! Loading, storing and querying images.
 
 use chiaro_ir::resource::HandleFlags;
-use chiaro_ir::{Op, Scalar, Shape, Space, Type, Value};
+use chiaro_ir::{GlobalKind, Op, Scalar, Shape, Space, Type, Value};
 use chiaro_source::Result;
+use chiaro_spirv_words::image_format::{R32f, R32i, R32ui, R64i, R64ui};
 
 use super::Call;
 use super::texture::Request;
@@ -37,6 +38,12 @@ impl Parser<'_, '_, '_> {
         let result = match request.name.strip_prefix("imageAtomic") {
             Some(operation) => {
                 let scalar = texel.numeric_part();
+                let declared = self.declaration_of(image).map(|it| &self.b.cx.globals[it.0].kind);
+                if self.b.func.definition(image).is_some_and(|it| it.op == Op::Param)
+                    || matches!(declared, Some(GlobalKind::Resource(it)) if ![R32f, R32i, R32ui, R64i, R64ui].map(Some).contains(&it.image_format))
+                {
+                    bail!(request.at, "an atomic needs an image whose format has one channel of 32 or 64 bits");
+                }
                 let mut args =
                     vec![self.b.op(Op::TexelAddress, scalar.pointer(Space::Texel), &[image, coordinate, sample])];
                 let values = usize::from(operation != "Load") + usize::from(operation == "CompSwap");

@@ -107,7 +107,29 @@ impl Parser<'_, '_, '_> {
             _ => bail!(call.at, "there is no atomic operation '{name}'"),
         };
         let (operands, ordering) = call.args.split_at((1 + values).min(call.args.len()));
+        let extension = match (scalar.is_float(), scalar.bits(), name) {
+            (true, 16, _) | (true, _, "Min" | "Max") => "EXT_shader_atomic_float2",
+            (true, 32, "Exchange") if pointer.space() == Some(Space::Texel) => "",
+            (true, ..) => "EXT_shader_atomic_float*",
+            (false, 64, _) => "EXT_shader_atomic_int64 NV_shader_atomic_int64 NV_gpu_shader5 EXT_shader_image_int64",
+            (false, 32, _) => "",
+            _ => bail!(call.at, "there are no atomics on 8-bit or 16-bit integers"),
+        };
+        if !extension.is_empty() && !self.s.profile.has(SCOPED) {
+            self.require(Needs::extension(extension), "an atomic of this type", call.at)?;
+        }
         if ordering.is_empty() && operands.len() == 1 + values && !matches!(name, "Load" | "Store") {
+            if scalar.is_float() && name != "Exchange" && (name, scalar) != ("Add", Scalar::F32) {
+                self.need_atomics(scalar, instruction);
+                let reach = match pointer.space() {
+                    Some(Space::Workgroup) => scope::Workgroup,
+                    _ if self.s.profile.vulkan_memory_model => scope::QueueFamily,
+                    _ => scope::Device,
+                };
+                self.s.interface.uses_device_scope |= reach == scope::Device;
+                let all = [operands[0], self.b.u32(reach), self.b.u32(0), operands[1]];
+                return Ok(self.spirv(instruction, call.ty, &all, 0));
+            }
             let (op, imm) = if values == 2 { (Op::AtomicCompareExchange, 0) } else { (Op::Atomic, combine as u32) };
             return Ok(self.b.op_imm(op, call.ty, operands, imm));
         }
@@ -125,6 +147,9 @@ impl Parser<'_, '_, '_> {
     fn need_atomics(&mut self, scalar: Scalar, instruction: u32) {
         use capability::*;
         let by_width = |all: [u32; 3]| Some(all[scalar.bits() as usize / 32]);
+        if (instruction, scalar.bits()) == (opcode::AtomicFAddEXT, 16) {
+            self.need_extension("SPV_EXT_shader_atomic_float_add");
+        }
         let needed = match instruction {
             opcode::AtomicFAddEXT => by_width([AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT]),
             opcode::AtomicFMinEXT | opcode::AtomicFMaxEXT => {
@@ -143,6 +168,18 @@ impl Parser<'_, '_, '_> {
         let (scopes, pairs) = numbers.split_at(scopes);
         if let Some(fault) = pairs.chunks(2).find_map(|pair| semantics_fault(instruction, pair[0], pair[1])) {
             bail!(call.at, "{fault}");
+        }
+        if let &[storage, equal, other_storage, unequal] = pairs {
+            use memory_semantics::*;
+            let acquires = equal & (Acquire | AcquireRelease) != 0;
+            if unequal & (Release | AcquireRelease) != 0
+                || unequal & Acquire != 0 && !acquires
+                || unequal & !equal & MakeVisible != 0
+                || other_storage & !storage != 0
+                || (equal ^ unequal) & Volatile != 0
+            {
+                bail!(call.at, "a failed comparison cannot release, or order more than one that holds");
+            }
         }
         let semantics: Vec<u32> = pairs.chunks(2).map(|pair| pair.iter().fold(0, |all, bits| all | bits)).collect();
         use memory_semantics::{MakeAvailable, MakeVisible, OutputMemory, Volatile};

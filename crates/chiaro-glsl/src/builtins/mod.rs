@@ -84,6 +84,9 @@ impl Parser<'_, '_, '_> {
         };
         self.require(needs, &text, name.span)?;
         self.check_first_argument(&text, args, name.span)?;
+        if args.is_empty() {
+            self.check_placement(&text, name.span)?;
+        }
         let mut operands = Vec::with_capacity(args.len());
         for (position, (written, evaluated)) in args.iter().enumerate() {
             operands.push(match fit.params.get(position).copied() {
@@ -136,6 +139,13 @@ impl Parser<'_, '_, '_> {
     fn check_first_argument(&self, name: &str, args: &[(Expr, Expr)], at: Span) -> Result<()> {
         let Some((first, _)) = args.first() else { return Ok(()) };
         if name.starts_with("subgroup") {
+            let cluster = args
+                .last()
+                .filter(|_| name.contains("Clustered"))
+                .and_then(|it| if let Form::Value(size) = it.1.form { self.known_integer(size) } else { None });
+            if cluster.is_some_and(|size| !(size as u32).is_power_of_two()) {
+                bail!(at, "a cluster's size is a power of two");
+            }
             let extension = match first.ty.element().map(|scalar| (scalar.is_float(), scalar.bits())) {
                 Some((false, 8)) => "EXT_shader_subgroup_extended_types_int8",
                 Some((false, 16)) => "EXT_shader_subgroup_extended_types_int16",

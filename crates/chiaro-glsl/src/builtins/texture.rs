@@ -140,6 +140,16 @@ impl Parser<'_, '_, '_> {
         if request.ty.shape == Shape::TextureCube {
             bail!(request.at, "a cube texture takes no offset");
         }
+        if offset.is_constant()
+            && !request.says("Gather")
+            && self
+                .b
+                .scalars(offset)
+                .into_iter()
+                .any(|it| self.known_integer(it).is_some_and(|it| !(-8..=7).contains(&it)))
+        {
+            bail!(request.at, "a texel offset is from gl_MinProgramTexelOffset (-8) to gl_MaxProgramTexelOffset (7)");
+        }
         let may_vary = request.says("Gather") || self.s.profile.enables("EXT_texture_offset_non_const");
         if may_vary && self.specialised(offset).is_none() {
             self.need(chiaro_spirv_words::capability::ImageGatherExtended);
@@ -169,7 +179,11 @@ impl Parser<'_, '_, '_> {
         if !request.name.starts_with("sparse") {
             return Ok((texel, None));
         }
-        self.require(Needs::extension("ARB_sparse_texture*"), request.name, request.at)?;
+        self.require(
+            Needs::extension("ARB_sparse_texture* AMD_shader_image_load_store_lod AMD_texture_gather_bias_lod"),
+            request.name,
+            request.at,
+        )?;
         let Some((output, _)) = request.rest.next() else {
             bail!(request.at, "too few arguments for '{}'", request.name)
         };
@@ -236,8 +250,11 @@ impl Parser<'_, '_, '_> {
         let mut all = self.take(request, Type::lanes_of(Scalar::F32, width))?;
         if projects {
             let divisor = self.b.extract(all, width - 1);
-            let divisor = self.b.splat(self.b.type_of(all), divisor);
-            all = self.b.apply(Op::FDiv, &[all, divisor]);
+            // Drivers project by multiplying with a reciprocal, which can round differently from a division.
+            let one = self.b.number(Type::F32, 1.0);
+            let factor = self.b.apply(Op::FDiv, &[one, divisor]);
+            let factor = self.b.splat(self.b.type_of(all), factor);
+            all = self.b.apply(Op::FMul, &[all, factor]);
         }
         let reference = match reference_at {
             Some(position) => self.b.extract(all, position),

@@ -91,7 +91,7 @@ impl Parser<'_, '_, '_> {
     }
 
     /// The global that a handle is loaded from, or from an element of.
-    fn declaration_of(&self, handle: Value) -> Option<(usize, bool)> {
+    pub(super) fn declaration_of(&self, handle: Value) -> Option<(usize, bool)> {
         let pointer = self.b.func.args_of(Op::Load, handle)?[0];
         let array = self.b.func.args_of(Op::Access, pointer).map(|args| args[0]);
         Some((array.unwrap_or(pointer).as_global()?.0 as usize, array.is_some()))

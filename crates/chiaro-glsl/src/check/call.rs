@@ -70,7 +70,7 @@ impl Parser<'_, '_, '_> {
         let mut operands: Vec<Value> = result.into_iter().collect();
         for (&(ty, qualifiers), (written, evaluated)) in params.iter().zip(args) {
             let lost = (written.marks & (Q::MEMORY - Q::RESTRICT)) - qualifiers;
-            if !lost.is_empty() && self.holds_handles(ty) {
+            if !lost.is_empty() && self.holds_handles(ty) && !self.is_uniform_struct(ty) {
                 bail!(written.span, "the parameter lacks the argument's '{}'", lost.keyword());
             }
             operands.push(match (qualifiers & (Q::IN | Q::OUT), written.pointer()) {

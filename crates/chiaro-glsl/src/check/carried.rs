@@ -179,7 +179,8 @@ impl Parser<'_, '_, '_> {
                 .and_then(|element| self.spread(element, to.extent, at));
         }
         let counts: Option<Vec<u32>> = all.iter().map(|&parts| self.fixed_count(parts)).collect();
-        let (Some(size), Some(counts)) = (self.fixed_count(to), counts) else {
+        let by_default = self.counted(ty).and_then(|it| self.b.cx.settle_length(it.1.as_global()?));
+        let (Some(size), Some(counts)) = (self.fixed_count(to).or(by_default), counts) else {
             bail!(at, "this is made from a scalar, or from a value of its own shape and use");
         };
         let mut elements = Vec::new();

@@ -43,6 +43,9 @@ impl Parser<'_, '_, '_> {
         let Some(&inst) = self.b.func.definition(value) else {
             return (!self.b.type_of(value).is_pointer()).then_some(value);
         };
+        if let Some(&known) = self.s.interface.matrix_lengths.get(&inst.imm).filter(|_| inst.op == Op::Foreign) {
+            return Some(known);
+        }
         use Op::*;
         let is_allowed = matches!(
             inst.op,

@@ -128,7 +128,7 @@ impl Parser<'_, '_, '_> {
         if ty.is_numeric() {
             return Ok(Expr::value(ty, self.b.op(Op::Construct, ty, &parts), at));
         }
-        if parts.iter().all(|part| part.is_constant()) {
+        if parts.iter().all(|&part| part.is_constant() && !self.b.type_of(part).is_pointer()) {
             return Ok(Expr::value(ty, self.b.cx.constants.composite(ty, &parts), at));
         }
         let variable = self.b.var(ty);

@@ -70,7 +70,12 @@ impl Parser<'_, '_, '_> {
         let opcode =
             if shape[3] == Value::ABSENT { op::CooperativeMatrixLengthNV } else { op::CooperativeMatrixLengthKHR };
         let matrix = self.b.cx.constants.undef(ty);
-        self.spirv(opcode, Type::U32, &[matrix], 0)
+        let (length, operation) = (self.spirv(opcode, Type::U32, &[matrix], 0), self.b.u32(opcode));
+        let index = self.b.cx.foreign.len() as u32 - 1;
+        let constant = self.foreign_constant(op::SpecConstantOp, Type::U32, &[operation, matrix], 1);
+        self.s.interface.matrix_lengths.insert(index, constant);
+        self.s.interface.has_spec_constants = true;
+        length
     }
 
     /// The pointer of an argument that is an array in a buffer or in shared memory.

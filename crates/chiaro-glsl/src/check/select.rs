@@ -117,6 +117,10 @@ impl Parser<'_, '_, '_> {
         if let Some(known) = known.filter(|known| !(0..count).contains(known)) {
             bail!(index.span, "index {known} is out of bounds for '{}'", self.describe(whole.ty));
         }
+        self.s.interface.lengths.note_index(count, known);
+        if known.is_none() && count == i64::MAX {
+            self.check_varying_index(&whole, index.span)?;
+        }
         let ty = self.b.cx.types.part(whole.ty, 0);
         let part = match (&whole.form, known) {
             (&Form::Heap(place), _) => return self.heap_element(place, Expr { ty, ..whole }, position),

@@ -2,9 +2,9 @@
 
 use chiaro_ir::resource::ResourceRole;
 use chiaro_ir::varying::VaryingFlags;
-use chiaro_ir::{Builtin, Global, GlobalId, GlobalKind, Module, Op, Shape, Space, Type, Types};
+use chiaro_ir::{Builtin, Global, GlobalId, GlobalKind, Module, Op, Shape, Space, Stage, Type, Types};
 use chiaro_source::Result;
-use chiaro_spirv_words::decoration::{Binding, BuiltIn, Location, PerTaskNV};
+use chiaro_spirv_words::decoration::{Binding, BuiltIn, DescriptorSet, Location, PerTaskNV};
 use rustc_hash::FxHashSet;
 
 use crate::Api;
@@ -55,7 +55,22 @@ impl Shader<'_> {
         let (mut used, mut seen) = (vec![false; module.cx.globals.len()], vec![false; module.functions.len()]);
         let mut pending = vec![module.functions.len() - 1];
         while let Some(function) = pending.pop().map(|index| &module.functions[index]) {
+            // An arm that a constant condition rules out uses nothing, as in glslang.
+            let (mut dead, mut ruled_out) = (0..0, Vec::new());
             for value in function.values() {
+                match (function.inst(value).op, function.args(value)) {
+                    _ if dead.contains(&value.index()) => continue,
+                    (Op::If, &[condition]) if let Some(bits) = module.cx.constants.bits(condition) => {
+                        let (second, end) =
+                            (function.insts[value.index() + 1].imm as usize, function.inst(value).imm as usize);
+                        ruled_out.push(if bits == 0 { value.index()..second } else { second..end });
+                    }
+                    _ => {}
+                }
+                if let Some(arm) = ruled_out.pop_if(|arm| arm.contains(&value.index())) {
+                    dead = arm;
+                    continue;
+                }
                 function
                     .args(value)
                     .iter()
@@ -93,7 +108,8 @@ impl Shader<'_> {
             let members = types.as_struct(types.innermost(ty)).map_or(&[][..], |it| &it.members);
             let is_placed = varying.location.is_some()
                 || varying.builtin.is_some_and(|builtin| builtin != Builtin::Target)
-                || varying.decorations.iter().chain(&global.decorations).any(|it| it.number == BuiltIn)
+                || !global.decorations.is_empty()
+                || varying.decorations.iter().any(|it| it.number == BuiltIn)
                 || !numbers_every_block
                     && members.iter().any(|it| it.decorations.iter().any(|it| it.number == Location));
             let is_task = members.iter().any(|it| it.decorations.iter().any(|it| it.number == PerTaskNV));
@@ -103,7 +119,10 @@ impl Shader<'_> {
                 }
                 let one = if varying.flags.contains(VaryingFlags::ARRAYED) { types.part(ty, 0) } else { ty };
                 let next = &mut next[usize::from(global.ty.space() == Some(Space::Output))];
-                varying.location = Some(std::mem::replace(next, next.saturating_add(locations(types, one))));
+                let is_attribute = (self.options.api, self.profile.stage, global.ty.space())
+                    == (Api::OpenGl, Stage::Vertex, Some(Space::Input));
+                let count = if is_attribute { count_leaves(types, one, &Type::rows) } else { locations(types, one) };
+                varying.location = Some(std::mem::replace(next, next.saturating_add(count)));
             }
         }
         Ok(())
@@ -127,14 +146,11 @@ impl Shader<'_> {
         for global in open {
             let ty = global.ty.pointee();
             let is_opaque = types.as_handle(types.innermost(ty)).is_some_and(|handle| handle.shape != Shape::Block);
-            let has_binding = global.decorations.iter().any(|it| it.number == Binding);
-            let (is_plain, is_opaque) = (
-                global.ty.space() == Some(Space::Uniform) && !has_binding,
-                is_opaque || has_binding && global.ty.space() == Some(Space::Uniform),
-            );
+            let is_loose = global.ty.space() == Some(Space::Uniform);
+            let is_plain = is_loose && count_leaves(types, ty, &|leaf| u32::from(!leaf.is_numeric())) == 0;
             if is_plain && !self.options.auto_locations {
                 bail!(global.loc, "'{}' needs a location", global.name);
-            } else if is_plain || is_opaque && self.options.auto_locations {
+            } else if (is_loose || is_opaque) && self.options.auto_locations {
                 global.decorations.push(super::decoration(Location, &[next]));
                 next = next.saturating_add(count_leaves(types, ty, &|_| 1));
             }
@@ -145,13 +161,41 @@ impl Shader<'_> {
     fn assign_bindings(&self, module: &mut Module, used: &[bool]) -> Result<()> {
         let types = &module.cx.types;
         let width = |ty: Type| match self.options.api {
-            Api::OpenGl => types.part_count(ty.pointee()).unwrap_or(1).min(1 << 16),
-            Api::Vulkan => 1,
+            Api::OpenGl if types.innermost(ty.pointee()) != ty.pointee() => {
+                types.part_count(ty.pointee()).unwrap_or(1).min(1 << 16)
+            }
+            _ => 1,
         };
         let mut taken = FxHashSet::default();
         let mut open = Vec::new();
         for (global, &is_used) in module.cx.globals.iter_mut().zip(used) {
-            let GlobalKind::Resource(resource) = &mut global.kind else { continue };
+            let GlobalKind::Resource(resource) = &mut global.kind else {
+                let set = global
+                    .decorations
+                    .iter()
+                    .find(|it| it.number == DescriptorSet)
+                    .and_then(|it| it.literals.first().copied());
+                let binding = global
+                    .decorations
+                    .iter_mut()
+                    .find(|it| it.number == Binding)
+                    .filter(|_| global.ty.space() == Some(Space::Uniform));
+                match (set, binding.map(|it| &mut it.literals)) {
+                    (Some(set), Some(binding)) if binding.is_empty() => {
+                        binding.push(0);
+                        open.push((
+                            &mut binding[0],
+                            set,
+                            if is_used && self.options.auto_bindings { width(global.ty) } else { 0 },
+                        ));
+                    }
+                    (Some(set), Some(binding)) => {
+                        taken.extend((0..width(global.ty)).map(|offset| (set, binding[0].saturating_add(offset))))
+                    }
+                    _ => {}
+                }
+                continue;
+            };
             let is_block =
                 types.as_handle(types.innermost(global.ty.pointee())).is_some_and(|it| it.shape == Shape::Block);
             let set = resource.binding.vulkan_set.unwrap_or(0);
@@ -160,20 +204,24 @@ impl Shader<'_> {
                     || global.decorations.iter().any(|it| it.number == BuiltIn) => {}
                 Some(first) => taken.extend((0..width(global.ty)).map(|offset| (set, first.saturating_add(offset)))),
                 None if !self.options.auto_bindings
-                    && self.options.api == Api::OpenGl
-                    && !(is_block && self.has_bindings()) =>
+                    && (self.options.api == Api::OpenGl && !(is_block && self.has_bindings())
+                        || self.profile.enables("EXT_descriptor_heap")) =>
                 {
                     resource.binding.vulkan_binding = Some(0);
                 }
                 None if !self.options.auto_bindings => bail!(global.loc, "'{}' needs a binding", global.name),
-                None => open.push((&mut resource.binding, set, if is_used { width(global.ty) } else { 0 })),
+                None => open.push((
+                    resource.binding.vulkan_binding.insert(0),
+                    set,
+                    if is_used { width(global.ty) } else { 0 },
+                )),
             }
         }
         for (binding, set, width) in open {
             let first =
                 (0..).find(|&first| (first..first + width).all(|slot| !taken.contains(&(set, slot)))).unwrap_or(0);
             taken.extend((first..first + width).map(|slot| (set, slot)));
-            binding.vulkan_binding = Some(first);
+            *binding = first;
         }
         Ok(())
     }

@@ -20,7 +20,7 @@ use crate::word::Qualifier as Q;
 const REFERENCE_ALIGNMENT: u32 = 16;
 
 fn rules(name: &str) -> Option<Rules> {
-    [("std140", Rules::Std140), ("std430", Rules::Std430), ("scalar", Rules::Scalar)]
+    [("std140", Rules::Std140), ("std430", Rules::Std430), ("scalar", Rules::PackedScalar)]
         .into_iter()
         .find(|it| it.0 == name)
         .map(|it| it.1)
@@ -41,6 +41,7 @@ impl Parser<'_, '_, '_> {
         let ty = reference.unwrap_or_else(|| self.b.cx.types.new_struct(StructType::default()));
         let whole = Declared { name: instance.unwrap_or(name), ty: self.array_suffix(ty)?, qualifiers };
         self.expect(TokenKind::Semicolon)?;
+        self.check_block(name, &whole, &members)?;
         if storage.intersects(Q::HEAP) {
             return self.heap_block(whole, instance.is_some(), members);
         }
@@ -63,7 +64,7 @@ impl Parser<'_, '_, '_> {
         if self.text(name.text).starts_with("gl_") {
             let is_used =
                 |member: &Declared| self.s.interface.builtins.contains_key(&(member.name.text, storage == Q::OUT));
-            if members.iter().any(is_used) {
+            if members.iter().any(is_used) && storage == Q::OUT {
                 bail!(name.span, "'{}' cannot be redeclared after it is used", self.text(name.text));
             }
             let inherited = whole.qualifiers.layout.0.iter().filter(|item| item.0 != "xfb_offset");
@@ -72,14 +73,19 @@ impl Parser<'_, '_, '_> {
                 .for_each(|member| _ = member.qualifiers.layout.0.splice(0..0, inherited.clone().cloned()));
             return members.into_iter().try_for_each(|member| self.redeclare_builtin(member));
         }
-        let is_open =
-            storage == Q::BUFFER || storage == Q::UNIFORM && self.s.profile.enables("EXT_uniform_buffer_unsized_array");
+        let owner = instance.map_or(Symbol::EMPTY, |it| it.text);
+        let last = &members[members.len() - 1];
+        let is_open = storage == Q::BUFFER
+            || storage == Q::UNIFORM
+                && self.is_unsized(last.ty)
+                && self.s.profile.enables("EXT_uniform_buffer_unsized_array")
+                && self.extent(owner, last.name.text, true).is_none();
         let sized = members.len() - usize::from(is_open);
         for member in &mut members[..sized] {
             if reference.is_some() && self.is_unsized(member.ty) {
                 bail!(member.name.span, "only the last member of a buffer reference can have no length");
             }
-            member.ty = self.member_sized_by_use(instance.map_or(Symbol::EMPTY, |it| it.text), member)?;
+            member.ty = self.member_sized_by_use(owner, member)?;
         }
         self.s.interface.members.insert(ty, members.iter().map(|member| member.qualifiers.flags).collect());
         let variable = match storage {
@@ -228,7 +234,7 @@ impl Parser<'_, '_, '_> {
         } else {
             Rules::Std430
         });
-        if rules == Rules::Scalar || is_constants && rules == Rules::Std430 {
+        if rules == Rules::PackedScalar || is_constants && rules == Rules::Std430 {
             self.require(Needs::extension("EXT_scalar_block_layout"), "this layout", name.span)?;
         }
         let mut layouts = Layouts::new(rules);

@@ -81,11 +81,17 @@ fn variable(name: &str, api: Api) -> Option<Row> {
         "FragCoord" => ("vec4", Varying(B::Position), "f", "", ANY),
         "FrontFacing" => ("bool", Varying(B::FrontFacing), "f", "", ANY),
         "PointCoord" => ("vec2", Varying(B::PointCoord), "f", "", ANY),
-        "FragDepth" => ("float", Varying(B::Depth), "", "f", ANY),
+        "FragDepth" | "FragDepthEXT" => ("float", Varying(B::Depth), "", "f", ANY),
         "HelperInvocation" => ("bool", Varying(B::HelperLane), "f", "", Needs::version(450, 310)),
         "SampleID" => ("int", Varying(B::SampleIndex), "f", "", SAMPLES),
         "SamplePosition" => ("vec2", Varying(B::SamplePosition), "f", "", SAMPLES),
-        "SampleMaskIn" => ("int[1]", named(spirv::SampleMask), "f", "", SAMPLES),
+        "SampleMaskIn" => (
+            "int[1]",
+            named(spirv::SampleMask),
+            "f",
+            "",
+            SAMPLES.or("ARB_sample_shading OES_sample_variables ARB_gpu_shader5"),
+        ),
         "SampleMask" => ("int[1]", named(spirv::SampleMask), "", "f", SAMPLES),
         "FragStencilRefARB" => ("int", Varying(B::StencilRef), "", "f", Needs::extension("ARB_shader_stencil_export")),
         "ShadingRateEXT" => ("int", Varying(B::ShadingRate), "f", "", RATE),
@@ -257,7 +263,9 @@ impl Parser<'_, '_, '_> {
         if let Some(block) = block {
             return Ok(Expr { ty: Type::VOID, form: Form::Builtins(block, None), marks: block, span: at });
         } else if text == "WorkGroupSize" && self.stage_is_among("kmt") {
-            if self.kind() == TokenKind::Semicolon && !self.has_workgroup_size() {
+            let is_read = self.kind() == TokenKind::Semicolon
+                || self.kind() == TokenKind::Dot && self.kind_after(2) == TokenKind::Semicolon;
+            if is_read && !self.has_workgroup_size() {
                 bail!(at, "'gl_WorkGroupSize' cannot be read before the size is declared");
             }
             let size = self.workgroup_size_vector();
@@ -274,6 +282,9 @@ impl Parser<'_, '_, '_> {
             let Some((scalar, values)) = constant(&text).filter(|_| !text.is_empty()) else {
                 bail!(at, "use of undeclared identifier '{}'", self.text(name.text));
             };
+            if matches!(text.as_str(), "RayFlagsSkipAABBEXT" | "RayFlagsSkipTrianglesEXT") {
+                self.require(Needs::extension("EXT_ray_flags_primitive_culling"), &text, at)?;
+            }
             if text == "RayFlagsForceOpacityMicromap2StateEXT" {
                 self.need(capability::RayTracingOpacityMicromapEXT);
             }
@@ -366,7 +377,7 @@ impl Parser<'_, '_, '_> {
         }
         declared.qualifiers.flags |= flags;
         if self.is_unsized(declared.ty) {
-            let Some(length) = self.extent(Symbol::EMPTY, name.text) else {
+            let Some(length) = self.extent(Symbol::EMPTY, name.text, false) else {
                 bail!(name.span, "redeclare '{}' with a length", self.text(name.text))
             };
             declared.ty = self.with_length(declared.ty, length);
@@ -433,8 +444,23 @@ impl Parser<'_, '_, '_> {
         if self.text(name.text).strip_prefix("gl_").and_then(|name| variable(name, self.s.profile.api)).is_none() {
             bail!(name.span, "there is no built-in variable '{}' to redeclare", self.text(name.text));
         }
-        if self.s.interface.builtins.get(&key).is_some_and(|used| used.ty != declared.ty) {
+        if self
+            .s
+            .interface
+            .builtins
+            .get(&key)
+            .is_some_and(|used| ![used.ty, self.b.cx.types.part(used.ty, 0)].contains(&declared.ty))
+        {
             bail!(name.span, "'{}' cannot be redeclared after it is used", self.text(name.text));
+        }
+        let own = variable(&self.text(name.text)[3..], self.s.profile.api)
+            .and_then(|row| word::numeric(row.0.split('[').next()?));
+        if own.is_some_and(|own| own.0 != self.b.cx.types.kind(self.b.cx.types.innermost(declared.ty))) {
+            bail!(name.span, "a redeclaration cannot change the type of '{}'", self.text(name.text));
+        } else if self.text(name.text).ends_with("Distance")
+            && self.b.cx.types.part_count(declared.ty).is_some_and(|count| count > 8)
+        {
+            bail!(name.span, "there are at most 8 clip or cull distances");
         }
         let modes = [
             ("depth_greater", mode::DepthGreater),

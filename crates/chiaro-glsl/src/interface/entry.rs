@@ -31,6 +31,20 @@ pub const MICROMAPS: &str = "gl_EnableOpacityMicromapEXT";
 const DERIVATIVE_GROUPS: [u32; 2] = [mode::DerivativeGroupQuadsKHR, mode::DerivativeGroupLinearKHR];
 const GROUPED: &[Stage] = &[Stage::Compute, Stage::Mesh, Stage::Amplification];
 const AXES: [&str; 3] = ["local_size_x", "local_size_y", "local_size_z"];
+/// The sets of layout qualifiers of which a shader has one at most.
+const RIVALS: [&[&str]; 4] = [
+    &["triangles", "quads", "isolines"],
+    &["cw", "ccw"],
+    &["equal_spacing", "fractional_even_spacing", "fractional_odd_spacing"],
+    &[
+        "pixel_interlock_ordered",
+        "pixel_interlock_unordered",
+        "sample_interlock_ordered",
+        "sample_interlock_unordered",
+        "shading_rate_interlock_ordered",
+        "shading_rate_interlock_unordered",
+    ],
+];
 const TILE_RATES: [&str; 3] = ["shading_rate_xqcom", "shading_rate_yqcom", "shading_rate_zqcom"];
 const BLEND_EQUATIONS: &str = "multiply screen overlay darken lighten colordodge colorburn hardlight softlight difference \
     exclusion hsl_hue hsl_saturation hsl_color hsl_luminosity all_equations";
@@ -118,6 +132,9 @@ impl Parser<'_, '_, '_> {
     pub fn defaults(&mut self, qualifiers: &Qualifiers) -> Result<()> {
         let storage = qualifiers.flags & Q::STORAGE;
         let earlier = self.s.interface.said(storage);
+        if (qualifiers.flags - storage - Q::PER_PRIMITIVE).intersects(Q::VARYING | Q::MEMORY | Q::PRECISION) {
+            bail!(qualifiers.span, "only layout qualifiers can be made a default");
+        }
         for (name, value, at) in &qualifiers.layout.0 {
             let Some(row) = stage_layout(name) else {
                 let inherited = [
@@ -131,7 +148,8 @@ impl Parser<'_, '_, '_> {
                     "xfb_stride",
                     "descriptor_heap",
                 ];
-                if !inherited.contains(&name.as_str()) {
+                let is_output = name == "stream" || name.starts_with("xfb");
+                if !inherited.contains(&name.as_str()) || storage == Q::IN || is_output != (storage == Q::OUT) {
                     bail!(*at, "'{name}' needs a variable or a block");
                 }
                 continue;
@@ -140,11 +158,23 @@ impl Parser<'_, '_, '_> {
                 bail!(*at, "the layout qualifier '{name}' cannot be used here");
             }
             let rival = primitive(name).is_some_and(|own| earlier.last(primitive).is_some_and(|other| other != own));
+            let rival = rival
+                || RIVALS
+                    .iter()
+                    .any(|set| set.contains(&name.as_str()) && set.iter().any(|it| it != name && earlier.has(it)));
             if rival || earlier.value(name).is_some_and(|known| Some(known) != *value) {
                 bail!(*at, "'{name}' contradicts an earlier declaration");
             }
             if *value == Some(0) && (AXES.contains(&name.as_str()) || name == "vertices" || name == "invocations") {
                 bail!(*at, "'{name}' must be at least 1");
+            }
+            if let Some(axis) =
+                AXES.iter().position(|axis| axis == name).filter(|_| self.s.profile.stage == Stage::Compute)
+            {
+                self.require(Needs::version(430, 310).or("ARB_compute_shader"), name, *at)?;
+                if *value > Some([1024, 1024, 64][axis]) {
+                    bail!(*at, "'{name}' is above gl_MaxComputeWorkGroupSize");
+                }
             }
             if row.mode.is_some_and(|own| {
                 DERIVATIVE_GROUPS.contains(&own) && self.has_derivative_groups() && !self.has_mode(own)
@@ -153,6 +183,7 @@ impl Parser<'_, '_, '_> {
             }
             row.mode.into_iter().for_each(|number| self.add_mode(number, &[]));
             if name == "primitive_culling" {
+                self.require(Needs::extension("EXT_ray_flags_primitive_culling"), name, *at)?;
                 self.need(capability::RayTraversalPrimitiveCullingKHR);
             }
         }

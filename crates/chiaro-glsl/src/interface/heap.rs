@@ -215,7 +215,7 @@ impl Parser<'_, '_, '_> {
         let Some(handle) = self.b.cx.types.as_handle(ty) else {
             return self.heap_value(place, ty, heap, part.span).map(|value| Expr::value(ty, value, part.span));
         };
-        let marks = part.marks - heap | self.s.interface.heaps.buffers.get(&ty).map_or(Q::empty(), |it| it.1);
+        let marks = (part.marks - heap) | self.s.interface.heaps.buffers.get(&ty).map_or(Q::empty(), |it| it.1);
         let view = self.view(ty, place.format, heap | marks & Q::VISIBLE);
         let pointer = self.b.access(view, place.offset);
         Ok(match handle.shape {

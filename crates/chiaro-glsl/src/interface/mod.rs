@@ -9,6 +9,7 @@ mod heap;
 mod length;
 mod overlap;
 mod resource;
+mod restrictions;
 mod tile;
 mod varying;
 
@@ -16,11 +17,12 @@ use chiaro_ir::layout::{Layouts, Rules};
 use chiaro_ir::module::ForeignDecoration;
 use chiaro_ir::{GlobalId, Op, Type, Value};
 use chiaro_source::Symbol;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::builtin::BuiltinBlock;
 pub use self::entry::{MICROMAPS, stage_layout};
 pub use self::heap::HeapPlace;
+pub use self::length::Lengths;
 pub use self::resource::image_format;
 use crate::check::Expr;
 use crate::parse::{Declared, Layout};
@@ -34,6 +36,7 @@ pub struct Interface {
     defaults: Vec<(Qualifier, Layout)>,
     pub modes: Vec<ForeignDecoration>,
     origin_upper_left: bool,
+    interlock_calls: u32,
     /// The inputs that a geometry shader hands on untouched.
     passed_through: Vec<GlobalId>,
     capabilities: Vec<u32>,
@@ -48,6 +51,11 @@ pub struct Interface {
     /// The copy of each struct whose matrices have contiguous rows (false), or whose members are invariant (true).
     copies: FxHashMap<(Type, bool), Type>,
     pub heaps: heap::Heaps,
+    /// Each instruction that gives a matrix's length, by its immediate, as a specialisation constant.
+    pub matrix_lengths: FxHashMap<u32, Value>,
+    pub lengths: Lengths,
+    /// The names of blocks, with their storage.
+    block_names: FxHashSet<(Symbol, Qualifier)>,
     /// The value of each constant that is a small float.
     pub small_constants: FxHashMap<Value, f64>,
     /// The next free offset at each binding of atomic counters.
@@ -56,8 +64,6 @@ pub struct Interface {
     strides: FxHashMap<Type, u32>,
     /// Outgoing payloads and callable data by location, hit attributes and the task payload.
     pub passed: Vec<(Qualifier, Option<u32>, Value)>,
-    /// For each name that is indexed: one more than its highest constant index, or nothing if it has any other.
-    extents: Option<FxHashMap<(Symbol, Symbol), Option<u32>>>,
     /// The strides that the source states for transform feedback's buffers.
     feedback_strides: FxHashMap<u32, u32>,
     claims: Vec<overlap::Claim>,
@@ -79,6 +85,7 @@ impl Default for Interface {
             defaults: Vec::new(),
             modes: Vec::new(),
             origin_upper_left: false,
+            interlock_calls: 0,
             passed_through: Vec::new(),
             capabilities: Vec::new(),
             extensions: Vec::new(),
@@ -88,11 +95,14 @@ impl Default for Interface {
             logical: FxHashMap::default(),
             copies: FxHashMap::default(),
             heaps: heap::Heaps::default(),
+            matrix_lengths: FxHashMap::default(),
+            lengths: Lengths::default(),
+            block_names: FxHashSet::default(),
             small_constants: FxHashMap::default(),
             counter_offsets: FxHashMap::default(),
             strides: FxHashMap::default(),
             passed: Vec::new(),
-            extents: None,
+
             feedback_strides: FxHashMap::default(),
             claims: Vec::new(),
             sizes: Layouts::new(Rules::Scalar),

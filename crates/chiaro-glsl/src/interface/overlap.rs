@@ -26,7 +26,9 @@ impl Parser<'_, '_, '_> {
     /// `ty` is without any array of vertices.
     pub(super) fn claim_locations(&mut self, declared: &Declared, ty: Type) -> Result<()> {
         let (flags, layout, at) = (declared.qualifiers.flags, &declared.qualifiers.layout, declared.name.span);
-        let Some(first) = layout.value("location") else { return Ok(()) };
+        let Some(first) = layout.value("location").filter(|_| !self.s.interface.lengths.is_on_trial()) else {
+            return Ok(());
+        };
         let inner = self.b.cx.types.innermost(ty);
         let width = inner.element().map_or(4, |scalar| inner.lanes() * scalar.bits().div_ceil(32));
         let component = layout.value("component");

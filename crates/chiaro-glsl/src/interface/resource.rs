@@ -55,7 +55,8 @@ impl Parser<'_, '_, '_> {
         declared.ty = self.sized_by_use(&declared)?;
         let is_counter = self.b.cx.types.innermost(declared.ty) == ATOMIC_COUNTER;
         let class = if is_counter { storage_class::AtomicCounter } else { storage_class::UniformConstant };
-        let holds_handles = self.holds_handles(declared.ty);
+
+        let is_struct = self.is_plain_struct(self.b.cx.types.innermost(declared.ty));
         let notes = &mut declared.qualifiers.decorations;
         notes.push(decoration(STORAGE_CLASS, &[class]));
         notes.extend(layout.value("location").map(|location| decoration(spirv::Location, &[location])));
@@ -69,14 +70,11 @@ impl Parser<'_, '_, '_> {
                     .map(|it| decoration(it.0, &[it.1])),
             );
             self.need(capability::AtomicStorage);
-        } else if is_foreign {
-            let binding = layout.value("binding").unwrap_or(0);
+        } else if is_foreign || is_struct && (self.s.options.auto_bindings || layout.has("binding")) {
             notes.extend(access_decorations(declared.qualifiers.flags));
-            let place = [(spirv::DescriptorSet, layout.value("set").unwrap_or(0)), (spirv::Binding, binding)];
-            notes.extend(place.map(|it| decoration(it.0, &[it.1])));
-        } else if holds_handles {
-            let place = [(spirv::DescriptorSet, 0), (spirv::Binding, layout.value("binding").unwrap_or(0))];
-            notes.extend(place.map(|it| decoration(it.0, &[it.1])));
+            notes.push(decoration(spirv::DescriptorSet, &[layout.value("set").unwrap_or(0)]));
+            // With no number, the binding is still open.
+            notes.push(decoration(spirv::Binding, layout.value("binding").as_slice()));
         } else if self.s.options.auto_bindings || self.s.options.auto_locations {
             notes.push(decoration(spirv::DescriptorSet, &[0]));
         }
@@ -85,7 +83,7 @@ impl Parser<'_, '_, '_> {
             if is_counter { Space::Storage } else { Space::Uniform },
             GlobalKind::Variable(None),
         );
-        Ok(Expr { marks: Q::READ_ONLY, ..Expr::memory(declared.ty, pointer, at) })
+        Ok(Expr { marks: if is_counter { Q::READ_ONLY } else { Q::empty() }, ..Expr::memory(declared.ty, pointer, at) })
     }
 
     pub(super) fn loose_uniform(&mut self, declared: Declared) -> Result<Expr> {
@@ -176,6 +174,6 @@ impl Parser<'_, '_, '_> {
     }
 
     fn extent_if_array(&mut self, declared: &Declared) -> Option<u32> {
-        self.is_unsized(declared.ty).then(|| self.extent(Symbol::EMPTY, declared.name.text)).flatten()
+        self.is_unsized(declared.ty).then(|| self.extent(Symbol::EMPTY, declared.name.text, true)).flatten()
     }
 }

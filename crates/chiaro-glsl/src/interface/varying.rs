@@ -2,7 +2,7 @@
 
 use chiaro_ir::module::{ForeignDecoration, STORAGE_CLASS};
 use chiaro_ir::varying::VaryingFlags;
-use chiaro_ir::{Builtin, Global, GlobalKind, Scalar, Space, Stage, Type, TypeKind, Value, Varying};
+use chiaro_ir::{Builtin, Global, GlobalKind, Op, Scalar, Space, Stage, Type, TypeKind, Value, Varying};
 use chiaro_source::Result;
 use chiaro_spirv_words::{capability, decoration as spirv, storage_class};
 
@@ -146,8 +146,10 @@ impl Parser<'_, '_, '_> {
             bail!(at, "an input or an output here cannot have the type '{}'", self.describe(declared.ty));
         }
         let small = |ty| self.carried(ty).and_then(|it| self.small_float(it.element));
-        if self.holds(inner, &|ty| small(ty).is_some_and(|it| it.bits < 16)) {
-            bail!(at, "an input or an output cannot hold a float of 8 bits or fewer");
+        if self.holds(inner, &|ty| self.referent(ty).is_some()) {
+            bail!(at, "an input or an output cannot hold a buffer reference: cast it to 'uvec2'");
+        } else if self.holds(inner, &|ty| small(ty).is_some()) {
+            bail!(at, "an input or an output cannot hold a 'bfloat16_t' or a smaller float");
         }
         if !self.s.interface.members.contains_key(&inner) {
             self.check_flat(&declared, flags)?;
@@ -249,6 +251,20 @@ impl Parser<'_, '_, '_> {
     }
 
     pub fn make_invariant(&mut self, variable: &Expr) -> Result<()> {
+        let member =
+            variable.pointer().and_then(|it| self.b.func.args_of(Op::Access, it)).filter(|_| self.result.is_none());
+        if let Some(&[block, index]) = member
+            && variable.marks.intersects(Q::IN | Q::OUT)
+        {
+            let (ty, index) = (self.b.type_of(block).pointee(), self.b.cx.constants.bits(index).unwrap_or(0) as usize);
+            let (members, new) =
+                (self.b.cx.types.as_struct_mut(ty).map(|it| &mut it.members), decoration(spirv::Invariant, &[]));
+            members
+                .into_iter()
+                .map(|it| &mut it[index].decorations)
+                .for_each(|known| known.extend((!known.contains(&new)).then(|| new.clone())));
+            return Ok(());
+        }
         let global = variable.pointer().and_then(Value::as_global).filter(|_| self.result.is_none());
         match global.map(|global| &mut self.b.cx.globals[global.0 as usize].kind) {
             Some(GlobalKind::Varying(varying)) => varying.flags |= VaryingFlags::INVARIANT,

@@ -93,6 +93,14 @@ impl Parser<'_, '_, '_> {
         if self.result.is_some() {
             self.allow_only(&declared.qualifiers, Q::CONST | Q::MEMORY, Q::empty(), "a local variable")?;
         }
+        self.check_variable(&declared)?;
+        if self.kind() != TokenKind::Eq
+            && !declared.ty.is_numeric()
+            && !self.s.profile.is_es
+            && self.gives_length(&declared)
+        {
+            return Ok(());
+        }
         let uses = self.s.runtime_uses;
         let first = self.eat(TokenKind::Eq).then(|| self.initialiser(declared.ty)).transpose()?;
         let is_constant = uses == self.s.runtime_uses;
@@ -101,10 +109,21 @@ impl Parser<'_, '_, '_> {
         if self.text(declared.name.text) == MICROMAPS {
             return self.set_micromap_mode(&declared, first);
         }
+        if flags.contains(Q::SHARED)
+            && first.is_some()
+            && self.token_at(self.cursor().index - 2).kind != TokenKind::OpenBrace
+        {
+            bail!(at, "a shared variable's only initialiser is `{{}}`");
+        }
         if flags.intersects(Q::STORAGE) || declared.qualifiers.layout.has("constant_id") {
             return self.interface_variable(declared, first);
         }
-        self.allow_only(&declared.qualifiers, Q::CONST | Q::MEMORY, Q::empty(), "this variable")?;
+        self.allow_only(
+            &declared.qualifiers,
+            Q::CONST | Q::MEMORY | Q::INTERPOLATION | Q::CENTROID | Q::SAMPLE,
+            Q::empty(),
+            "this variable",
+        )?;
         if self.holds_handles(declared.ty)
             && self
                 .b

@@ -182,6 +182,13 @@ impl Parser<'_, '_, '_> {
             (TokenKind::OpenParen, _) => self.parenthesised(),
             (TokenKind::String, _) if self.s.profile.enables("EXT_debug_printf EXT_abort") => {
                 self.advance();
+                let mut escapes = self.text(token.text).split("\\\\").flat_map(|it| it.split('\\').skip(1));
+                if escapes.any(|it| {
+                    it.starts_with(['8', '9'])
+                        || it.strip_prefix('x').is_some_and(|it| !it.starts_with(|c: char| c.is_ascii_hexdigit()))
+                }) {
+                    bail!(token.span, "invalid escape sequence");
+                }
                 self.b.cx.strings.push(unescape(self.s.names.text(token.text)));
                 Ok(Expr::value(Type::VOID, self.b.u32(self.b.cx.strings.len() as u32 - 1), token.span))
             }

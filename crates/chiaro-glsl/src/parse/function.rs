@@ -74,7 +74,11 @@ impl Parser<'_, '_, '_> {
             if ty == Type::VOID || self.is_unsized(ty) {
                 bail!(name.span, "a parameter cannot have the type '{}'", self.describe(ty));
             }
-            if qualifiers.flags.contains(Q::OUT) && (qualifiers.flags.contains(Q::CONST) || self.holds_handles(ty)) {
+            if qualifiers.flags.contains(Q::OUT)
+                && (qualifiers.flags.contains(Q::CONST)
+                    || self.holds_handles(ty)
+                    || ty == ATOMIC_COUNTER && self.s.profile.api == Api::OpenGl)
+            {
                 bail!(name.span, "this parameter cannot be an output");
             }
             self.check_size(ty)?;
@@ -159,6 +163,7 @@ impl Parser<'_, '_, '_> {
             self.declare(param.name, Entity::Variable(Expr { marks, ..variable }))?;
         }
         let returns = self.s.returns;
+        self.s.has_returned = false;
         self.braced_statements()?;
         if head.ty != Type::VOID && returns == self.s.returns {
             bail!(head.name.span, "'{}' does not return a value", self.text(head.name.text));

@@ -44,11 +44,13 @@ impl Parser<'_, '_, '_> {
         let at = self.span();
         self.b.loc = at.loc();
         let (op, stage) = match self.keyword() {
-            Some(Keyword::If) => return self.if_statement(hints, 1),
+            Some(Keyword::If) => return self.branching(|this| this.if_statement(hints, 1)),
             Some(Keyword::For | Keyword::While | Keyword::Do) => {
-                return self.nested(|this| this.in_block(|this| this.loop_statement(hints)));
+                return self.nested(|this| this.branching(|this| this.in_block(|this| this.loop_statement(hints))));
             }
-            Some(Keyword::Switch) => return self.nested(|this| this.in_block(|this| this.switch_statement(hints))),
+            Some(Keyword::Switch) => {
+                return self.nested(|this| this.branching(|this| this.in_block(|this| this.switch_statement(hints))));
+            }
             Some(Keyword::Case | Keyword::Default) => {
                 bail!(at, "a case label must stand directly in the braces of a switch")
             }
@@ -79,6 +81,13 @@ impl Parser<'_, '_, '_> {
         self.expect(TokenKind::Semicolon)
     }
 
+    fn branching(&mut self, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.s.branches += 1;
+        let result = read(self);
+        self.s.branches -= 1;
+        result
+    }
+
     /// A declaration, an expression or nothing, with its `;`.
     fn simple_statement(&mut self) -> Result<()> {
         if self.at_declaration() || self.keyword() == Some(Keyword::Precision) {
@@ -103,6 +112,7 @@ impl Parser<'_, '_, '_> {
         if (self.kind() == TokenKind::Semicolon) != (ty == Type::VOID) {
             bail!(at, "this function returns '{}'", self.describe(ty));
         }
+        self.s.has_returned = true;
         let mut result = None;
         if ty != Type::VOID {
             self.s.returns += 1;

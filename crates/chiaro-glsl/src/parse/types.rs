@@ -136,9 +136,6 @@ impl Parser<'_, '_, '_> {
                 vec![ForeignTypeOperand::Type(element), ForeignTypeOperand::Constant(count)],
             ));
         }
-        if let Some(global) = count.as_global() {
-            self.b.cx.settle_length(global);
-        }
         let (extent, needed) = match lanes {
             _ if self.text(word.text) != "vector" => (Extent::Counted(count), Some(CooperativeVectorNV)),
             Some(lanes) => (Extent::Lanes(lanes as u32), (lanes > 4).then_some(LongVectorEXT)),

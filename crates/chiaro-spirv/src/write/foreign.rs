@@ -39,6 +39,7 @@ impl Writer<'_> {
             let ty = self.type_of(arg);
             match core {
                 Some(op::CooperativeMatrixLengthKHR | op::CooperativeMatrixLengthNV) => words.push(self.ty(ty)),
+                Some(op::SpecConstantOp) if self.cx.constants.is_undef(arg) => words.push(self.ty(ty)),
                 Some(op::ConstantSizeOfEXT) => words.push(self.descriptor_type(self.handle_type_of(ty), None)),
                 _ if position >= 64 || literals >> position & 1 == 0 => words.push(self.value(arg)),
                 _ if let Some(bits) = self.cx.constants.bits(arg) => words.extend(literal(scalar_of(ty), bits)),

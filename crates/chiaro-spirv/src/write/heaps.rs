@@ -61,6 +61,9 @@ impl Writer<'_> {
         };
         let (array, is_new) = self.out.declare_tagged(op::TypeRuntimeArray, 0, &[element], stride);
         if is_new {
+            if !self.has_version(2) {
+                self.out.add_extension("SPV_GOOGLE_hlsl_functionality1");
+            }
             self.out.annotations.push(op::DecorateId, &[&[array, decoration::ArrayStrideIdEXT, stride]]);
         }
         array

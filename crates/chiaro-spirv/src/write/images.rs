@@ -256,7 +256,7 @@ impl Writer<'_> {
     fn is_defined_constant(&self, value: Value) -> bool {
         match self.cx.constants.get(value) {
             Some(Constant::Composite(parts)) => parts.iter().all(|&part| self.is_defined_constant(part)),
-            constant => constant.is_some_and(|it| it != Constant::Undef),
+            constant => constant.map_or(value.as_global().is_some(), |it| it != Constant::Undef),
         }
     }
 
@@ -331,7 +331,7 @@ impl Writer<'_> {
         };
         let read = if offsets[1] == Value::ABSENT {
             read_at(self, self.real_offset(offsets[0]), false)
-        } else if offsets.iter().all(|&offset| self.is_defined_constant(offset)) {
+        } else if offsets.iter().all(|&offset| offset.is_constant() && self.is_defined_constant(offset)) {
             let list = self.cx.types.array(self.type_of(offsets[0]), 4);
             let list = self.cx.constants.composite(list, offsets);
             read_at(self, Some(list), true)

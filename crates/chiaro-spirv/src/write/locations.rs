@@ -76,7 +76,10 @@ impl Writer<'_> {
                     .as_struct(self.cx.types.innermost(declared.ty.pointee()))
                     .map_or(&[][..], |it| &it.members);
                 let mut notes = members.iter().flat_map(|member| &member.decorations);
-                let members_say = varying.location.is_none() && notes.any(|it| it.number == decoration::Location);
+                let members_say = varying.location.is_none()
+                    && (notes.any(|it| matches!(it.number, decoration::Location | decoration::PerTaskNV))
+ // In GLSL, `spirv_decorate` can stand in for a location.
+ || self.options.shader_model.is_none() && !declared.decorations.is_empty());
                 if declared.ty.space() != Some(space) || members_say || numbered_builtin(declared, varying).is_some() {
                     continue;
                 }

@@ -104,7 +104,8 @@ impl Writer<'_> {
         if scalar.is_min_precision() {
             self.out.decorate(variable, decoration::RelaxedPrecision, &[]);
         }
-        if leaf.is_numeric() && (!scalar.is_float() || scalar == Scalar::F64) {
+        let is_per_vertex = varying.decorations.iter().any(|it| it.number == decoration::PerVertexKHR);
+        if !is_per_vertex && leaf.is_numeric() && (!scalar.is_float() || scalar == Scalar::F64) {
             flags = (flags - VaryingFlags::NO_PERSPECTIVE - VaryingFlags::CENTROID - VaryingFlags::SAMPLE)
                 | VaryingFlags::FLAT;
         }

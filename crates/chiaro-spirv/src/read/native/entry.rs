@@ -33,6 +33,7 @@ pub(super) fn add(module: &mut Module, d: &Declarations, point: &Instruction) ->
     let ports = ports::find(d, &mut module.cx, &entry, point)?;
     entry.interface = ports.iter().filter_map(|port| port.global).collect();
     entry.modes.clear();
+    ports::supply_position(module, &ports, &mut entry);
     let Some(&(main, _)) = d.functions.get(&point.arg(1)) else { return unsupported("a missing entry point") };
     let (outputs, inputs): (Vec<&Port>, Vec<&Port>) = ports.iter().partition(|port| port.is_output);
     let name = entry.name.clone();
@@ -127,7 +128,11 @@ fn state(module: &mut Module, d: &Declarations, point: &Instruction) -> Result<(
         Geometry { input: Topology::Point, output: Topology::Point, max_vertices: 1, instances: 1, streams: 1 };
     let mut is_point_mode = false;
     let reads_position =
-        d.words.ids(point).any(|id| d.notes.number(id, decoration::BuiltIn) == Some(built_in::FragCoord));
+        d.words.ids(point).any(|id| d.notes.number(id, decoration::BuiltIn) == Some(built_in::FragCoord))
+            || d.words
+                .instructions
+                .iter()
+                .any(|inst| inst.opcode == op::TypeImage && inst.arg(1) == chiaro_spirv_words::dim::SubpassData);
     let number = |id: Id| d.values.get(id).and_then(|value| module.cx.constants.bits(value)).unwrap_or(1) as u32;
     let declarations = d.words.instructions.iter().take_while(|inst| inst.opcode != op::Function);
     for inst in declarations

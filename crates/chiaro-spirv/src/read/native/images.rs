@@ -1,7 +1,7 @@
 //! Images and samplers. A combined image has its image's type, and is sampled with no sampler until it gets one.
 
 use chiaro_ir::resource::HandleFlags;
-use chiaro_ir::{HandleClass, HandleType, Norm, Op, Scalar, Shape, Space, Type, Value};
+use chiaro_ir::{Builtin, HandleClass, HandleType, Norm, Op, Scalar, Shape, Space, Type, Value};
 use chiaro_source::Result;
 use chiaro_spirv_words::{Instruction, Kind, dim, grammar, image_operands, op};
 use smallvec::SmallVec;
@@ -21,11 +21,12 @@ pub(in crate::read) fn handle_type(d: &Declarations, inst: &Instruction) -> Opti
         _ => return None,
     };
     let &[texel, dimension, _, arrayed, multisampled, sampled, format, ..] = operands else { return None };
-    let class = if sampled == 2 { HandleClass::ReadWrite } else { HandleClass::ReadOnly };
+    let class =
+        if sampled == 2 && dimension != dim::SubpassData { HandleClass::ReadWrite } else { HandleClass::ReadOnly };
     let is_cube_of_layers = dimension == dim::Cube && class == HandleClass::ReadWrite;
     let shape = match dimension {
         dim::Dim1D => Shape::Texture1D,
-        dim::Dim2D => Shape::Texture2D,
+        dim::Dim2D | dim::SubpassData => Shape::Texture2D,
         dim::Dim3D => Shape::Texture3D,
         dim::Cube if is_cube_of_layers => Shape::Texture2D,
         dim::Cube => Shape::TextureCube,
@@ -135,7 +136,13 @@ impl Lifter<'_, '_> {
                 self.b.op_imm(Op::Gather, texel, args.as_flattened(), channel)
             }
             op::ImageFetch | op::ImageRead => {
-                let (coordinate, extras) = (self.coordinate(second, handle), self.extras(inst.args_from(2))?);
+                let (mut coordinate, extras) = (self.coordinate(second, handle), self.extras(inst.args_from(2))?);
+                // An input attachment is read at this pixel, whose position the entry supplies.
+                if inst.opcode == op::ImageRead && handle.class == HandleClass::ReadOnly {
+                    let position =
+                        self.b.op_imm(Op::SystemValue, Type::vector(Scalar::F32, 4), &[], Builtin::Position as u32);
+                    coordinate = self.fitted(position, self.b.type_of(coordinate));
+                }
                 let has_levels = handle.class == HandleClass::ReadOnly && handle.shape != Shape::TypedBuffer;
                 let level = if has_levels && extras.level == NONE { self.b.u32(0) } else { extras.level };
                 self.b.op(Op::TexelLoad, texel, &[texture, coordinate, level, extras.offsets[0]])

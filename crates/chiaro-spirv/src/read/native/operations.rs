@@ -50,6 +50,7 @@ impl Lifter<'_, '_> {
             op::ExtInst if self.d.words.import_of(inst).is_some_and(|import| import.set == Some(Set::Glsl)) => {
                 self.glsl(inst, ty)?
             }
+            op::ExtInst if self.d.words.import_of(inst).is_some_and(|import| import.non_semantic) => Value::ABSENT,
             _ => return unsupported(format_args!("Op{}", inst.entry().name())),
         })
     }

@@ -5,8 +5,10 @@ use std::ops::Range;
 use chiaro_ir::entry::Domain;
 use chiaro_ir::varying::VaryingFlags;
 use chiaro_ir::{
-    Builder, Builtin, Context, Entry, Global, GlobalId, GlobalKind, Op, Scalar, Space, Stage, Type, Value, Varying,
+    Binding, Builder, Builtin, Context, Entry, Global, GlobalId, GlobalKind, HandleClass, HandleType, Inst, Member,
+    Module, Op, Resource, Scalar, Shape, Space, Stage, StructType, Type, Value, Varying,
 };
+use chiaro_opt::rewrite;
 use chiaro_source::{Loc, Result};
 use chiaro_spirv_words::{Instruction, Kind, built_in, decoration, op, storage_class};
 use rustc_hash::FxHashSet;
@@ -87,6 +89,8 @@ fn meaning(number: u32, entry: &Entry) -> Option<(Builtin, Option<&'static str>)
         built_in::LocalInvocationId => (Builtin::GroupThreadId, "SV_GroupThreadID"),
         built_in::LocalInvocationIndex => (Builtin::GroupIndex, "SV_GroupIndex"),
         built_in::SubgroupLocalInvocationId => return Some((Builtin::WaveLaneIndex, None)),
+        built_in::PointCoord => return Some((Builtin::PointCoord, None)),
+        built_in::NumWorkgroups => return Some((Builtin::GroupCount, None)),
         built_in::SubgroupSize => return Some((Builtin::WaveLaneCount, None)),
         built_in::HelperInvocation => return Some((Builtin::HelperLane, None)),
         _ => return None,
@@ -309,13 +313,13 @@ impl Port {
     pub fn copy(&self, b: &mut Builder<'_>, vertex: Option<Value>, outward: bool) {
         let own = self.own(b, vertex);
         let Some(global) = self.global.map(Value::global) else {
-            let builtin = self.builtin.unwrap_or(Builtin::WaveLaneIndex);
-            let (operation, ty) = if builtin == Builtin::HelperLane {
-                (Op::SystemState, Type::BOOL)
-            } else {
-                (Op::SystemValue, Type::U32)
+            let value = match self.builtin.unwrap_or(Builtin::WaveLaneIndex) {
+                // The centre of a point that is one pixel wide.
+                Builtin::PointCoord => b.number(Type::vector(Scalar::F32, 2), 0.5),
+                Builtin::GroupCount => group_count(b),
+                builtin @ Builtin::HelperLane => b.op_imm(Op::SystemState, Type::BOOL, &[], builtin as u32),
+                builtin => b.op_imm(Op::SystemValue, Type::U32, &[], builtin as u32),
             };
-            let value = b.op_imm(operation, ty, &[], builtin as u32);
             return store_converted(b, own, value);
         };
         let element = vertex.map_or(global, |vertex| b.access(global, vertex));
@@ -342,6 +346,45 @@ impl Port {
                 store_converted(b, target, value);
             }
         }
+    }
+}
+
+/// Direct3D does not tell a shader the size of its dispatch, so the host binds it beside the push constants.
+fn group_count(b: &mut Builder<'_>) -> Value {
+    const NAME: &str = "NumWorkgroups";
+    let members = vec![Member { name: "count".into(), ty: Type::vector(Scalar::U32, 3), ..Member::default() }];
+    let block = b.cx.types.new_struct(StructType { name: NAME.into(), members, ..StructType::default() });
+    let ty = b.cx.types.handle(HandleType::new(HandleClass::Constant, Shape::Block, block));
+    let binding = Binding { register: Some(1), space: Some(super::PUSH_CONSTANT_SPACE), ..Binding::default() };
+    let kind = GlobalKind::Resource(Resource { binding, ..Resource::default() });
+    let global = b.cx.add_global(Global::new(NAME, ty.pointer(Space::Handle), kind, Loc::default()));
+    let handle = b.load(Value::global(global));
+    let contents = b.contents(handle);
+    let count = b.access_at(contents, 0);
+    b.load(count)
+}
+
+/// Makes each read of the pixel's position as a system value a read of the input, which is added if there is none.
+pub(super) fn supply_position(module: &mut Module, ports: &[Port], entry: &mut Entry) {
+    let is_read = |inst: &Inst| (inst.op, inst.imm) == (Op::SystemValue, Builtin::Position as u32);
+    let mut input = ports.iter().find(|port| port.builtin == Some(Builtin::Position)).and_then(|port| port.global);
+    for func in module.functions.iter_mut().filter(|func| func.insts.iter().any(is_read)) {
+        let input = *input.get_or_insert_with(|| {
+            let varying = Varying {
+                semantic: "SV_Position".into(),
+                semantic_indices: vec![0],
+                builtin: Some(Builtin::Position),
+                ..Varying::default()
+            };
+            let ty = Type::vector(Scalar::F32, 4).pointer(Space::Input);
+            let global =
+                module.cx.add_global(Global::new("SV_Position0", ty, GlobalKind::Varying(varying), Loc::default()));
+            entry.interface.push(global);
+            global
+        });
+        rewrite(&mut module.cx, func, false, |r, value| {
+            is_read(r.old.inst(value)).then(|| r.b.load(Value::global(input)))
+        });
     }
 }
 
