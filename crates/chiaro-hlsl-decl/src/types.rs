@@ -160,6 +160,8 @@ pub struct EnumDef {
     /// Whether it names no type and its values fit both `int` and `uint`. It computes as the first, and its bit-fields
     /// are unsigned.
     pub is_either_sign: bool,
+    /// Whether it is a `uint` that memory and interfaces hold as an `int`, as DXC's SPIR-V does.
+    pub is_held_signed: bool,
 }
 
 #[derive(Debug)]
@@ -300,6 +302,7 @@ impl TypeTable {
         match ty.is_numeric() {
             true => ty,
             false if self.as_enum(ty).is_some_and(|definition| definition.is_either_sign) => Ty::INT,
+            false if self.as_enum(ty).is_some_and(|definition| definition.is_held_signed) => Ty::UINT,
             false => self.arithmetic(ty),
         }
     }

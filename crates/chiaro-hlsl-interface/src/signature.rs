@@ -365,7 +365,7 @@ impl<'a> Walk<'a, '_> {
             return Err(self.fault(variable, "a shader can read only one 'SV_Coverage' or 'SV_InnerCoverage'".into()));
         }
         if inherited.flags.intersects(INTERPOLATED)
-            && let Some(reason) = self.why_not_interpolated(ty)
+            && let Some(reason) = self.why_not_interpolated(ty, !std::ptr::eq(variable, self.port.variable))
         {
             return Err(self.fault(variable, format!("'{name}' can only be 'nointerpolation': {reason}")));
         }
@@ -396,9 +396,11 @@ impl<'a> Walk<'a, '_> {
         })
     }
 
-    fn why_not_interpolated(&self, ty: Ty) -> Option<&'static str> {
+    fn why_not_interpolated(&self, ty: Ty, is_member: bool) -> Option<&'static str> {
         match (self.unit.options.target, self.port.point) {
             (Target::Dxil, Point::MeshPrimitiveOut) => Some("it belongs to a primitive"),
+            // DXC checks only the members of a vertex shader's outputs.
+            (_, Point::VertexOut) if !is_member => None,
             (_, Point::PixelIn) | (Target::Spirv, Point::VertexOut) if !self.is_all_floats(ty) => {
                 Some("it is not a float")
             }

@@ -158,3 +158,15 @@ fn inexact_folding_chooses_a_resource_without_optimisation() {
         float4 main() : SV_Target { return choose(1).Load(0); }";
     assert_has(&listing("-T ps_6_0 -Od", source), &["always texture"]);
 }
+
+#[test]
+fn spirv_holds_an_unsigned_enum_as_an_int() {
+    let source = "
+        enum Forced { A, FORCE = 0xFFFFFFFF }; enum class Stated : uint { B };
+        cbuffer C { Forced forced; Stated stated; }
+        RWBuffer<float> o;
+        [numthreads(1, 1, 1)] void main() { o[0] = forced; o[1] = (float)stated; o[2] = FORCE; }";
+    let text = listing("-T cs_6_0 -spirv", source);
+    assert_has(&text, &["OpTypeStruct %int %int", "OpConvertUToF", "4.2949673e+09"]);
+    assert!(!text.contains("OpConvertSToF"), "{text}");
+}

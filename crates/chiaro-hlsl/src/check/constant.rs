@@ -20,7 +20,7 @@ impl Reader<'_> {
 
     /// The base and the bits of a constant that has one scalar.
     fn scalar_constant(&mut self, expr: ExprId) -> Option<(Base, u64)> {
-        let ty = self.unit.types.arithmetic(self.hir[expr].ty);
+        let ty = self.unit.types.promoted(self.hir[expr].ty);
         let base = ty.base().filter(|_| ty.size() == 1)?;
         if let ExprKind::Int(bits) = self.hir[expr].kind {
             return Some((base, bits));

@@ -52,6 +52,9 @@ impl Reader<'_> {
         if from == to {
             return Ok(value);
         }
+        if !from.is_numeric() && to != Ty::UINT && self.unit.types.as_enum(from).is_some_and(|it| it.is_held_signed) {
+            value = self.derived(ExprKind::Convert(value), Ty::UINT, &[value], at)?;
+        }
         match self.unit.types.distance_to_base(from, to).filter(|_| !to.is_numeric()) {
             Some(steps) => self.base_part(value, steps),
             None => self.derived(ExprKind::Convert(value), to, &[value], at),

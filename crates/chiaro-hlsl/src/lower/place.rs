@@ -221,7 +221,7 @@ impl Lowerer<'_, '_, '_> {
 
     /// A bit-field of the integer that holds it.
     pub(super) fn bits_of(&mut self, holder: Value, bits: BitRange, ty: Ty) -> Value {
-        let is_unsigned = self.unit.types.as_enum(ty).is_some_and(|definition| definition.is_either_sign);
+        let is_unsigned = self.unit.types.as_enum(ty).is_some_and(|it| it.is_either_sign || it.is_held_signed);
         let (ty, held) = (self.ir_type(ty), self.b.type_of(holder));
         let Some(scalar) = ty.element().filter(|scalar| scalar.is_int() && held != Type::BOOL) else { return holder };
         let (offset, width) = (self.b.u32(bits.offset), self.b.u32(bits.width));

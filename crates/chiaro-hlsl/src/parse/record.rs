@@ -252,7 +252,14 @@ impl Reader<'_> {
             _ => {
                 let path = self.path(self.here.scope, true);
                 let underlying = fixed.unwrap_or(Base::Int);
-                let ty = self.unit.types.new_enum(EnumDef { name, path, underlying, scoped, is_either_sign: false });
+                let ty = self.unit.types.new_enum(EnumDef {
+                    name,
+                    path,
+                    underlying,
+                    scoped,
+                    is_either_sign: false,
+                    is_held_signed: false,
+                });
                 self.declare(name, Entity::Type(ty, Modifiers::empty()), span)?;
                 ty
             }
@@ -262,6 +269,11 @@ impl Reader<'_> {
             if !scoped && fixed.is_none() {
                 self.fit_enum(ty, &values);
             }
+        }
+        if self.unit.options.target == Target::Spirv
+            && let Some(definition) = self.unit.types.as_enum_mut(ty).filter(|it| it.underlying == Base::Uint)
+        {
+            (definition.underlying, definition.is_held_signed) = (Base::Int, true);
         }
         Ok(ty)
     }
@@ -297,7 +309,7 @@ impl Reader<'_> {
             bail!(at, "redefinition of '{}'", self.describe(ty));
         }
         let scope = self.scopes.add(ScopeKind::Members(ty), self.here.scope);
-        let underlying = self.unit.types.arithmetic(ty);
+        let underlying = self.unit.types.promoted(ty);
         self.advance();
         let (mut next, mut values) = (0_i64, Vec::new());
         while self.kind() != TokenKind::CloseBrace {
