@@ -15,7 +15,7 @@ pub fn build() -> Result<()> {
     let needs = "llvm-profdata must be on the PATH, with the LLVM version that `rustc -vV` shows";
     Command::new("llvm-profdata").arg("--version").output().map_err(|_| needs)?;
 
-    release_build(&folder, &format!("-Cprofile-generate={}", scratch.path().join("unused").display()))?;
+    release_build(&folder, &format!("-Cprofile-generate={}", folder.join("counts-of-build-scripts").display()))?;
     let manifest = repository().join("examples/uber/shaders.toml");
     let project = ["build", "--shard", "1/400", "-j1", "-o", "out", "--cache-dir", "cache"].map(Into::into);
     let project = project.into_iter().chain([manifest.into()]).collect();
@@ -24,7 +24,7 @@ pub fn build() -> Result<()> {
         chiaro.args(arguments).env("LLVM_PROFILE_FILE", counts.join("%m.profraw")).current_dir(&scratch).output()?;
     }
     let files = fs::read_dir(&counts)?.map(|file| Ok(file?.path())).collect::<Result<Vec<_>>>()?;
-    succeed(Command::new("llvm-profdata").args(["merge", "-o"]).arg(&profile).args(files))?;
+    succeed(Command::new("llvm-profdata").args(["merge", "-o"]).arg(&profile).args(files)).map_err(|_| needs)?;
 
     release_build(&folder, &format!("-Cprofile-use={}", profile.display()))?;
     println!("The command and the library are in {}", folder.join("release").display());
