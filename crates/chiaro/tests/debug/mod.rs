@@ -181,6 +181,17 @@ fn globals_are_described() {
 }
 
 #[test]
+fn values_that_can_only_be_stored_stay_valid() {
+    let text = "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+        layout(binding = 0) buffer Data { float16_t narrow; float wide; };
+        void main() { float16_t copy = narrow; wide = float(copy); }";
+    let mut options = Options::default();
+    (options.spirv.variables, options.spirv.target) = (true, chiaro::spirv::Target::from_name("vulkan1.2").unwrap());
+    let compiled = chiaro::compile(&Source::new("a.comp", text), &[Request::SPIRV], &options, &Disk);
+    assert_eq!(chiaro::validate(&compiled.outputs[0]), Ok(()));
+}
+
+#[test]
 fn a_listing_has_the_lines() {
     let listing = chiaro::disassemble(&lit("-Zi").object).unwrap();
     assert!(listing.lines().any(|line| line.contains("dx.op.dot3") && line.contains("; line:9 col:20")), "{listing}");

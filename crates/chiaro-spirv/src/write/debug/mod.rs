@@ -82,7 +82,10 @@ impl Writer<'_> {
         let plain = self.variables.iter().filter(|(_, place)| place.indices.is_empty());
         let mut all: Vec<(Id, GlobalId)> =
             plain.map(|(&global, place)| (place.base, global)).chain(self.resource_variables()).collect();
-        all.retain(|(variable, _)| self.out.classes.contains_key(variable));
+        // A descriptor heap is an untyped variable, which the validator does not take.
+        all.retain(|(variable, _)| {
+            self.out.classes.contains_key(variable) && !self.descriptors.heaps.contains(variable)
+        });
         all.sort_unstable();
         all.dedup_by_key(|entry| entry.0);
         let mut describer = Describer { w: self, d: &mut debugger };

@@ -161,11 +161,16 @@ impl Weaver<'_, '_> {
                     None => self.forget(scalar, false),
                 }
             }
-        } else if is_whole && self.is_gone.get(id as usize) != Some(&true) {
+        } else if is_whole && self.is_gone.get(id as usize) != Some(&true) && !self.is_only_stored(id) {
             self.assign(note, id, ty);
         } else {
             self.forget(note, false);
         }
+    }
+
+    /// Whether a value is of a narrow type that the module may load, store and convert, but use in no other way.
+    fn is_only_stored(&self, id: Id) -> bool {
+        self.it.w.narrow.get(&id).is_some_and(|&capability| !self.it.w.out.has_capability(capability))
     }
 
     fn assign(&mut self, note: Note, id: Id, ty: Type) {
