@@ -3,6 +3,8 @@
 use chiaro_pp::{Token, TokenKind};
 use chiaro_source::{Diagnostic, Result, Span};
 
+use crate::BinaryOp;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Cursor {
     pub index: usize,
@@ -74,6 +76,13 @@ pub trait Tokens {
             self.advance();
         }
         found
+    }
+
+    /// Takes an assignment's operator, and gives what it computes first if it is a compound one.
+    #[inline]
+    fn eat_assignment(&mut self) -> Option<(Option<BinaryOp>, Span)> {
+        let compound = BinaryOp::of_assignment(self.kind());
+        (self.kind() == TokenKind::Eq || compound.is_some()).then(|| (compound, self.advance().span))
     }
 
     #[inline]

@@ -107,6 +107,16 @@ fn storing_narrow_constants_needs_no_narrow_arithmetic() {
 }
 
 #[test]
+fn converting_for_storage_needs_no_narrow_arithmetic() {
+    let source = "#extension GL_EXT_shader_16bit_storage : require
+        #extension GL_EXT_shader_8bit_storage : require
+        layout(binding = 0) buffer Data { int wide; int16_t middle; uint8_t small; u8vec4 four; };
+        void main() { middle = int16_t(int(uint(small))); four = u8vec4(uvec4(wide)); small = uint8_t(wide > 0 ? 1u : 2u); }";
+    let text = listing("a.comp", "--target-env=vulkan1.2", source);
+    assert!(!text.contains("Capability Int8") && !text.contains("Capability Int16"), "{text}");
+}
+
+#[test]
 fn a_shared_scalar_can_start_as_zero() {
     let source = "#extension GL_EXT_null_initializer : require
         shared uint count = {};

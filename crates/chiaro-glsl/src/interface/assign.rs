@@ -161,8 +161,12 @@ impl Shader<'_> {
     fn assign_bindings(&self, module: &mut Module, used: &[bool]) -> Result<()> {
         let types = &module.cx.types;
         let width = |ty: Type| match self.options.api {
-            Api::OpenGl if types.innermost(ty.pointee()) != ty.pointee() => {
-                types.part_count(ty.pointee()).unwrap_or(1).min(1 << 16)
+            Api::OpenGl => {
+                let is_array = |&ty: &Type| types.innermost(ty) != ty;
+                let arrays = std::iter::successors(Some(ty.pointee()).filter(is_array), |&ty| {
+                    Some(types.part(ty, 0)).filter(is_array)
+                });
+                arrays.fold(1_u32, |count, ty| count.saturating_mul(types.part_count(ty).unwrap_or(1))).min(1 << 16)
             }
             _ => 1,
         };

@@ -237,6 +237,8 @@ fn vendor_variable(name: &str) -> Option<Row> {
     })
 }
 
+const MOST_DRAW_BUFFERS: u32 = 8;
+
 /// A constant's type and components. Limits are glslc's.
 fn constant(name: &str) -> Option<(Scalar, Vec<i64>)> {
     let line = include_str!("constants.txt").lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '))?;
@@ -377,7 +379,8 @@ impl Parser<'_, '_, '_> {
         }
         declared.qualifiers.flags |= flags;
         if self.is_unsized(declared.ty) {
-            let Some(length) = self.extent(Symbol::EMPTY, name.text, false) else {
+            let most = (self.text(name.text) == "gl_FragData").then_some(MOST_DRAW_BUFFERS);
+            let Some(length) = self.extent(Symbol::EMPTY, name.text, false).or(most) else {
                 bail!(name.span, "redeclare '{}' with a length", self.text(name.text))
             };
             declared.ty = self.with_length(declared.ty, length);
@@ -469,6 +472,9 @@ impl Parser<'_, '_, '_> {
             ("pixel_center_integer", mode::PixelCenterInteger),
         ];
         for (_, number) in modes.into_iter().filter(|it| layout.has(it.0)) {
+            self.add_mode(number, &[]);
+        }
+        for number in layout.0.iter().filter_map(|it| super::entry::stage_layout(&it.0)?.mode) {
             self.add_mode(number, &[]);
         }
         self.s.interface.origin_upper_left |= layout.has("origin_upper_left");

@@ -23,7 +23,7 @@ pub struct StageLayout {
     storage: Q,
     stages: &'static [Stage],
     /// The execution mode that it is, if the IR has no field for it.
-    mode: Option<u32>,
+    pub mode: Option<u32>,
 }
 
 /// The constant that says whether ray queries honour opacity micromaps.
@@ -31,19 +31,20 @@ pub const MICROMAPS: &str = "gl_EnableOpacityMicromapEXT";
 const DERIVATIVE_GROUPS: [u32; 2] = [mode::DerivativeGroupQuadsKHR, mode::DerivativeGroupLinearKHR];
 const GROUPED: &[Stage] = &[Stage::Compute, Stage::Mesh, Stage::Amplification];
 const AXES: [&str; 3] = ["local_size_x", "local_size_y", "local_size_z"];
+const INTERLOCKS: [&str; 6] = [
+    "pixel_interlock_ordered",
+    "pixel_interlock_unordered",
+    "sample_interlock_ordered",
+    "sample_interlock_unordered",
+    "shading_rate_interlock_ordered",
+    "shading_rate_interlock_unordered",
+];
 /// The sets of layout qualifiers of which a shader has one at most.
 const RIVALS: [&[&str]; 4] = [
     &["triangles", "quads", "isolines"],
     &["cw", "ccw"],
     &["equal_spacing", "fractional_even_spacing", "fractional_odd_spacing"],
-    &[
-        "pixel_interlock_ordered",
-        "pixel_interlock_unordered",
-        "sample_interlock_ordered",
-        "sample_interlock_unordered",
-        "shading_rate_interlock_ordered",
-        "shading_rate_interlock_unordered",
-    ],
+    &INTERLOCKS,
 ];
 const TILE_RATES: [&str; 3] = ["shading_rate_xqcom", "shading_rate_yqcom", "shading_rate_zqcom"];
 const BLEND_EQUATIONS: &str = "multiply screen overlay darken lighten colordodge colorburn hardlight softlight difference \
@@ -314,6 +315,9 @@ impl Parser<'_, '_, '_> {
             && !self.s.interface.origin_upper_left
         {
             self.add_mode(mode::OriginLowerLeft, &[]);
+        }
+        if self.s.interface.interlock_calls > 0 && !INTERLOCKS.iter().any(|it| self.s.interface.said(Q::IN).has(it)) {
+            self.add_mode(mode::PixelInterlockOrderedEXT, &[]);
         }
         if self.s.profile.vulkan_memory_model {
             self.need(capability::VulkanMemoryModel);

@@ -273,7 +273,7 @@ impl Parser<'_, '_, '_> {
         Ok(())
     }
 
-    fn declare_spec_constant(&mut self, declared: &Declared, id: u32, first: Option<Value>) -> Result<Expr> {
+    pub fn declare_spec_constant(&mut self, declared: &Declared, id: u32, first: Option<Value>) -> Result<Expr> {
         self.allow_only(&declared.qualifiers, Q::CONST, declared.qualifiers.flags, "a specialisation constant")?;
         let at = declared.name.span;
         let name = self.text(declared.name.text).to_owned();

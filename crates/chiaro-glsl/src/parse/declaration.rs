@@ -39,7 +39,8 @@ impl Parser<'_, '_, '_> {
             self.set_micromap_mode(&Declared { name, ty: Type::BOOL, qualifiers }, Some(off))?;
             return self.expect(TokenKind::Semicolon);
         }
-        let is_qualified = !qualifiers.flags.is_empty() && self.word() == Some(Word::Name);
+        let is_qualified =
+            (!qualifiers.flags.is_empty() || qualifiers.layout.has("constant_id")) && self.word() == Some(Word::Name);
         match self.kind_after(1) {
             TokenKind::OpenBrace if is_qualified && self.result.is_none() => return self.block(qualifiers),
             TokenKind::Semicolon | TokenKind::Comma if is_qualified => return self.requalify(&qualifiers),
@@ -67,6 +68,14 @@ impl Parser<'_, '_, '_> {
             let name = self.identifier()?;
             if qualifiers.layout.has("buffer_reference") {
                 self.reference_type(name)?;
+            } else if qualifiers.layout.has("constant_id") && self.text(name.text).starts_with("gl_Max") {
+                let limit = self.builtin_variable(name)?;
+                let (first, qualifiers) =
+                    (self.operand(&limit)?, Qualifiers { flags: qualifiers.flags | Q::CONST, ..qualifiers.clone() });
+                let id = qualifiers.layout.value("constant_id").unwrap_or_default();
+                let constant =
+                    self.declare_spec_constant(&Declared { name, ty: limit.ty, qualifiers }, id, Some(first))?;
+                self.s.bindings.bind(name.text, Entity::Variable(constant));
             } else {
                 self.allow_only(qualifiers, Q::INVARIANT, Q::empty(), "an existing variable")?;
                 let mut variable = self.variable_named(name)?;

@@ -34,18 +34,13 @@ impl Parser<'_, '_, '_> {
 
     pub fn assignment_expression(&mut self) -> Result<Expr> {
         let target = self.conditional_expression()?;
-        let operator = self.token();
-        let compound = BinaryOp::of_assignment(operator.kind);
-        if operator.kind != TokenKind::Eq && compound.is_none() {
-            return Ok(target);
-        }
-        self.advance();
+        let Some((compound, at)) = self.eat_assignment() else { return Ok(target) };
         let value = self.nested(Self::assignment_expression)?;
         let value = match compound {
-            Some(op) => self.binary(op, &target, &value, operator.span)?,
+            Some(op) => self.binary(op, &target, &value, at)?,
             None => value,
         };
-        self.assign(&target, &value, operator.span)
+        self.assign(&target, &value, at)
     }
 
     pub fn conditional_expression(&mut self) -> Result<Expr> {

@@ -45,16 +45,11 @@ impl Reader<'_> {
 
     pub fn assignment_expression(&mut self) -> Result<ExprId> {
         let target = self.conditional_expression()?;
-        let operator = self.token();
-        let compound = BinaryOp::of_assignment(operator.kind);
-        if operator.kind != TokenKind::Eq && compound.is_none() {
-            return Ok(target);
-        }
-        self.advance();
+        let Some((compound, at)) = self.eat_assignment() else { return Ok(target) };
         let value = self.nested(Self::assignment_expression)?;
         match compound {
-            Some(op) => self.update(op, target, value, false, operator.span),
-            None => self.assign(target, value, operator.span),
+            Some(op) => self.update(op, target, value, false, at),
+            None => self.assign(target, value, at),
         }
     }
 

@@ -137,6 +137,12 @@ impl Writer<'_> {
                 op::IAdd
             }
             (Op::SConvert, _) => op::SConvert,
+            // Its result must be unsigned.
+            (Op::UConvert, _) if scalar_of(ir_type).is_signed() => {
+                let unsigned = ir_type.with_element(scalar_of(ir_type).unsigned());
+                operands = smallvec![self.spec_expression(operation, unsigned, args, imm), self.number(unsigned, 0.0)];
+                op::IAdd
+            }
             (Op::UConvert, _) => op::UConvert,
             (Op::FConvert, _) => op::FConvert,
             (_, Some(Instruction::Core(opcode))) if is_integer(from) && is_integer(ir_type) => opcode,

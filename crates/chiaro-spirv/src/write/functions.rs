@@ -192,6 +192,7 @@ impl<'a> Writer<'a> {
             operation if operation.is_terminator() || matches!(operation, Op::Discard | Op::DispatchMesh) => {
                 return self.ending(inst.op, args);
             }
+            Op::Splat | Op::Select | Op::UConvert if let Some(id) = self.narrowed_last(inst, args) => id,
             operation if operation.is_arithmetic() => self.arithmetic(inst, args),
             Op::Call if inst.flags.contains(Flags::KEEP) => {
                 self.needs.callees.push(FunctionId(inst.imm));
@@ -202,6 +203,7 @@ impl<'a> Writer<'a> {
             Op::Foreign => self.foreign(inst.imm, inst.ty, args),
             Op::Precise | Op::NonUniform => self.value(args[0]),
             operation if (Op::Var..=Op::Dereference).contains(&operation) => self.memory(inst, args),
+
             operation if (Op::Construct..=Op::Select).contains(&operation) => self.composite(inst, args),
             operation if (Op::HeapHandle..=Op::Counter).contains(&operation) => self.buffer(inst, args),
             operation if (Op::Sample..=Op::IsResident).contains(&operation) => self.image(inst, args),

@@ -2,10 +2,10 @@
 //! a type that is only loaded, stored and converted needs no more than its storage capability.
 
 use chiaro_ir::constant::{float_from_bits, sign_extend};
-use chiaro_ir::{Constant, Scalar, Type, Value};
+use chiaro_ir::{Constant, Inst, Op, Scalar, Type, Value};
 use chiaro_spirv_words::{capability, op, storage_class};
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::code::Operands;
 use super::types::{Form, widened};
@@ -62,10 +62,7 @@ impl Writer<'_> {
     /// The operand of a store. A narrow constant would need its type's own capability, so a wide one is converted.
     pub(super) fn stored_value(&mut self, value: Value) -> Id {
         let ty = self.type_of(value);
-        let is_storage_only = !self.narrow.is_empty() && value.is_constant() && (ty.is_scalar() || ty.is_vector()) && {
-            let id = self.ty(ty);
-            self.narrow.get(&id).is_some_and(|&number| !self.out.has_capability(number))
-        };
+        let is_storage_only = value.is_constant() && self.is_storage_only(ty);
         match is_storage_only.then(|| self.widened_constant(value)).flatten() {
             Some(wide) => {
                 let id = self.constant(wide);
@@ -73,6 +70,46 @@ impl Writer<'_> {
             }
             None => self.value(value),
         }
+    }
+
+    /// Whether a scalar or a vector is narrow, and nothing has computed with its kind yet.
+    fn is_storage_only(&mut self, ty: Type) -> bool {
+        !self.narrow.is_empty() && (ty.is_scalar() || ty.is_vector()) && {
+            let id = self.ty(ty);
+            self.narrow.get(&id).is_some_and(|&number| !self.out.has_capability(number))
+        }
+    }
+
+    /// Simplification moves a conversion to a narrow type before a splat or a select, or merges it with another. This
+    /// puts it last again where that saves the type's own capability.
+    pub(super) fn narrowed_last(&mut self, inst: Inst, args: &[Value]) -> Option<Id> {
+        if !self.is_storage_only(inst.ty) {
+            return None;
+        }
+        let (id, wide) = match (inst.op, args) {
+            (Op::Splat, &[lane]) => {
+                let source = [Op::SConvert, Op::UConvert, Op::FConvert]
+                    .into_iter()
+                    .find_map(|op| self.func.args_of(op, lane))?[0];
+                let wide = inst.ty.with_element(self.type_of(source).element().filter(|it| it.bits() >= 32)?);
+                let parts: SmallVec<[Id; 4]> = smallvec![self.value(source); inst.ty.lanes() as usize];
+                (self.assemble(wide, &parts), wide)
+            }
+            (Op::Select, &[condition, x, y]) if x.is_constant() && y.is_constant() => {
+                let arms = [condition, self.widened_constant(x)?, self.widened_constant(y)?];
+                let mut wide = inst;
+                wide.ty = self.type_of(arms[1]);
+                (self.composite(wide, &arms), wide.ty)
+            }
+            (Op::UConvert, &[byte])
+                if inst.ty.element() == Some(Scalar::I16) && self.type_of(byte).element() == Some(Scalar::U8) =>
+            {
+                let (id, wide) = (self.value(byte), inst.ty.with_element(Scalar::U32));
+                (self.convert(id, self.type_of(byte), wide), wide)
+            }
+            _ => return None,
+        };
+        Some(self.convert(id, wide, inst.ty))
     }
 
     fn widened_constant(&mut self, value: Value) -> Option<Value> {
