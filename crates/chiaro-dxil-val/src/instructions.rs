@@ -34,7 +34,9 @@ fn allowed(code: &Code, inst: Inst, previous: Option<Op>) {
 
 fn operands(code: &Code, inst: Inst) {
     let (data, at) = (code.body.inst(inst), code.at(inst));
+    let mut has_bytes = data.ty == Type::I8;
     for (index, &operand) in code.body.operands(inst).iter().enumerate() {
+        has_bytes |= code.ty(operand) == Type::I8;
         let Some(constant) = code.module.constants.of(operand) else { continue };
         let may_be_undefined = matches!(
             (data.op, index),
@@ -47,7 +49,6 @@ fn operands(code: &Code, inst: Inst) {
         };
         demand!(code, at, !undefined, "an uninitialized value is read");
     }
-    let has_bytes = data.ty == Type::I8 || code.body.operands(inst).iter().any(|&operand| code.ty(operand) == Type::I8);
     demand!(code, at, !has_bytes, "8-bit integers are only for the constant arguments of DXIL operations");
 }
 

@@ -234,13 +234,13 @@ impl Function {
     }
 
     /// Appends an instruction exactly as given. The builder is the usual way in.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, op: Op, flags: Flags, ty: Type, args: &[Value], imm: u32, loc: Loc) -> Value {
         self.push_from(op, flags, ty, args.iter().copied(), imm, loc)
     }
 
     /// As [`Self::push`], with operands that are made on the way.
-    #[inline]
+    #[inline(always)]
     pub fn push_from(
         &mut self,
         op: Op,

@@ -1,6 +1,6 @@
 //! Reads in place an array or struct that is copied once and never changed.
 
-use chiaro_ir::{Context, Flags, Function, Op, Space, Type, TypeKind, Types, Value};
+use chiaro_ir::{Context, Flags, Function, Inst, Op, Space, Type, TypeKind, Types, Value};
 use chiaro_source::Result;
 
 use crate::debug::follow_accesses;
@@ -71,8 +71,9 @@ pub(crate) fn forward_copies(cx: &mut Context, func: &mut Function, _: &mut Job<
 fn scan(cx: &Context, func: &Function) -> (Vec<Usage>, Vec<(Value, Value)>) {
     let (mut usages, mut writes) = (Vec::new(), Vec::new());
     let mut usage_of = vec![u32::MAX; func.insts.len()];
-    for (value, inst) in func.values().zip(&func.insts) {
-        if inst.op == Op::Var && cx.types.is_aggregate(inst.ty.pointee()) {
+    let is_aggregate = |inst: &Inst| inst.op == Op::Var && cx.types.is_aggregate(inst.ty.pointee());
+    for (value, inst) in func.values().zip(&func.insts).skip_while(|(_, inst)| !is_aggregate(inst)) {
+        if is_aggregate(inst) {
             usage_of[value.index()] = usages.len() as u32;
             usages.push(Usage { var: value, first: Value::ABSENT, last: value, writes: 0, last_write: value });
         }

@@ -25,22 +25,52 @@ const LONGEST_FIELD: usize = 24;
 
 impl End {
     #[inline(always)]
-    fn fixed(&mut self, bytes: &mut [u8], value: u64, bits: u32) {
-        let (pending, bits) = (self.pending | value << self.pending_bits, self.pending_bits + bits);
-        bytes[self.at..self.at + 8].copy_from_slice(&pending.to_le_bytes());
-        *self = End { at: self.at + bits as usize / 8, pending: pending >> (bits & !7), pending_bits: bits % 8 };
+    fn add(&mut self, value: u64, bits: u32) {
+        (self.pending, self.pending_bits) = (self.pending | value << self.pending_bits, self.pending_bits + bits);
     }
 
+    /// Stores the pending bits, and keeps those of a byte that is not full.
     #[inline(always)]
-    fn variable(&mut self, bytes: &mut [u8], mut value: u64, bits: u32) {
+    fn flush(&mut self, bytes: &mut [u8]) {
+        let End { at, pending, pending_bits: bits } = *self;
+        bytes[at..at + 8].copy_from_slice(&pending.to_le_bytes());
+        *self = End { at: at + bits as usize / 8, pending: pending >> (bits & !7), pending_bits: bits % 8 };
+    }
+
+    #[inline(never)]
+    fn with_variable(mut self, bytes: &mut [u8], mut value: u64, bits: u32) -> End {
         let more = 1 << (bits - 1);
-        let pair = |value: u64| value & (more - 1) | more | (value >> (bits - 1) & (more - 1)) << bits;
-        while value >= more * more {
-            self.fixed(bytes, pair(value) | more << bits, 2 * bits);
-            value >>= 2 * (bits - 1);
+        self.flush(bytes);
+        loop {
+            self.add(if value >= more { value & (more - 1) | more } else { value }, bits);
+            self.flush(bytes);
+            value >>= bits - 1;
+            if value == 0 {
+                return self;
+            }
         }
-        let is_pair = value >= more;
-        self.fixed(bytes, std::hint::select_unpredictable(is_pair, pair(value), value), bits << u32::from(is_pair));
+    }
+
+    /// Adds a field of an unabbreviated record.
+    #[inline(always)]
+    fn operand(&mut self, bytes: &mut [u8], value: u64) {
+        /// The 6-bit chunks of each small value, above the count of their bits.
+        static SMALL: [u16; 1024] = {
+            let (mut table, mut value) = ([0; 1024], 0);
+            while value < 1024 {
+                let (low, high) = (value as u16 % 32, value as u16 / 32);
+                table[value] = if high == 0 { low << 4 | 6 } else { (high << 6 | 32 | low) << 4 | 12 };
+                value += 1;
+            }
+            table
+        };
+        match usize::try_from(value).ok().and_then(|value| SMALL.get(value)) {
+            Some(&entry) => self.add((entry >> 4).into(), (entry & 15).into()),
+            None => *self = self.with_variable(bytes, value, 6),
+        }
+        if self.pending_bits >= 52 {
+            self.flush(bytes);
+        }
     }
 }
 
@@ -66,12 +96,13 @@ impl BitWriter {
     /// Writes a value that fits in `bits`, which is at most 32.
     fn fixed(&mut self, value: u64, bits: u32) {
         self.reserve(LONGEST_FIELD);
-        self.end.fixed(&mut self.bytes, value, bits);
+        self.end.add(value, bits);
+        self.end.flush(&mut self.bytes);
     }
 
     fn variable(&mut self, value: u64, bits: u32) {
         self.reserve(LONGEST_FIELD);
-        self.end.variable(&mut self.bytes, value, bits);
+        self.end = self.end.with_variable(&mut self.bytes, value, bits);
     }
 
     fn align(&mut self) {
@@ -108,11 +139,12 @@ impl BitWriter {
     fn unabbreviated(&mut self, code: u32, first: Option<u64>, rest: impl ExactSizeIterator<Item = u64>) {
         self.reserve(LONGEST_FIELD * (4 + rest.len()));
         let (bytes, mut end) = (&mut self.bytes[..], self.end);
-        end.fixed(bytes, abbreviation::NONE.into(), self.width);
-        end.variable(bytes, code.into(), 6);
-        end.variable(bytes, rest.len() as u64 + u64::from(first.is_some()), 6);
-        first.into_iter().for_each(|operand| end.variable(bytes, operand, 6));
-        rest.for_each(|operand| end.variable(bytes, operand, 6));
+        end.add(abbreviation::NONE.into(), self.width);
+        end.operand(bytes, code.into());
+        end.operand(bytes, rest.len() as u64 + u64::from(first.is_some()));
+        first.into_iter().for_each(|operand| end.operand(bytes, operand));
+        rest.for_each(|operand| end.operand(bytes, operand));
+        end.flush(bytes);
         self.end = end;
     }
 

@@ -87,10 +87,17 @@ impl Writer<'_> {
         self.out.leave();
     }
 
-    #[inline]
+    #[inline(always)]
     fn absolute(&self, locals: &Locals, value: Value) -> u32 {
+        match (value.as_inst(), value.as_constant()) {
+            (Some(inst), _) => locals.insts[inst.index()],
+            (_, Some(id)) => self.numbers.constant_numbers[id.index()],
+            _ => self.other_number(locals, value),
+        }
+    }
+
+    fn other_number(&self, locals: &Locals, value: Value) -> u32 {
         match value.kind() {
-            ValueKind::Inst(inst) => locals.insts[inst.index()],
             ValueKind::Argument(index) => locals.first_argument + index,
             ValueKind::Block(block) => locals.blocks[block.index()],
             ValueKind::Index(index) => index,

@@ -225,7 +225,9 @@ impl Scan<'_> {
         if matches!(data.op, Op::ExtractElement | Op::InsertElement) {
             return;
         }
-        let types = self.body.operands(inst).iter().map(|&operand| self.module.type_in(self.body, operand));
+        // The operands of a binary operation have its own type.
+        let operands = if let Op::Binary(..) = data.op { &[] } else { self.body.operands(inst) };
+        let types = operands.iter().map(|&operand| self.module.type_in(self.body, operand));
         let flags = types.fold(self.type_flags(data.ty), |flags, ty| flags | self.type_flags(ty));
         self.needs.flags |= flags;
         match data.op {

@@ -63,11 +63,11 @@ pub(super) fn mark_resources(module: &Module, shader: &mut Shader) {
         for inst in body.insts() {
             let (operands, ty) = (body.operands(inst), body.inst(inst).ty);
             let resource = |handle| handles.trace(body, handle).resource;
-            match (body.inst(inst).op, operands.first().and_then(|&first| body.as_dx(first))) {
-                (Op::Dx(DxOp::AtomicBinOp | DxOp::AtomicCompareExchange), _) if ty == Type::I64 => {
+            match body.inst(inst).op {
+                Op::Dx(DxOp::AtomicBinOp | DxOp::AtomicCompareExchange) if ty == Type::I64 => {
                     atomics.extend(resource(operands[2]));
                 }
-                (Op::ExtractValue, Some((DxOp::CBufferLoadLegacy, &[handle, row]))) => {
+                Op::ExtractValue if let Some((DxOp::CBufferLoadLegacy, &[handle, row])) = body.as_dx(operands[0]) => {
                     let ValueKind::Index(lane) = operands[1].kind() else { continue };
                     let within = u64::from(lane) * module.types.size(ty, module.native_16bit);
                     let offset = module.constants.as_int(row).map(|row| row * 16 + within);

@@ -206,17 +206,20 @@ fn choices(operands: &[Value], block: Block, dominators: &Dominators) -> SmallVe
 }
 
 impl<const WORDS: usize> Flow<'_, WORDS> {
-    /// Pushes sources forward until nothing grows, which takes one pass if there is no loop or memory.
+    /// Pushes sources forward until nothing grows, going round each loop until it settles. Memory takes another pass.
     fn run(&mut self, body: &Body) {
         let cfg = Cfg::new(body);
         let (dominators, post_dominators) = (cfg.dominators(), cfg.post_dominators());
         let mut values = vec![Sources::default(); body.inst_count()];
         let (mut control, mut memory) = (vec![Sources::default(); body.blocks.len() + 1], Memory::default());
+        let order: Vec<Block> = dominators.order.iter().copied().filter(|&block| block != cfg.exit).collect();
+        // For each block, its position and how often anything had grown when it was last entered.
+        let (mut entered, mut growths) = (vec![(usize::MAX, 0); control.len()], 0);
         let mut again = true;
         while std::mem::take(&mut again) {
-            let (mut visited, mut grew, mut loops) = (vec![false; control.len()], false, false);
-            for &block in dominators.order.iter().filter(|&&block| block != cfg.exit) {
-                visited[block.index()] = true;
+            let mut next = 0;
+            while let Some(&block) = order.get(next) {
+                entered[block.index()] = (next, growths);
                 let mut sources = Sources::default();
                 for &inst in body.block(block) {
                     sources = control[block.index()];
@@ -234,18 +237,19 @@ impl<const WORDS: usize> Flow<'_, WORDS> {
                         }
                     }
                     again |= self.effects(body, inst, &mut sources, &mut memory);
-                    grew |= values[inst.index()].add(sources);
+                    growths += u64::from(values[inst.index()].add(sources));
                 }
                 // A branch controls the blocks from each target up to the one where they all meet.
                 let meeting = post_dominators.parent(block);
                 for &target in cfg.successors(block) {
-                    loops |= visited[target.index()];
                     let path = std::iter::successors(Some(target), |&block| post_dominators.parent(block));
                     path.take_while(|&block| Some(block) != meeting)
-                        .for_each(|it| grew |= control[it.index()].add(sources));
+                        .for_each(|it| growths += u64::from(control[it.index()].add(sources)));
                 }
+                let heads = cfg.successors(block).iter().map(|target| entered[target.index()]);
+                let unsettled = heads.filter(|&(position, seen)| position <= next && seen != growths);
+                next = unsettled.map(|head| head.0).min().unwrap_or(next + 1);
             }
-            again |= grew && loops;
         }
     }
 

@@ -177,17 +177,18 @@ impl Module {
     }
 
     /// The type of any value, given the body that it is used in.
-    #[inline]
+    #[inline(always)]
     pub fn type_in(&self, body: &Body, value: Value) -> Type {
-        match value.kind() {
-            ValueKind::Inst(inst) => body.inst(inst).ty,
-            ValueKind::Argument(index) => body.parameters[index as usize],
+        match (value.as_inst(), value.as_constant()) {
+            (Some(inst), _) => body.inst(inst).ty,
+            (_, Some(id)) => self.constants.get(id).0,
+            _ if let ValueKind::Argument(index) = value.kind() => body.parameters[index as usize],
             _ => self.type_of(value),
         }
     }
 
     /// The type of a constant, global or function. Values that belong to a body need [`Module::type_in`].
-    #[inline]
+    #[inline(never)]
     pub fn type_of(&self, value: Value) -> Type {
         match value.kind() {
             ValueKind::Constant(id) => self.constants.get(id).0,

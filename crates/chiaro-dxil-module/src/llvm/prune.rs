@@ -1,6 +1,6 @@
 //! Takes out what nothing uses.
 
-use super::{Body, Inst, Linkage, Module, Op, Value, ValueKind};
+use super::{Body, ConstantId, Inst, Linkage, Module, Op, Value, ValueKind};
 use crate::Effect;
 
 impl Op {
@@ -45,6 +45,8 @@ impl Module {
         let mut stack: Vec<Value> = roots.into_iter().chain(exported.map(Value::from)).collect();
         let mut constants = vec![false; self.constants.count()];
         let (mut globals, mut functions) = (vec![false; self.globals.len()], vec![false; self.functions.len()]);
+        let ids = (0..self.constants.count() as u32).map(ConstantId);
+        let is_compound: Vec<bool> = ids.map(|id| !self.constants.get(id).1.operands().is_empty()).collect();
         let first_time = |seen: &mut bool| !std::mem::replace(seen, true);
         while let Some(value) = stack.pop() {
             match value.kind() {
@@ -56,14 +58,14 @@ impl Module {
                 }
                 ValueKind::Function(id) if first_time(&mut functions[id.index()]) => {
                     let Some(body) = &self.function(id).body else { continue };
-                    for inst in body.insts() {
-                        stack.extend(body.operands(inst).iter().filter(|operand| match operand.kind() {
-                            ValueKind::Constant(id) => !self.constants.get(id).1.operands().is_empty(),
-                            ValueKind::Global(id) => !globals[id.index()],
-                            ValueKind::Function(id) => !functions[id.index()],
-                            _ => false,
-                        }));
-                    }
+                    body.insts().for_each(|inst| {
+                        for &operand in body.operands(inst).iter().filter(|operand| operand.is_constant()) {
+                            if operand.as_constant().is_none_or(|id| !constants[id.index()] && is_compound[id.index()])
+                            {
+                                stack.push(operand);
+                            }
+                        }
+                    });
                 }
                 _ => {}
             }

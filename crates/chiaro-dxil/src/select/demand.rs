@@ -38,6 +38,11 @@ pub fn find(cx: &Context, func: &Function) -> Vec<Demand> {
         let is_exact = is_plain(inst.ty) && args.first().is_some_and(|&arg| is_plain(cx.type_of(func, arg)));
         let (size, mut offset) = (scalar_count(inst.ty), 0);
         for (position, &arg) in args.iter().enumerate() {
+            let own = count(arg);
+            if !arg.is_inst() {
+                offset += own;
+                continue;
+            }
             let needed = match inst.op {
                 Op::Exit => demands[func.end_of(Value::inst(inst.imm)).index() + 1 + position],
                 _ if !is_exact => Demand::ALL,
@@ -47,19 +52,17 @@ pub fn find(cx: &Context, func: &Function) -> Vec<Demand> {
                     let replaced = Demand::ALL.within(0, part).0 << first;
                     if position == 0 { Demand(demand.0 & !replaced) } else { demand.within(first, part) }
                 }
-                Op::Construct => demand.within(offset, count(arg)),
+                Op::Construct => demand.within(offset, own),
                 Op::Shuffle => {
                     let picked = (0..size).filter(|&lane| demand.has(lane)).map(|lane| lane_at(inst.imm, lane));
-                    let own = picked.filter_map(|lane| lane.checked_sub(offset)).filter(|&lane| lane < count(arg));
-                    Demand(own.fold(0, |mask, lane| mask | 1u32.checked_shl(lane).unwrap_or(0)))
+                    let lanes = picked.filter_map(|lane| lane.checked_sub(offset)).filter(|&lane| lane < own);
+                    Demand(lanes.fold(0, |mask, lane| mask | 1u32.checked_shl(lane).unwrap_or(0)))
                 }
-                op if op.is_lanewise() && count(arg) == size => demand.within(0, size),
+                op if op.is_lanewise() && own == size => demand.within(0, size),
                 _ => Demand::ALL,
             };
-            offset += count(arg);
-            if arg.is_inst() {
-                demands[arg.index()].0 |= if count(arg) > 32 { u32::MAX } else { needed.0 };
-            }
+            offset += own;
+            demands[arg.index()].0 |= if own > 32 { u32::MAX } else { needed.0 };
         }
     }
     demands

@@ -279,7 +279,7 @@ impl Selector<'_, '_> {
 
     fn define(&mut self, old: Value, lanes: &[Value]) {
         self.starts[old.index()] = self.pool.len() as u32;
-        self.pool.extend_from_slice(lanes);
+        lanes.iter().for_each(|&lane| self.pool.push(lane));
     }
 
     /// Gives consecutive old values their lanes from one list.
@@ -307,7 +307,12 @@ impl Selector<'_, '_> {
                 smallvec![self.undef(lane_type(ty)); self.lane_count(ty) as usize]
             }
             Some(_) => {
-                Lanes::from_slice(&self.pool[self.starts[old.index()] as usize..][..self.lane_count(ty) as usize])
+                let (pooled, count) = (&self.pool[self.starts[old.index()] as usize..], self.lane_count(ty) as usize);
+                match pooled.first_chunk() {
+                    // Copying a fixed number is much cheaper.
+                    Some(&four) if count <= 4 => Lanes::from_buf_and_len(four, count),
+                    _ => Lanes::from_slice(&pooled[..count]),
+                }
             }
             None => self.fixed_lanes(old),
         }

@@ -71,16 +71,36 @@ impl<'a> Builder<'a> {
     }
 
     /// Builds an instruction that is not part of the function's shape.
+    #[inline]
     pub fn op_imm(&mut self, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
+        // Most have one or two operands, and with their number known no loop is left.
+        match *args {
+            [x] => self.build(op, ty, [x], imm),
+            [x, y] => self.build(op, ty, [x, y], imm),
+            _ => self.build(op, ty, args, imm),
+        }
+    }
+
+    #[inline(never)]
+    fn build(&mut self, op: Op, ty: Type, args: impl AsRef<[Value]>, imm: u32) -> Value {
+        let args = args.as_ref();
         if !self.reachable {
-            let is_defined = args.first().is_some_and(|&arg| arg.is_constant() && !self.cx.constants.is_undef(arg));
-            let folded = is_defined.then(|| self.fold(op, ty, args, imm)).flatten();
-            return folded.unwrap_or_else(|| self.cx.constants.undef(ty));
+            return self.unreached(op, ty, args, imm);
         }
         if ty.is_matrix() && op.is_lanewise() {
             return self.by_rows(op, ty, args, imm);
         }
-        simplify(self, op, ty, args, imm).unwrap_or_else(|| self.unsimplified(op, ty, args, imm))
+        match simplify(self, op, ty, args, imm) {
+            Some(value) => value,
+            None => self.reuse_or_append(op, ty, args, imm),
+        }
+    }
+
+    #[inline(never)]
+    fn unreached(&mut self, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
+        let is_defined = args.first().is_some_and(|&arg| arg.is_constant() && !self.cx.constants.is_undef(arg));
+        let folded = is_defined.then(|| self.fold(op, ty, args, imm)).flatten();
+        folded.unwrap_or_else(|| self.cx.constants.undef(ty))
     }
 
     /// The constant that an instruction on constants gives, if it has one. Nothing is appended.
@@ -99,27 +119,26 @@ impl<'a> Builder<'a> {
 
     /// Appends an instruction, or reuses an equal one, without trying any rule.
     pub fn unsimplified(&mut self, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
-        if !self.reachable {
-            return self.cx.constants.undef(ty);
+        if self.reachable { self.reuse_or_append(op, ty, args, imm) } else { self.cx.constants.undef(ty) }
+    }
+
+    #[inline(always)]
+    fn reuse_or_append(&mut self, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
+        let (flags, effects) = (self.flags, self.cx.effects(&self.func, op, args));
+        if !effects.intersects(Effects::READS | Effects::WRITES | Effects::UNIQUE) {
+            let hash = numbering::hash(op, ty, args, imm);
+            let same = |value: Value| {
+                let inst = self.func.inst(value);
+                (inst.op, inst.ty, inst.imm, inst.flags) == (op, ty, imm, flags)
+                    && self.func.args(value).iter().eq(args)
+                    && (!effects.contains(Effects::CONVERGENT) || value.index() >= self.region_start())
+            };
+            if let Some(value) = self.numbered.find(hash, same) {
+                return value;
+            }
+            self.numbered.add(hash, Value::inst(self.func.insts.len() as u32));
         }
-        let flags = self.flags;
-        let effects = self.cx.effects(&self.func, op, args);
-        if effects.intersects(Effects::READS | Effects::WRITES | Effects::UNIQUE) {
-            return self.func.push(op, flags, ty, args, imm, self.loc);
-        }
-        let hash = numbering::hash(op, ty, args, imm);
-        let region_start = if effects.contains(Effects::CONVERGENT) { self.region_start() } else { 0 };
-        let same = |value: Value| {
-            let inst = self.func.inst(value);
-            (inst.op, inst.ty, inst.imm, inst.flags) == (op, ty, imm, flags)
-                && self.func.args(value).iter().eq(args)
-                && value.index() >= region_start
-        };
-        self.numbered.find(hash, same).unwrap_or_else(|| {
-            let value = self.func.push(op, flags, ty, args, imm, self.loc);
-            self.numbered.add(hash, value);
-            value
-        })
+        self.func.push(op, flags, ty, args, imm, self.loc)
     }
 
     #[inline(never)]
@@ -137,7 +156,7 @@ impl<'a> Builder<'a> {
 
 impl Context {
     /// The effects of an instruction with these operands: reading what nothing can write is pure.
-    #[inline]
+    #[inline(always)]
     pub fn effects(&self, function: &Function, op: Op, args: &[Value]) -> Effects {
         let read_only = match op {
             Op::Load | Op::LoadWithStatus => {

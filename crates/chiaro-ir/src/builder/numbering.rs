@@ -15,7 +15,7 @@ struct Entry {
     hidden: u32,
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn hash(op: Op, ty: Type, args: &[Value], imm: u32) -> u32 {
     use std::hash::{Hash, Hasher};
     let mut hasher = rustc_hash::FxHasher::default();
@@ -29,12 +29,12 @@ impl Numbering {
         Numbering { buckets: vec![0; capacity.max(16).next_power_of_two()], entries: Vec::with_capacity(capacity) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bucket(&self, hash: u32) -> usize {
         hash as usize & (self.buckets.len() - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, hash: u32, same: impl Fn(Value) -> bool) -> Option<Value> {
         let mut position = self.buckets[self.bucket(hash)];
         while let Some(entry) = self.entries.get((position as usize).wrapping_sub(1)) {
@@ -46,7 +46,7 @@ impl Numbering {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, hash: u32, value: Value) {
         if self.entries.len() >= self.buckets.len() {
             self.grow();

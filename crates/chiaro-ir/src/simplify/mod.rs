@@ -19,7 +19,7 @@ use crate::{Builder, Effects, Op, Scalar, Signature, Type, Value};
 type Args = SmallVec<[Value; 4]>;
 
 /// A cheaper or more canonical value that equals the instruction, if there is one.
-#[inline]
+#[inline(always)]
 pub(crate) fn simplify(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -> Option<Value> {
     match op {
         Op::Access => access(b, ty, args[0], args[1]),
@@ -38,6 +38,7 @@ pub(crate) fn simplify(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], im
     }
 }
 
+#[inline(always)]
 fn arithmetic(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -> Option<Value> {
     if args.iter().all(|arg| arg.is_constant()) {
         let folded = fold::arithmetic(b, op, ty, args, imm);
@@ -47,9 +48,10 @@ fn arithmetic(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -
     }
     // Older values go first, and constants last.
     if op.effects().contains(Effects::COMMUTATIVE) && args[0] > args[1] {
-        let mut swapped = Args::from_slice(args);
-        swapped.swap(0, 1);
-        return Some(b.op_imm(op, ty, &swapped, imm));
+        return Some(match *args {
+            [x, y] => b.op_imm(op, ty, &[y, x], imm),
+            _ => swapped(b, op, ty, args, imm),
+        });
     }
     let is_special = |&arg: &Value| match b.func.definition(arg) {
         Some(inst) => matches!(inst.op, Op::Splat | Op::Select),
@@ -72,7 +74,13 @@ fn arithmetic(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -
         (Op::MatMul, _) => vector_by_transpose(b, ty, args),
         _ => None,
     };
-    special.or_else(|| pattern::rewrite(b, op, ty, args))
+    if special.is_some() { special } else { pattern::rewrite(b, op, ty, args) }
+}
+
+fn swapped(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
+    let mut swapped = Args::from_slice(args);
+    swapped.swap(0, 1);
+    b.op_imm(op, ty, &swapped, imm)
 }
 
 /// What holds for every lanewise operation on a splat, a select or an undefined value.

@@ -77,6 +77,7 @@ impl Rule {
 }
 
 /// The result of the first rule that applies.
+#[inline(always)]
 pub(super) fn rewrite(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
     candidates(b, op, args).find_map(|rule| apply(b, rule, op, ty, args))
 }

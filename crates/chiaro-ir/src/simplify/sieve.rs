@@ -144,7 +144,7 @@ fn constant_key(b: &Builder<'_>, value: Value) -> usize {
 }
 
 /// The rules that may apply to an instruction, in order.
-#[inline]
+#[inline(always)]
 pub(super) fn candidates(b: &Builder<'_>, op: Op, args: &[Value]) -> impl Iterator<Item = &'static Rule> + use<> {
     let (first, count) = SIEVE.runs[op as usize];
     let (first, mut left) = (usize::from(first), (1u32 << count) - 1);

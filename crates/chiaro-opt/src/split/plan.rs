@@ -4,7 +4,7 @@
 //! it moves inward, so that an array of structs becomes an array for each member.
 
 use chiaro_ir::varying::VaryingFlags;
-use chiaro_ir::{Context, Function, Length, Op, Type, TypeKind, Types, Value};
+use chiaro_ir::{Context, Function, Inst, Length, Op, Type, TypeKind, Types, Value};
 use chiaro_source::{Budget, Limit, Loc, Result};
 
 /// An array that would become more variables than this is kept, unless it holds handles.
@@ -97,10 +97,11 @@ impl Plan {
     /// Adds a function's aggregates. Gives the node that each pointer into one points to.
     pub fn scan(&mut self, cx: &Context, func: &Function, budget: &Budget) -> Result<Vec<u32>> {
         let mut node_of = vec![NONE; func.insts.len()];
-        for (value, inst) in func.values().zip(&func.insts) {
+        let is_aggregate = |inst: &Inst| inst.op == Op::Var && cx.types.is_aggregate(inst.ty.pointee());
+        for (value, inst) in func.values().zip(&func.insts).skip_while(|(_, inst)| !is_aggregate(inst)) {
             let args = func.args(value);
             match inst.op {
-                Op::Var if cx.types.is_aggregate(inst.ty.pointee()) => {
+                Op::Var if is_aggregate(inst) => {
                     node_of[value.index()] =
                         self.add(&cx.types, inst.ty.pointee(), false, budget, func.loc_of(value))?;
                 }
