@@ -56,7 +56,10 @@ pub fn compile_as(tool: Tool, data: &[u8]) -> Option<Vec<u8>> {
     let mut source = Source::new("input", data);
     let flags = source.file.text().lines().next().and_then(|line| line.strip_prefix("//")).unwrap_or_default();
     let arguments = [split_arguments(flags).ok()?, vec!["input".into()]].concat();
-    let command = Command::parse_as(tool, &arguments, &no_files).ok()?.pop()?;
+    let mut command = Command::parse_as(tool, &arguments, &no_files).ok()?.pop()?;
+    if data.len().is_multiple_of(5) {
+        (command.options.debug.level, command.options.spirv.variables) = (chiaro::DebugLevel::Full, true);
+    }
     source.language = if tool == Tool::Dxc { Language::Hlsl } else { Language::Glsl(None) };
     let binary = compile(&source, command.request(), &command.options)?;
     if tool != Tool::Dxc && data.len().is_multiple_of(4) {

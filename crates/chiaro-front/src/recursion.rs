@@ -19,7 +19,7 @@ fn calls(function: &Function) -> impl Iterator<Item = (usize, chiaro_source::Loc
         .map(|(inst, &loc)| (inst.imm as usize, loc))
 }
 
-/// Fails if an entry or an export leads to a cycle of calls.
+/// Fails if there is a cycle of calls. The error names an entry or an export that leads to it, if one does.
 pub fn refuse_recursion(module: &Module) -> Result<()> {
     let functions = &module.functions;
     let entries = module
@@ -28,7 +28,10 @@ pub fn refuse_recursion(module: &Module) -> Result<()> {
         .flat_map(|entry| [Some(entry.function), entry.tessellation.as_ref().and_then(|it| it.patch_function)]);
     let exports = (0..functions.len()).filter(|&index| functions[index].linkage != Linkage::Internal);
     let mut visits = vec![Visit::NotYet; functions.len()];
-    for root in entries.flatten().map(|id| id.0 as usize).chain(exports) {
+    for root in entries.flatten().map(|id| id.0 as usize).chain(exports).chain(0..functions.len()) {
+        if matches!(visits[root], Visit::Done) {
+            continue;
+        }
         let mut path = vec![(root, calls(&functions[root]))];
         visits[root] = Visit::Open;
         while let Some((caller, remaining)) = path.last_mut() {

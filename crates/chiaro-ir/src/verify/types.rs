@@ -178,6 +178,9 @@ fn fits_description(cx: &Context, op: Op, ty: Type, types: &[Type], imm: u32) ->
                 && a.lanes() == inner
                 && ty.rows() * ty.lanes() == a.rows() * columns
         }
+        (Op::EvaluateAtCentroid | Op::EvaluateAtSample | Op::EvaluateAtOffset | Op::InputAtVertex, &[input, ..]) => {
+            input.is_pointer() || input == ty
+        }
         (Op::Transpose, &[a]) => a.is_matrix(),
         (Op::Determinant | Op::Inverse, &[a]) => a.is_matrix() && a.rows() == a.lanes(),
         (Op::Repack, &[a]) => width(a).is_some() && width(a) == width(ty),

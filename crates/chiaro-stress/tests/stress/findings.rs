@@ -24,12 +24,22 @@ fn ir_with_operands_of_the_wrong_kind() {
             "`raw_address` needs an integer",
         ),
         (
+            "an input that changes its type",
+            "global @i: &Input f32x3 varying {}¦%i: f32x3 = load @i\n%j: f32 = input_at_vertex %i, 2u",
+            "`input_at_vertex` has operands or a result of the wrong type",
+        ),
+        (
             "a ray in two dimensions",
             "type #T = handle {shape: AccelerationStructure}\nglobal @t: &Handle #T resource {}¦%t: #T = load @t
             trace_ray %t, 0u, 0u, 0u, 0u, 0u, f32x2(0.0), 0.0, f32x3(1.0), 1.0, @g",
             "`trace_ray` needs three floats",
         ),
     ]);
+}
+
+#[test]
+fn glsl_with_recursion_that_nothing_reaches() {
+    frames::glsl(&[("a function that calls itself", "void f() { f(); }¦", "recursion is not allowed")]);
 }
 
 #[test]

@@ -45,10 +45,12 @@ fn seeds() -> Range<u64> {
 }
 
 /// Shader Models 6.2 and 6.6 differ in their handles, and these versions of Vulkan in their buffers and selects.
+/// Every fifth program has debug information.
 fn options(seed: u64) -> Options {
     let mut options = Options::for_profile(["cs_6_2", "cs_6_6"][seed as usize % 2]).unwrap();
     options.hlsl.native_16bit = true;
     options.spirv.target = chiaro_spirv::Target::from_name(["vulkan1.1", "vulkan1.3"][seed as usize / 2 % 2]).unwrap();
+    options.spirv.variables = seed % 5 == 4;
     options
 }
 
@@ -82,7 +84,14 @@ fn check(source: &Source, module: Module, seed: u64) -> Result<Vec<Json>, String
             (options.hlsl.version, options.hlsl.native_16bit) = (chiaro::hlsl::Version::V2016, false);
         }
         let compiled = chiaro::compile(source, &[request], &options, &no_files);
-        let binary = compiled.outputs.first().ok_or_else(|| compiled.messages());
+        let mut binary = compiled.outputs.first().ok_or_else(|| compiled.messages());
+        if let (Ok(plain), Target::Dxil, true) = (&binary, request.target, options.spirv.variables) {
+            options.debug.level = chiaro::DebugLevel::Full;
+            let described = chiaro::compile(source, &[request], &options, &no_files);
+            if described.outputs.first().map(|it| code(it)) != Some(code(plain)) {
+                binary = Err(format!("debug information changes the code {}", described.messages()));
+            }
+        }
         let fault = match binary.and_then(|binary| results(read(binary, request.target)?)) {
             Ok(actual) if actual == expected => continue,
             Ok(_) => "the results differ".into(),
@@ -91,6 +100,10 @@ fn check(source: &Source, module: Module, seed: u64) -> Result<Vec<Json>, String
         return Err(format!("{:?} at {}: {fault}", request.target, if optimise { "-O3" } else { "-Od" }));
     }
     Ok(expected)
+}
+
+fn code(container: &[u8]) -> &[u8] {
+    chiaro_dxil_module::Container::parse(container).unwrap().part(b"DXIL").unwrap()
 }
 
 /// DXIL has been validated already, by its writer.
