@@ -170,6 +170,14 @@ impl Layouts {
                 None if rules == Rules::ConstantBuffer && member.ty.is_matrix() => {
                     place_matrix(member, next, || is_buffer_scope(types, ty))
                 }
+                // An empty struct starts a register in a struct, but not among a buffer's own variables.
+                None if rules == Rules::ConstantBuffer
+                    && layout.size == 0
+                    && types.as_struct(types.innermost(member.ty)).is_some()
+                    && !is_buffer_scope(types, ty) =>
+                {
+                    round_up(next, REGISTER)
+                }
                 _ => vulkan.unwrap_or_else(|| self.first_fit(member.ty, layout, next)),
             };
             offsets.push(offset);

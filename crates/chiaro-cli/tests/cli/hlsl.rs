@@ -170,3 +170,15 @@ fn spirv_holds_an_unsigned_enum_as_an_int() {
     assert_has(&text, &["OpTypeStruct %int %int", "OpConvertUToF", "4.2949673e+09"]);
     assert!(!text.contains("OpConvertSToF"), "{text}");
 }
+
+#[test]
+fn members_with_no_data_start_a_register_in_a_struct() {
+    let source = "
+        struct Empty {}; struct Only { Texture2D t; };
+        struct S { float a; Empty e; float b; Only o; float c; Texture2D many[2]; float d; Texture2D one; float f; };
+        cbuffer C { S s; Only loose; float last; }
+        float main() : SV_Target { return s.d * s.many[1].Load(0).x + loose.t.Load(0).x; }";
+    let text = listing("-T ps_6_0", source);
+    assert_has(&text, &["b; ; Offset: 16", "c; ; Offset: 32", "d; ; Offset: 48", "f; ; Offset: 52"]);
+    assert_has(&text, &["loose; ; Offset: 56", "last; ; Offset: 56", ", i32 3) ; CBufferLoadLegacy"]);
+}

@@ -17,7 +17,7 @@ const MOST_RESOURCES: u32 = 1 << 12;
 pub struct DataTypes(FxHashMap<Ty, Option<Type>>);
 
 impl DataTypes {
-    /// `None` if nothing is left.
+    /// `None` if nothing is left. Direct3D keeps a struct even then, as it starts a register.
     pub fn of(&mut self, unit: &mut Unit, ir: &mut Types, ty: Ty) -> Option<Type> {
         if !unit.types.has_objects(ty) {
             return Some(unit.ir_type(ir, ty));
@@ -39,12 +39,27 @@ impl DataTypes {
     fn of_struct(&mut self, unit: &mut Unit, ir: &mut Types, ty: Ty) -> Option<Type> {
         let whole = unit.ir_type(ir, ty);
         let mut definition = ir.as_struct(whole)?.clone();
-        let data: Vec<_> = members(unit, ty).iter().map(|member| self.of(unit, ir, member.ty)).collect();
+        let mut data: Vec<Option<Type>> = Vec::new();
+        let mut follows_data = false;
+        for member in members(unit, ty) {
+            let left = self.of(unit, ir, member.ty).or_else(|| {
+                let empty = || StructType { name: "resources".into(), ..StructType::default() };
+                keeps_a_place(unit, member.ty, follows_data).then(|| ir.new_struct(empty()))
+            });
+            follows_data |= left.is_some();
+            data.push(left);
+        }
         definition.has_base &= data[0].is_some();
         let kept = std::mem::take(&mut definition.members).into_iter().zip(data);
         let members: Vec<_> = kept.filter_map(|(member, ty)| Some(chiaro_ir::Member { ty: ty?, ..member })).collect();
-        (!members.is_empty()).then(|| ir.new_struct(StructType { members, ..definition }))
+        (!members.is_empty() || unit.options.target == Target::Dxil)
+            .then(|| ir.new_struct(StructType { members, ..definition }))
     }
+}
+
+/// Whether a member that has only resources leaves an empty struct behind: in Direct3D an array starts a register.
+fn keeps_a_place(unit: &Unit, ty: Ty, follows_data: bool) -> bool {
+    follows_data && unit.options.target == Target::Dxil && matches!(unit.types.kind(ty), TyKind::Array(..))
 }
 
 /// The variables behind the members of a struct in the IR. A base class has no name.
@@ -135,7 +150,7 @@ struct Split<'a, 'u> {
 }
 
 impl Split<'_, '_> {
-    /// Gives whether the part has any data.
+    /// Gives whether the part has a place in the data.
     fn part(&mut self, member: &Variable, ty: Ty, path: Path) -> Result<bool> {
         let types = &self.unit.types;
         if !types.has_objects(ty) {
@@ -168,9 +183,10 @@ impl Split<'_, '_> {
             if member.name != chiaro_source::Symbol::EMPTY {
                 inner.name += &format!(".{}", self.unit.names.text(member.name));
             }
-            with_data += u32::from(self.part(member, member.ty, inner)?);
+            with_data +=
+                u32::from(self.part(member, member.ty, inner)? || keeps_a_place(self.unit, member.ty, with_data > 0));
         }
-        Ok(with_data > 0)
+        Ok(with_data > 0 || self.unit.options.target == Target::Dxil)
     }
 
     fn resource(&mut self, member: &Variable, ty: Ty, path: Path) -> Result<()> {
