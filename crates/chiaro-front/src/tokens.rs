@@ -8,13 +8,14 @@ use crate::BinaryOp;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Cursor {
     pub index: usize,
-    /// Whether the first half of a `>>` has been taken.
-    pub half_taken: bool,
+    /// That of the token there, or `Greater` once the first half of a `>>` has been taken.
+    pub kind: TokenKind,
 }
 
 impl Cursor {
-    pub fn at(index: usize) -> Cursor {
-        Cursor { index, half_taken: false }
+    #[inline]
+    pub fn at(tokens: &[Token], index: usize) -> Cursor {
+        Cursor { index, kind: tokens.get(index).map_or(TokenKind::End, |token| token.kind) }
     }
 }
 
@@ -31,6 +32,11 @@ pub trait Tokens {
     fn at_else(&self) -> bool;
 
     #[inline]
+    fn seek(&mut self, index: usize) {
+        self.move_to(Cursor::at(self.tokens(), index));
+    }
+
+    #[inline]
     fn token_at(&self, index: usize) -> Token {
         let tokens = self.tokens();
         *tokens.get(index).unwrap_or_else(|| &tokens[tokens.len() - 1])
@@ -38,18 +44,17 @@ pub trait Tokens {
 
     #[inline]
     fn token(&self) -> Token {
-        let token = self.token_at(self.cursor().index);
-        if self.cursor().half_taken { Token { kind: TokenKind::Greater, ..token } } else { token }
+        Token { kind: self.kind(), ..self.token_at(self.cursor().index) }
     }
 
     #[inline]
     fn kind(&self) -> TokenKind {
-        self.token().kind
+        self.cursor().kind
     }
 
     #[inline]
     fn kind_after(&self, ahead: usize) -> TokenKind {
-        self.token_at(self.cursor().index + ahead).kind
+        Cursor::at(self.tokens(), self.cursor().index + ahead).kind
     }
 
     #[inline]
@@ -65,7 +70,7 @@ pub trait Tokens {
     #[inline]
     fn advance(&mut self) -> Token {
         let token = self.token();
-        self.move_to(Cursor::at(self.cursor().index + 1));
+        self.seek(self.cursor().index + 1);
         token
     }
 
@@ -73,7 +78,7 @@ pub trait Tokens {
     fn eat(&mut self, kind: TokenKind) -> bool {
         let found = self.kind() == kind;
         if found {
-            self.advance();
+            self.seek(self.cursor().index + 1);
         }
         found
     }
@@ -114,7 +119,7 @@ pub trait Tokens {
     }
 
     fn skip_group(&mut self) {
-        self.move_to(Cursor::at(self.after_group(self.cursor().index)));
+        self.seek(self.after_group(self.cursor().index));
     }
 
     /// Skips from the start of a statement or a declaration to its end, which is no earlier than where it failed.

@@ -112,7 +112,7 @@ impl<'a> Shader<'a> {
             branches: 0,
             precisions: Vec::new(),
             tokens,
-            cursor: Cursor::at(0),
+            cursor: Cursor::at(tokens, 0),
             words,
             symbols,
             nesting: 0,
@@ -243,7 +243,7 @@ impl<'p, 'a, 'b> Parser<'p, 'a, 'b> {
 
     /// Reads from another token, and comes back.
     pub fn at<T>(&mut self, index: usize, read: impl FnOnce(&mut Self) -> T) -> T {
-        let saved = std::mem::replace(&mut self.s.cursor, Cursor::at(index));
+        let saved = std::mem::replace(&mut self.s.cursor, Cursor::at(self.s.tokens, index));
         let result = read(self);
         self.s.cursor = saved;
         result

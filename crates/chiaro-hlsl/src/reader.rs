@@ -68,9 +68,9 @@ pub struct Position {
 }
 
 impl Position {
-    fn new(index: usize, scope: ScopeId, floor: u32) -> Position {
+    fn new(cursor: Cursor, scope: ScopeId, floor: u32) -> Position {
         Position {
-            cursor: Cursor::at(index),
+            cursor,
             scope,
             floor,
             outer_floor: floor,
@@ -113,7 +113,7 @@ impl<'a> Reader<'a> {
             module: Module::default(),
             lowered: Lowered::default(),
             templates: Templates::default(),
-            here: Position::new(0, ScopeId::GLOBAL, 0),
+            here: Position::new(Cursor::at(tokens, 0), ScopeId::GLOBAL, 0),
             sources: Vec::new(),
             waiting_methods: Vec::new(),
             needed_bodies: Vec::new(),
@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub fn word(&self) -> Option<Word> {
-        self.word_at(self.here.cursor.index)
+        (self.kind() == TokenKind::Word).then(|| self.word_of(self.token().text))
     }
 
     #[inline]
@@ -189,7 +189,7 @@ impl<'a> Reader<'a> {
         if !self.since(Version::V202x) {
             self.report(Diagnostic::error(self.span(), "a space is required between consecutive right angle brackets"));
         }
-        self.here.cursor.half_taken = true;
+        self.here.cursor.kind = TokenKind::Greater;
         Ok(())
     }
 
@@ -267,7 +267,7 @@ impl<'a> Reader<'a> {
     /// Reads from another token, in another scope, and comes back.
     pub fn elsewhere<T>(&mut self, index: usize, scope: ScopeId, read: impl FnOnce(&mut Self) -> T) -> T {
         let height = self.blocks.height();
-        let saved = std::mem::replace(&mut self.here, Position::new(index, scope, height));
+        let saved = std::mem::replace(&mut self.here, Position::new(Cursor::at(self.tokens, index), scope, height));
         let result = read(self);
         self.blocks.unbind_to(height);
         self.here = saved;

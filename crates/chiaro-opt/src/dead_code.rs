@@ -34,6 +34,14 @@ impl Liveness<'_> {
         state.live[..func.params.len().min(count)].fill(true);
         for (value, inst) in func.values().zip(&func.insts).rev() {
             state.swept = value;
+            if inst.op.is_arithmetic() {
+                // Most instructions are, and have operands that the sweep has yet to reach.
+                if state.live[value.index()] {
+                    let needed = func.args(value).iter().copied().chain(tree.parent(value));
+                    needed.filter(|it| it.is_inst()).for_each(|it| state.live[it.index()] = true);
+                }
+                continue;
+            }
             let is_root = match inst.op {
                 Op::Store | Op::Copy => !state.defer_store(value),
                 Op::Return => true,

@@ -1,7 +1,7 @@
 //! Statements.
 
+use chiaro_front::Tokens;
 use chiaro_front::cases::{Arms, Group};
-use chiaro_front::{Cursor, Tokens};
 use chiaro_ir::{Flags, Label, Op, Stage, Type, Value};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Limit, Result};
@@ -184,7 +184,7 @@ impl Parser<'_, '_, '_> {
         if keyword == Some(Keyword::For) {
             self.expect(TokenKind::Semicolon)?;
             step = (self.kind() != TokenKind::CloseParen).then_some(self.cursor().index);
-            self.move_to(Cursor::at(self.after_group(open) - 1));
+            self.seek(self.after_group(open) - 1);
         }
         if tests_first {
             self.expect(TokenKind::CloseParen)?;

@@ -159,7 +159,7 @@ impl Reader<'_> {
             variable.annotations.semantic.filter(|it| self.since(Version::V2021) && self.names_constant(it.text));
         if named_width.is_some() {
             variable.annotations.semantic = None;
-            self.here.cursor.index -= 2;
+            self.seek(self.here.cursor.index - 2);
         }
         let width = if self.eat(TokenKind::Colon) { Some(self.bit_width(&variable)?) } else { None };
         if self.kind() == TokenKind::Eq {

@@ -82,7 +82,7 @@ impl Reader<'_> {
                 let earlier = self.block_of(&statements, span);
                 statements = smallvec![self.skipped_by_labels(earlier, known)?];
             }
-            statements.extend(statement);
+            statement.into_iter().for_each(|statement| statements.push(statement));
         }
         self.expect(TokenKind::CloseBrace)?;
         Ok(self.block_of(&statements, span))

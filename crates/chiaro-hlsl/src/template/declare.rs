@@ -1,6 +1,6 @@
 //! Recording template declarations, without reading what depends on their parameters.
 
-use chiaro_front::{Cursor, Tokens};
+use chiaro_front::Tokens;
 use chiaro_hlsl_decl::{Attribute, Base, Modifiers, Version};
 use chiaro_pp::TokenKind;
 use chiaro_source::{Result, Symbol};
@@ -73,7 +73,7 @@ impl Reader<'_> {
             if head.clone().any(|index| self.token_at(index).kind == TokenKind::Ellipsis) {
                 bail!(first.span, "variadic templates are not supported in HLSL");
             }
-            self.here.cursor = Cursor::at(head.start);
+            self.seek(head.start);
             let is_template = self.keyword() == Some(Keyword::Template);
             let is_type =
                 is_template || head.len() <= 2 && matches!(self.keyword(), Some(Keyword::Typename | Keyword::Class));
@@ -95,7 +95,7 @@ impl Reader<'_> {
                 default: equals.map(|index| index + 1),
             });
         }
-        self.here.cursor = Cursor::at(end);
+        self.seek(end);
         Ok(parameters)
     }
 
@@ -121,7 +121,7 @@ impl Reader<'_> {
         let (qualifier, name) = self.path_to_template()?;
         if self.kind() == TokenKind::Less {
             definition.pattern = Some(self.here.cursor.index);
-            self.here.cursor = Cursor::at(self.list_items(self.here.cursor.index).1);
+            self.seek(self.list_items(self.here.cursor.index).1);
         }
         definition.start = (self.kind() != TokenKind::Semicolon).then_some(self.here.cursor.index);
         definition.span = name.span;
@@ -211,7 +211,7 @@ impl Reader<'_> {
         if definition.parameters.is_empty() && is_function {
             return self.function_specialisation(definition.attributes);
         }
-        self.here.cursor = Cursor::at(name_at);
+        self.seek(name_at);
         definition.span = self.span();
         let name = self.declared_name()?;
         let is_outermost = self.word_at(definition.start.unwrap_or(start)) == Some(Word::Keyword(Keyword::Template))
@@ -230,7 +230,7 @@ impl Reader<'_> {
             let template = self.add_template(name, Kind::Variable, definition);
             self.declare(name, Entity::Template(template), at)?;
         }
-        self.here.cursor = Cursor::at(open);
+        self.seek(open);
         self.skip_declaration()
     }
 
@@ -247,7 +247,7 @@ impl Reader<'_> {
             while self.token_at(first - 1).kind == TokenKind::ColonColon {
                 first -= 2;
             }
-            self.here.cursor = Cursor::at(first);
+            self.seek(first);
             let name = self.name(false)?;
             let (Some(Entity::Functions(overloads)), Some(scope)) = (name.entity, name.qualifier) else {
                 bail!(at, "out-of-line definition of '{}' does not match any declaration", self.text(name.symbol));
