@@ -64,7 +64,7 @@ impl Parser<'_, '_, '_> {
         if self.text(name.text).starts_with("gl_") {
             let is_used =
                 |member: &Declared| self.s.interface.builtins.contains_key(&(member.name.text, storage == Q::OUT));
-            if members.iter().any(is_used) && storage == Q::OUT {
+            if members.iter().any(is_used) {
                 bail!(name.span, "'{}' cannot be redeclared after it is used", self.text(name.text));
             }
             let inherited = whole.qualifiers.layout.0.iter().filter(|item| item.0 != "xfb_offset");
