@@ -164,7 +164,7 @@ impl Parser<'_, '_, '_> {
         }
         varying.builtin = (is_outer && is_output).then_some(Builtin::Target);
         let ty = declared.ty;
-        if flags.contains(Q::INVARIANT) && self.is_plain_struct(inner) {
+        if (flags.contains(Q::INVARIANT) || is_output && self.s.profile.all_invariant) && self.is_plain_struct(inner) {
             declared.ty = self.struct_copy(ty, true);
         }
         Ok(Expr { ty, ..self.add_varying(&declared, varying) })

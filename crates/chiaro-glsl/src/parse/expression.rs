@@ -274,12 +274,9 @@ impl Parser<'_, '_, '_> {
             }
         };
         let literal = Expr::value(ty, value, token.span);
-        match swizzle {
-            Some(lanes) => {
-                let text = self.s.names.intern(lanes);
-                self.select_member(literal, Token { text, ..token })
-            }
-            None => Ok(literal),
-        }
+        swizzle.into_iter().flat_map(|chain| chain.split('.')).try_fold(literal, |whole, lanes| {
+            let text = self.s.names.intern(lanes);
+            self.select_member(whole, Token { text, ..token })
+        })
     }
 }
