@@ -90,13 +90,18 @@ fn unroll_once(cx: &mut Context, func: &mut Function, job: &Job<'_>) -> Result<b
     if !candidates.iter().any(|it| it.is_asked || unroller.has_count(it.head, it.most)) {
         return Ok(false);
     }
-    let mut changed = false;
+    let (mut changed, mut unseen) = (false, candidates.iter().filter(|it| it.is_asked).count());
     while let Some(value) = unroller.r.advance() {
         match (func.inst(value).op == Op::Loop).then(|| candidates.binary_search_by_key(&value, |it| it.head)) {
-            Some(Ok(index)) => changed |= unroller.begin(candidates[index])?,
+            Some(Ok(index)) => {
+                unseen = unseen.saturating_sub(candidates[index].is_asked.into());
+                changed |= unroller.begin(candidates[index])?;
+            }
             _ => unroller.instruction(value)?,
         }
     }
+    // A loop in a branch that the copy found to be dead is gone, and must not be reported as left over.
+    changed |= unseen > 0;
     let new = unroller.r.finish();
     if changed {
         *func = new;
