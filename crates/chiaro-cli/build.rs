@@ -40,7 +40,8 @@ fn main() {
         };
         link_with(&folder, &[("order.ld".to_owned(), ordering_script())], &[order]);
         // Linux caches a file that is written in one piece in larger pages, as it does an installed copy.
-        link_with(&folder, &[], &["-Wl,--no-mmap-output-file".to_owned()]);
+        // The linker of Rust 1.95 reads this flag the wrong way round.
+        link_with(&folder, &[], &["-Wl,--mmap-output-file".to_owned()]);
     }
 }
 
