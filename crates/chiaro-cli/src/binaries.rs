@@ -64,7 +64,7 @@ pub fn assemble(arguments: &[OsString]) -> ExitCode {
         let listing = chiaro::SourceFile::decode(&input.bytes);
         let is_dxil = listing.text().lines().any(|line| line.trim_start().starts_with("target "));
         let binary =
-            if is_dxil { assemble_dxil(&input, listing.text())? } else { assemble::assemble(&input, &options)? };
+            if is_dxil { assemble_dxil(&input, listing.text())? } else { assemble::assemble(input, &options)? };
         streams::write(output, &binary)
     })
 }

@@ -33,7 +33,7 @@ fn command(arguments: &[OsString]) -> Outcome {
     };
     streams::write(
         files.output.as_deref().unwrap_or(Path::new("out.spv")),
-        &assemble(&files.input()?.into_listing(), &options)?,
+        &assemble(files.input()?.into_listing(), &options)?,
     )
 }
 
@@ -46,10 +46,12 @@ pub fn flag(options: &mut AssembleOptions, name: &str, parser: &mut Parser) -> R
     Ok(true)
 }
 
-pub fn assemble(input: &Input, options: &AssembleOptions) -> Result<Vec<u8>, Failure> {
+pub fn assemble(input: Input, options: &AssembleOptions) -> Result<Vec<u8>, Failure> {
     let words = chiaro_spirv_words::assemble(&input.bytes, options).map_err(|error| {
         console::report(&format!("{}:{error}\n", input.name));
         Failure::Reported
     });
+    // The output reuses its pages.
+    drop(input);
     Ok(to_bytes(&words?))
 }

@@ -27,10 +27,10 @@ impl<'a> Ids<'a> {
     }
 
     /// The id that a token names.
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, token: &'a [u8]) -> Result<u32, String> {
         let Some(name) = token.strip_prefix(b"%") else {
-            return Err(format!("expected an id, which starts with '%', but found '{}'", token.escape_ascii()));
+            return Err(not_an_id(token));
         };
         let index = small_decimal(name).filter(|&index| index < self.most_numbered);
         let known = match index {
@@ -44,7 +44,8 @@ impl<'a> Ids<'a> {
     }
 
     fn assign(&mut self, name: &'a [u8], index: Option<usize>) -> Result<u32, String> {
-        if name.is_empty() || !name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        let is_name = || !name.is_empty() && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        if index.is_none() && !is_name() {
             return Err(format!("'%{}' is not an id: use letters, digits and '_'", name.escape_ascii()));
         }
         let preserved = if self.preserved.is_empty() { None } else { number(name) };
@@ -52,7 +53,9 @@ impl<'a> Ids<'a> {
         self.highest = self.highest.max(id);
         match index {
             Some(index) => {
-                self.numbered.resize(self.numbered.len().max(index + 1), 0);
+                if index >= self.numbered.len() {
+                    self.numbered.resize((index + 1).next_multiple_of(1024), 0);
+                }
                 self.numbered[index] = id;
             }
             None => _ = self.named.insert(name, id),
@@ -64,6 +67,11 @@ impl<'a> Ids<'a> {
         self.last_fresh = (self.last_fresh + 1..u32::MAX).find(|id| !self.preserved.contains(id))?;
         Some(self.last_fresh)
     }
+}
+
+#[cold]
+fn not_an_id(token: &[u8]) -> String {
+    format!("expected an id, which starts with '%', but found '{}'", token.escape_ascii())
 }
 
 fn number(name: &[u8]) -> Option<u32> {

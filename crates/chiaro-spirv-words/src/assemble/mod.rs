@@ -47,7 +47,7 @@ pub fn assemble(text: &[u8], options: &AssembleOptions) -> Result<Vec<u32>, Asse
         pattern: Pattern::default(),
         opcodes: FxHashMap::default(),
         types: FxHashMap::default(),
-        value_types: IdMap::new(text.len() / 16),
+        value_types: IdMap::new(text.len() / 32),
         imports: FxHashMap::default(),
         string: Vec::new(),
     };
@@ -101,7 +101,7 @@ impl<'a> Assembler<'a> {
         self.lexer.next()
     }
 
-    #[inline]
+    #[inline(always)]
     fn expect(&mut self, text: &str) -> Fallible {
         let token = self.next();
         if token.text == text.as_bytes() { Ok(()) } else { Err(expected(&format!("'{text}'"), token)) }
@@ -172,7 +172,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn id(&mut self, token: Token<'a>) -> Fallible {
         self.words.push(self.ids.get(token.text)?);
         Ok(())
