@@ -10,12 +10,12 @@ use crate::workload::{Run, repository, runs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const LIST: &str = "crates/chiaro-cli/function-order.txt";
+const LIST: &str = "crates/chiaro-linking/function-order.txt";
 const HEADING: &str =
     "# Written by `cargo xtask order-functions`. A name that is missing or out of date only costs time.\n";
 
 /// Which kinds of command call a function, a bit for each, and how many runs do not.
-#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Default)]
 struct Use {
     kinds: u32,
     rarity: i32,
@@ -36,9 +36,14 @@ pub fn write_list(chiaro: &Path) -> Result<()> {
         }
     }
     let mut order: Vec<_> = uses.iter().map(|(name, uses)| (uses, name)).collect();
-    order.sort();
+    order.sort_by_key(|(uses, name)| (rank(uses.kinds), uses.rarity, *name));
     let lines: String = order.iter().flat_map(|(_, name)| [name, "\n"]).collect();
     Ok(fs::write(repository().join(LIST), HEADING.to_owned() + &lines)?)
+}
+
+/// The place of a set of kinds in a Gray code, in which what each of the first kinds calls is in few runs.
+fn rank(kinds: u32) -> u32 {
+    (0..u32::BITS).fold(0, |rank, shift| rank ^ kinds.reverse_bits() >> shift)
 }
 
 /// The Rust functions in callgrind's output, each up to the end of its hash.

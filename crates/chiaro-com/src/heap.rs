@@ -40,6 +40,9 @@ impl Drop for Restore {
 /// Runs `work` with its allocations going to `malloc`, or to the system.
 pub fn with_malloc<T>(malloc: Option<&Com>, work: impl FnOnce() -> T) -> T {
     let malloc = malloc.and_then(|malloc| NonNull::new(malloc.as_ptr().cast()));
+    if malloc.is_some() && !ANY_MALLOC.load(Ordering::Relaxed) {
+        ANY_MALLOC.store(true, Ordering::Relaxed);
+    }
     let _restore = Restore(SCOPE.replace(Scope { malloc, ran_out: false, cancel: null() }));
     work()
 }
@@ -92,9 +95,19 @@ struct Forwarder;
 #[global_allocator]
 static ALLOCATOR: Forwarder = Forwarder;
 
+/// Whether any `IMalloc` has been given. Until one is, allocating need not look at the scope or at a header.
+static ANY_MALLOC: AtomicBool = AtomicBool::new(false);
+
 /// The layout of a block with its header, and where the block starts in it.
+#[inline(always)]
 fn with_header(layout: Layout) -> Option<(Layout, usize)> {
-    Layout::new::<Header>().extend(layout).ok()
+    let at = |offset: usize| Some((Layout::from_size_align(layout.size() + offset, offset).ok()?, offset));
+    if layout.align() <= size_of::<Header>() {
+        at(size_of::<Header>())
+    } else {
+        std::hint::cold_path();
+        at(layout.align())
+    }
 }
 
 /// # Safety
@@ -104,42 +117,64 @@ unsafe fn header(block: *mut u8) -> *mut Header {
     unsafe { block.cast::<Header>().sub(1) }
 }
 
+/// The block in one that the system has given, if it has.
+///
+/// # Safety
+/// `start` is null, or has the layout that [`with_header`] gave with `offset`.
+#[inline(always)]
+unsafe fn own_block(start: *mut u8, offset: usize) -> *mut u8 {
+    if start.is_null() {
+        return start;
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        header(start.add(offset)).write(Header { malloc: None, start });
+        start.add(offset)
+    }
+}
+
+/// A block from the scope's `IMalloc`, unless there is none or it refuses.
+#[cold]
+fn foreign_block(whole: Layout, offset: usize) -> Option<*mut u8> {
+    let scope = SCOPE.get();
+    let malloc = scope.malloc.filter(|_| !scope.ran_out)?;
+    // SAFETY: slot 3 is IMalloc::Alloc, which promises no alignment. `cancel` is cleared before its flag goes.
+    unsafe {
+        let start = invoke!(borrow(malloc), 3, (whole.size() + whole.align() => usize) -> *mut u8);
+        if start.is_null() {
+            SCOPE.set(Scope { ran_out: true, ..scope });
+            scope.cancel.as_ref().inspect(|flag| flag.store(true, Ordering::Relaxed));
+            return None;
+        }
+        let block = start.add(start.addr().next_multiple_of(whole.align()) - start.addr() + offset);
+        header(block).write(Header { malloc: Some(malloc), start });
+        Some(block)
+    }
+}
+
 // None of these may be inlined: LLVM knows where a Rust allocation starts, and takes a header before it as undefined.
-// SAFETY: each block is aligned and sized as asked, and goes back to where its header says that it came from.
+// SAFETY: each block is aligned and sized as asked, and goes back to where its header says that it came from. A thread
+// that holds a block of an `IMalloc` has synchronised with the one that took it, and so sees `ANY_MALLOC` set.
 unsafe impl GlobalAlloc for Forwarder {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let Some((whole, offset)) = with_header(layout) else { return std::ptr::null_mut() };
-        let scope = SCOPE.get();
-        // SAFETY: slot 3 is IMalloc::Alloc, which promises no alignment. `cancel` is cleared before its flag goes.
-        unsafe {
-            if let Some(malloc) = scope.malloc.filter(|_| !scope.ran_out) {
-                let start = invoke!(borrow(malloc), 3, (whole.size() + whole.align() => usize) -> *mut u8);
-                if !start.is_null() {
-                    let block = start.add(start.addr().next_multiple_of(whole.align()) - start.addr() + offset);
-                    header(block).write(Header { malloc: Some(malloc), start });
-                    return block;
-                }
-                SCOPE.set(Scope { ran_out: true, ..scope });
-                scope.cancel.as_ref().inspect(|flag| flag.store(true, Ordering::Relaxed));
-            }
-            let start = Recycler.alloc(whole);
-            if start.is_null() {
-                return start;
-            }
-            header(start.add(offset)).write(Header { malloc: None, start });
-            start.add(offset)
-        }
+        let foreign = ANY_MALLOC.load(Ordering::Relaxed).then(|| foreign_block(whole, offset)).flatten();
+        // SAFETY: the layout has room for the header.
+        foreign.unwrap_or_else(|| unsafe { own_block(Recycler::take(whole), offset) })
     }
 
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: `alloc` wrote the header, for this layout.
         unsafe {
-            match header(block).read() {
-                Header { malloc: Some(malloc), start } => free(&borrow(malloc), start.cast()),
-                Header { malloc: None, start } => Recycler.dealloc(start, with_header(layout).unwrap_unchecked().0),
+            if ANY_MALLOC.load(Ordering::Relaxed)
+                && let Header { malloc: Some(malloc), start } = header(block).read()
+            {
+                return free(&borrow(malloc), start.cast());
             }
+            let (whole, offset) = with_header(layout).unwrap_unchecked();
+            Recycler::give(block.sub(offset), whole);
         }
     }
 
@@ -148,15 +183,11 @@ unsafe impl GlobalAlloc for Forwarder {
         // SAFETY: as in `alloc` and `dealloc`. The caller promises that the new layout is valid.
         unsafe {
             let wanted = Layout::from_size_align_unchecked(size, layout.align());
-            if let (Header { malloc: None, start }, None) = (header(block).read(), SCOPE.get().malloc)
+            let is_foreign = || header(block).read().malloc.or(SCOPE.get().malloc).is_some();
+            if !(ANY_MALLOC.load(Ordering::Relaxed) && is_foreign())
                 && let (Some((old, offset)), Some((new, _))) = (with_header(layout), with_header(wanted))
             {
-                let start = Recycler.realloc(start, old, new.size());
-                if start.is_null() {
-                    return start;
-                }
-                header(start.add(offset)).write(Header { malloc: None, start });
-                return start.add(offset);
+                return own_block(Recycler::resize(block.sub(offset), old, new.size()), offset);
             }
             let moved = self.alloc(wanted);
             if !moved.is_null() {

@@ -16,6 +16,11 @@ impl<T> Default for Bindings<T> {
 }
 
 impl<T> Bindings<T> {
+    /// With room for this many names, and for the usual number of bindings.
+    pub fn for_names(count: usize) -> Self {
+        Bindings { stack: Vec::with_capacity(64), innermost: vec![0; count] }
+    }
+
     /// How many bindings there are.
     pub fn height(&self) -> u32 {
         self.stack.len() as u32

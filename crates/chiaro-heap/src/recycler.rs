@@ -33,7 +33,21 @@ static SIZES: [u32; CLASSES] = {
 
 #[inline(always)]
 fn class_for(size: usize, align: usize) -> Option<usize> {
-    (size.wrapping_sub(1) < LARGEST && align <= ALIGN).then(|| class_of(size).min(CLASSES - 1))
+    /// The class of each small multiple of the alignment, since some processors are slow to find a number's highest bit.
+    static SMALL: [u8; 128] = {
+        let (mut classes, mut index) = ([0; _], 0);
+        while index < classes.len() {
+            classes[index] = class_of((index + 1) * ALIGN) as u8;
+            index += 1;
+        }
+        classes
+    };
+    let class = match SMALL.get(size.wrapping_sub(1) / ALIGN) {
+        Some(&class) => class.into(),
+        None if size.wrapping_sub(1) < LARGEST => class_of(size),
+        None => return None,
+    };
+    (align <= ALIGN && class < CLASSES).then_some(class)
 }
 
 #[inline(always)]
@@ -69,7 +83,9 @@ impl Spares {
         let block = self.heads[class].get();
         if !block.is_null() {
             // SAFETY: `keep` wrote the link.
-            self.heads[class].set(unsafe { block.cast::<*mut u8>().read() });
+            let next = unsafe { block.cast::<*mut u8>().read() };
+            prefetch(next);
+            self.heads[class].set(next);
             self.room.set(self.room.get() + SIZES[class] as usize);
         }
         block
@@ -101,30 +117,66 @@ impl Spares {
 /// A global allocator.
 pub struct Recycler;
 
-// No method may be inlined: the optimiser takes a block to be exactly as large as was asked, and these reach past that.
+/// The work of the `GlobalAlloc` methods, with their contracts, for an allocator that wraps this one. None may be inlined
+/// into code that uses the block: the optimiser takes it to be exactly as large as was asked, and these reach past that.
+impl Recycler {
+    /// # Safety
+    /// As [`GlobalAlloc::alloc`].
+    #[inline(always)]
+    pub unsafe fn take(layout: Layout) -> *mut u8 {
+        let spare = class_for(layout.size(), layout.align()).map(|class| SPARES.with(|spares| spares.take(class)));
+        // SAFETY: the caller's promises.
+        spare.filter(|spare| !spare.is_null()).unwrap_or_else(|| unsafe { from_system(layout) })
+    }
+
+    /// # Safety
+    /// As [`GlobalAlloc::dealloc`].
+    #[inline(always)]
+    pub unsafe fn give(block: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promises.
+        unsafe {
+            let class = class_for(layout.size(), layout.align());
+            if !class.is_some_and(|class| SPARES.with(|spares| spares.keep(block, class))) {
+                to_system(block, layout);
+            }
+        }
+    }
+
+    /// # Safety
+    /// As [`GlobalAlloc::realloc`].
+    #[inline(always)]
+    pub unsafe fn resize(block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller promises that the new layout is valid.
+        unsafe {
+            match [layout.size(), size].map(|size| class_for(size, layout.align())) {
+                [None, None] => System.realloc(block, layout, size),
+                [old, new] if old == new => block,
+                _ => {
+                    let moved = Recycler::take(Layout::from_size_align_unchecked(size, layout.align()));
+                    if !moved.is_null() {
+                        moved.copy_from_nonoverlapping(block, size.min(layout.size()));
+                        Recycler::give(block, layout);
+                    }
+                    moved
+                }
+            }
+        }
+    }
+}
+
 // SAFETY: a block that has a class is always taken from and given to the system with that class's layout, which is
 // large enough and aligned enough. It is in at most one list, and only while it is unused.
 unsafe impl GlobalAlloc for Recycler {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises, and no class has size zero.
-        unsafe {
-            let Some(class) = class_for(layout.size(), layout.align()) else { return System.alloc(layout) };
-            let spare = SPARES.with(|spares| spares.take(class));
-            if spare.is_null() { System.alloc(layout_of(class)) } else { spare }
-        }
+        // SAFETY: the caller's promises.
+        unsafe { Recycler::take(layout) }
     }
 
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller's promises.
-        unsafe {
-            let Some(class) = class_for(layout.size(), layout.align()) else { return System.dealloc(block, layout) };
-            if !SPARES.with(|spares| spares.keep(block, class)) {
-                System.dealloc(block, layout_of(class));
-                make_room();
-            }
-        }
+        unsafe { Recycler::give(block, layout) }
     }
 
     #[inline(never)]
@@ -144,28 +196,38 @@ unsafe impl GlobalAlloc for Recycler {
 
     #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: the caller promises that the new layout is valid.
-        unsafe {
-            match [layout.size(), size].map(|size| class_for(size, layout.align())) {
-                [None, None] => System.realloc(block, layout, size),
-                [old, new] if old == new => block,
-                _ => {
-                    let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
-                    if !moved.is_null() {
-                        moved.copy_from_nonoverlapping(block, size.min(layout.size()));
-                        self.dealloc(block, layout);
-                    }
-                    moved
-                }
-            }
-        }
+        // SAFETY: the caller's promises.
+        unsafe { Recycler::resize(block, layout, size) }
     }
 }
 
+/// The layout that the system is asked for.
+fn rounded(layout: Layout) -> Layout {
+    class_for(layout.size(), layout.align()).map_or(layout, layout_of)
+}
+
+#[inline(never)]
+unsafe fn from_system(layout: Layout) -> *mut u8 {
+    // SAFETY: the caller's promises, and no class has size zero.
+    unsafe { System.alloc(rounded(layout)) }
+}
+
 #[cold]
-fn make_room() {
-    if KEEPER.try_with(|_| ()).is_ok() {
+unsafe fn to_system(block: *mut u8, layout: Layout) {
+    // SAFETY: the caller's promises.
+    unsafe { System.dealloc(block, rounded(layout)) };
+    if class_for(layout.size(), layout.align()).is_some() && KEEPER.try_with(|_| ()).is_ok() {
         SPARES.with(|spares| spares.give_back(MOST_KEPT));
+    }
+}
+
+/// Starts to fetch a block that will be used soon.
+#[inline(always)]
+fn prefetch(_block: *const u8) {
+    // SAFETY: any address may be prefetched.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_block.cast());
     }
 }
 

@@ -155,9 +155,9 @@ impl Request<'_, '_> {
             return Err(self.mismatch(&format!("argument {} must be something that can be assigned to", index + 1)));
         }
         let (from, to) = if passing == Passing::Out { (ty, arg.ty) } else { (arg.ty, ty) };
-        match self.unit.implicit_cost(from, to) {
-            Some(_) => Ok(()),
-            None => Err(self.wrong_argument(index, &format!("'{}'", self.unit.describe(ty)))),
+        match self.unit.converts(from, to) {
+            true => Ok(()),
+            false => Err(self.wrong_argument(index, &format!("'{}'", self.unit.describe(ty)))),
         }
     }
 

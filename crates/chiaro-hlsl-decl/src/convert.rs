@@ -78,9 +78,21 @@ impl Unit<'_> {
         }
     }
 
+    /// Whether one type converts to another without a cast.
+    #[inline]
+    pub fn converts(&self, from: Ty, to: Ty) -> bool {
+        from.is_scalar() & to.is_numeric() || self.implicit_cost(from, to).is_some()
+    }
+
     /// The cost of converting without a cast, if that is allowed.
+    #[inline]
     pub fn implicit_cost(&self, from: Ty, to: Ty) -> Option<Cost> {
-        if from == to || from == Ty::ERROR || to == Ty::ERROR {
+        if from == to { Some(Cost::EXACT) } else { self.cost_of_change(from, to) }
+    }
+
+    #[inline(never)]
+    fn cost_of_change(&self, from: Ty, to: Ty) -> Option<Cost> {
+        if from == Ty::ERROR || to == Ty::ERROR {
             return Some(Cost::EXACT);
         }
         if let (Some(source), Some(target)) = (from.base(), to.base()) {

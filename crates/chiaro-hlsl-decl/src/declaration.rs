@@ -64,9 +64,12 @@ pub struct Variable {
     pub span: Span,
 }
 
-/// What stands in brackets before a declaration, and after colons behind it.
+/// What stands in brackets before a declaration, and after colons behind it. Most declarations have nothing there.
 #[derive(Clone, Debug, Default)]
-pub struct Annotations {
+pub struct Annotations(Option<Box<Annotated>>);
+
+#[derive(Clone, Debug)]
+pub struct Annotated {
     pub attributes: Vec<Attribute>,
     pub semantic: Option<Semantic>,
     pub registers: Vec<Register>,
@@ -75,7 +78,35 @@ pub struct Annotations {
     pub payload_access: Vec<PayloadAccess>,
 }
 
+static PLAIN: Annotated = Annotated {
+    attributes: Vec::new(),
+    semantic: None,
+    registers: Vec::new(),
+    pack_offset: None,
+    payload_access: Vec::new(),
+};
+
+impl std::ops::Deref for Annotations {
+    type Target = Annotated;
+
+    #[inline]
+    fn deref(&self) -> &Annotated {
+        self.0.as_deref().unwrap_or(&PLAIN)
+    }
+}
+
+impl std::ops::DerefMut for Annotations {
+    fn deref_mut(&mut self) -> &mut Annotated {
+        self.0.get_or_insert_with(|| Box::new(PLAIN.clone()))
+    }
+}
+
 impl Annotations {
+    /// Whether none has been added.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
     /// The first attribute with this name, given in lower case.
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| attribute.name == name)

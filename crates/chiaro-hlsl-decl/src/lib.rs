@@ -12,7 +12,8 @@ mod types;
 pub use base::Base;
 pub use convert::Cost;
 pub use declaration::{
-    Annotations, Attribute, AttributeArg, Buffer, FunctionDecl, Modifiers, PayloadAccess, Register, Semantic, Variable,
+    Annotated, Annotations, Attribute, AttributeArg, Buffer, FunctionDecl, Modifiers, PayloadAccess, Register,
+    Semantic, Variable,
 };
 pub use object::{Object, ObjectKind};
 pub use options::{DefaultLinkage, Options, Profile, Target, Version};

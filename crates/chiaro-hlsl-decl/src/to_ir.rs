@@ -28,15 +28,17 @@ const PAYLOAD_STAGES: [&str; 4] = ["caller", "closesthit", "miss", "anyhit"];
 impl Unit<'_> {
     #[inline]
     pub fn ir_type(&mut self, ir: &mut Types, ty: Ty) -> Type {
-        match self.types.kind(ty) {
-            TyKind::Scalar(base) => Type::scalar(self.types.scalar(base)),
-            TyKind::Vector(base, lanes) => Type::vector(self.types.scalar(base), lanes),
-            TyKind::Matrix(base, rows, columns) => Type::matrix(self.types.scalar(base), rows, columns),
-            TyKind::Void | TyKind::Error => Type::VOID,
-            _ => self.interned_ir_type(ir, ty),
+        match ty.base() {
+            Some(base) => {
+                let (rows, columns) = ty.written_shape();
+                Type::matrix(self.types.scalar(base), rows, columns)
+            }
+            None if ty == Ty::VOID || ty == Ty::ERROR => Type::VOID,
+            None => self.interned_ir_type(ir, ty),
         }
     }
 
+    #[inline(never)]
     fn interned_ir_type(&mut self, ir: &mut Types, ty: Ty) -> Type {
         if let Some(&known) = self.types.in_ir.get(&ty) {
             return known;

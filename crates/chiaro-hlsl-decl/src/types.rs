@@ -60,7 +60,15 @@ impl Ty {
 
     /// The scalar of a numeric type.
     pub const fn base(self) -> Option<Base> {
-        if self.is_numeric() { Some(Base::ALL[(self.0 as usize & 31) - 1]) } else { None }
+        const BY_CODE: &[Option<Base>; 32] = &{
+            let (mut table, mut index) = ([None; 32], 0);
+            while index < Base::ALL.len() {
+                table[index + 1] = Some(Base::ALL[index]);
+                index += 1;
+            }
+            table
+        };
+        if self.0 < INTERNED { BY_CODE[self.0 as usize & 31] } else { None }
     }
 
     /// The lanes of a vector or the columns of a matrix, and otherwise 1.
@@ -70,6 +78,11 @@ impl Ty {
 
     pub const fn rows(self) -> u32 {
         if self.is_matrix() { self.0 >> 8 } else { 1 }
+    }
+
+    /// A numeric type's rows and columns. A vector has no rows, and a scalar has neither.
+    pub(crate) const fn written_shape(self) -> (u32, u32) {
+        (self.0 >> 8, self.0 >> 5 & 7)
     }
 
     /// The scalars in a numeric type.
@@ -176,13 +189,15 @@ pub struct TypeTable {
 
 impl TypeTable {
     pub fn new(native_16bit: bool) -> TypeTable {
+        let mut kinds = Vec::with_capacity(32);
+        kinds.extend([TyKind::Error, TyKind::String]);
         TypeTable {
             native_16bit,
-            kinds: vec![TyKind::Error, TyKind::String],
-            ids: FxHashMap::default(),
+            kinds,
+            ids: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             structs: Vec::new(),
             enums: Vec::new(),
-            in_ir: FxHashMap::default(),
+            in_ir: FxHashMap::with_capacity_and_hasher(28, Default::default()),
         }
     }
 
@@ -195,6 +210,12 @@ impl TypeTable {
             None if ty == Ty::VOID => TyKind::Void,
             None => self.kinds[(ty.0 - INTERNED) as usize],
         }
+    }
+
+    /// The kind of a type that is neither numeric nor void.
+    #[inline]
+    fn interned(&self, ty: Ty) -> Option<&TyKind> {
+        self.kinds.get(ty.0.wrapping_sub(INTERNED) as usize)
     }
 
     fn intern(&mut self, kind: TyKind) -> Ty {
@@ -256,35 +277,35 @@ impl TypeTable {
     }
 
     pub fn as_struct(&self, ty: Ty) -> Option<&StructDef> {
-        match self.kind(ty) {
+        match *self.interned(ty)? {
             TyKind::Struct(index) => Some(&self.structs[index as usize]),
             _ => None,
         }
     }
 
     pub fn as_struct_mut(&mut self, ty: Ty) -> Option<&mut StructDef> {
-        match self.kind(ty) {
+        match *self.interned(ty)? {
             TyKind::Struct(index) => Some(&mut self.structs[index as usize]),
             _ => None,
         }
     }
 
     pub fn as_enum(&self, ty: Ty) -> Option<&EnumDef> {
-        match self.kind(ty) {
+        match *self.interned(ty)? {
             TyKind::Enum(index) => Some(&self.enums[index as usize]),
             _ => None,
         }
     }
 
     pub fn as_enum_mut(&mut self, ty: Ty) -> Option<&mut EnumDef> {
-        match self.kind(ty) {
+        match *self.interned(ty)? {
             TyKind::Enum(index) => Some(&mut self.enums[index as usize]),
             _ => None,
         }
     }
 
     pub fn as_object(&self, ty: Ty) -> Option<Object> {
-        match self.kind(ty) {
+        match *self.interned(ty)? {
             TyKind::Object(object) => Some(object),
             _ => None,
         }
@@ -313,7 +334,7 @@ impl TypeTable {
 
     /// A type without its outer arrays.
     pub fn innermost(&self, mut ty: Ty) -> Ty {
-        while let TyKind::Array(element, _) = self.kind(ty) {
+        while let Some(&TyKind::Array(element, _)) = self.interned(ty) {
             ty = element;
         }
         ty
@@ -332,20 +353,20 @@ impl TypeTable {
 
     /// The scalars and objects in a type, saturating.
     pub fn leaves(&self, ty: Ty) -> u64 {
-        match self.kind(ty) {
-            TyKind::Void => 0,
-            TyKind::Array(element, length) => self.leaves(element).saturating_mul(length.unwrap_or(0).into()),
-            TyKind::Struct(index) => self.structs[index as usize].leaves,
+        match self.interned(ty) {
+            None if ty == Ty::VOID => 0,
+            Some(&TyKind::Array(element, length)) => self.leaves(element).saturating_mul(length.unwrap_or(0).into()),
+            Some(&TyKind::Struct(index)) => self.structs[index as usize].leaves,
             _ => ty.size().into(),
         }
     }
 
     /// Whether it is or holds a string, or an object other than inline SPIR-V's types, which are data.
     pub fn has_objects(&self, ty: Ty) -> bool {
-        match self.kind(self.innermost(ty)) {
-            TyKind::Struct(index) => self.structs[index as usize].has_objects,
-            TyKind::Object(object) => object.kind != crate::ObjectKind::Foreign,
-            kind => kind == TyKind::String,
+        match self.interned(self.innermost(ty)) {
+            Some(&TyKind::Struct(index)) => self.structs[index as usize].has_objects,
+            Some(TyKind::Object(object)) => object.kind != crate::ObjectKind::Foreign,
+            kind => matches!(kind, Some(TyKind::String)),
         }
     }
 

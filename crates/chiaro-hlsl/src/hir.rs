@@ -99,6 +99,7 @@ impl Hir {
             stmt_lists: Vec::with_capacity(count / 16),
             locals: Vec::with_capacity(count / 16),
             decls: Vec::with_capacity(count / 64),
+            functions: Vec::with_capacity(count / 64),
             calls: Vec::with_capacity(count / 64),
             ..Hir::default()
         }
@@ -351,4 +352,5 @@ pub struct Body {
     pub block: StmtId,
     /// The parameters are the first of these.
     pub locals: std::ops::Range<u32>,
+    pub expr_count: usize,
 }

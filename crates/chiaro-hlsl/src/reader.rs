@@ -5,7 +5,6 @@ use chiaro_hlsl_decl::{Ty, Unit, Variable, Version};
 use chiaro_ir::Module;
 use chiaro_pp::{Token, TokenKind};
 use chiaro_source::{Diagnostic, Limit, Result, Span, Symbol};
-use rustc_hash::FxHashMap;
 
 use crate::hir::{ExprKind, FunctionId, Hir};
 use crate::lower::Lowered;
@@ -38,7 +37,7 @@ pub struct Reader<'a> {
     pub inner_labels: Vec<InnerLabel>,
     pub packing: Packing,
     /// The value of each number that has been read.
-    pub numbers: FxHashMap<Symbol, (ExprKind, Ty)>,
+    numbers: Vec<(ExprKind, Ty)>,
     tokens: &'a [Token],
     words: Vec<Word>,
     nesting: u64,
@@ -105,23 +104,24 @@ impl Tokens for Reader<'_> {
 impl<'a> Reader<'a> {
     pub fn new(unit: Unit<'a>, tokens: &'a [Token], packing: Packing) -> Reader<'a> {
         let words = unit.names.texts().map(|text| classify(text, unit.options)).collect();
+        let names = unit.names.count();
         Reader {
             scopes: Scopes::new(unit.names),
             unit,
-            blocks: Bindings::default(),
+            blocks: Bindings::for_names(names),
             hir: Hir::for_tokens(tokens.len()),
             module: Module::default(),
             lowered: Lowered::default(),
             templates: Templates::default(),
             here: Position::new(Cursor::at(tokens, 0), ScopeId::GLOBAL, 0),
-            sources: Vec::new(),
+            sources: Vec::with_capacity(tokens.len() / 64),
             waiting_methods: Vec::new(),
             needed_bodies: Vec::new(),
             peeked_name: None,
             open_structs: Vec::new(),
             inner_labels: Vec::new(),
             packing,
-            numbers: FxHashMap::default(),
+            numbers: Vec::with_capacity(names / 8),
             tokens,
             words,
             nesting: 0,
@@ -144,6 +144,17 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn word_of(&self, symbol: Symbol) -> Word {
         self.words.get(symbol.index()).copied().unwrap_or(Word::Name)
+    }
+
+    /// The value of a number that has been read before.
+    #[inline]
+    pub fn known_number(&self, symbol: Symbol) -> Option<(ExprKind, Ty)> {
+        if let Word::Number(index) = self.word_of(symbol) { Some(self.numbers[index as usize]) } else { None }
+    }
+
+    pub fn remember_number(&mut self, symbol: Symbol, value: (ExprKind, Ty)) {
+        self.words[symbol.index()] = Word::Number(self.numbers.len() as u32);
+        self.numbers.push(value);
     }
 
     /// What the token at an index is, if it is a word.
@@ -254,10 +265,22 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// Checks a depth or a size. Unlike the budget's own check, it does not ask whether the compile is cancelled.
+    #[inline(always)]
+    pub fn bounded(&mut self, limit: Limit, amount: u64, at: Span) -> Result<()> {
+        if amount <= self.unit.budget.most(limit) { Ok(()) } else { self.check_budget(limit, amount, at) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn check_budget(&mut self, limit: Limit, amount: u64, at: Span) -> Result<()> {
+        self.within(self.unit.budget.check(limit, amount, at))
+    }
+
     /// Reads something one level deeper.
     #[inline]
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.within(self.unit.budget.check(Limit::Nesting, self.nesting + 1, self.span()))?;
+        self.bounded(Limit::Nesting, self.nesting + 1, self.span())?;
         self.nesting += 1;
         let result = read(self);
         self.nesting -= 1;

@@ -107,6 +107,8 @@ impl Scopes {
     pub fn new(names: &mut Interner) -> Scopes {
         let [vulkan, standard] = ["vk", "std"].map(|name| names.intern(name));
         let names = names.count();
+        let mut entities = Vec::with_capacity(names / 2);
+        entities.push(None);
         let namespace = |name, parent| Scope { kind: ScopeKind::Namespace(name), parent, also: SmallVec::new() };
         Scopes {
             scopes: vec![
@@ -117,10 +119,10 @@ impl Scopes {
             members: FxHashMap::with_capacity_and_hasher(names / 4, Default::default()),
             hidden_types: FxHashMap::default(),
             builtins: FxHashMap::default(),
-            of_type: FxHashMap::default(),
-            overloads: Vec::new(),
+            of_type: FxHashMap::with_capacity_and_hasher(14, Default::default()),
+            overloads: Vec::with_capacity(names / 16),
             facts: vec![NameFacts::default(); names],
-            entities: vec![None],
+            entities,
         }
     }
 
@@ -249,18 +251,28 @@ impl Reader<'_> {
     /// What an unqualified name means here.
     #[inline]
     pub fn lookup(&mut self, name: Symbol, types_only: bool) -> Option<Entity> {
-        let facts = self.scopes.facts(name);
-        let likely = match (self.blocks.of(name, self.here.floor).next(), self.word_of(name)) {
-            (Some(&local), _) => Some(local),
-            _ if facts.is_nested => None,
-            _ if facts.global != 0 => self.scopes.entities[facts.global as usize],
-            (_, Word::Numeric(ty)) => Some(Entity::Type(ty, Modifiers::empty())),
-            _ if self.here.floor == self.here.outer_floor => self.scopes.entities[facts.builtin as usize],
-            _ => None,
-        };
-        likely.filter(|entity| !types_only || entity.leads_to_type()).or_else(|| self.search(name, types_only))
+        self.likely_meaning(name)
+            .filter(|entity| !types_only || entity.leads_to_type())
+            .or_else(|| self.search(name, types_only))
     }
 
+    /// What an unqualified name means here, if that takes no search.
+    #[inline(always)]
+    pub fn likely_meaning(&self, name: Symbol) -> Option<Entity> {
+        if let Some(&local) = self.blocks.of(name, self.here.floor).next() {
+            return Some(local);
+        }
+        let facts = self.scopes.facts(name);
+        match self.word_of(name) {
+            _ if facts.is_nested => None,
+            _ if facts.global != 0 => self.scopes.entities[facts.global as usize],
+            Word::Numeric(ty) => Some(Entity::Type(ty, Modifiers::empty())),
+            _ if self.here.floor == self.here.outer_floor => self.scopes.entities[facts.builtin as usize],
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
     fn search(&mut self, name: Symbol, types_only: bool) -> Option<Entity> {
         let wanted = |entity: &Entity| !types_only || entity.leads_to_type();
         if let Some(found) = self.blocks.of(name, self.here.floor).copied().find(wanted) {

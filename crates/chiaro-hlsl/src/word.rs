@@ -10,6 +10,8 @@ pub enum Word {
     Modifier(Modifiers),
     /// A name that a declaration may hide.
     Numeric(Ty),
+    /// Not an identifier: a number that has been read, with its index among the values of those.
+    Number(u32),
 }
 
 macro_rules! keywords {

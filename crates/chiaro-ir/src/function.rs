@@ -184,16 +184,28 @@ impl Function {
 
     /// The same function with no instructions, and room for as many.
     pub fn without_body(&self) -> Function {
+        self.with_room_for(self.insts.len())
+    }
+
+    /// The same function with no instructions, and room for about this many.
+    pub fn with_room_for(&self, count: usize) -> Function {
         Function {
             name: self.name.clone(),
             params: self.params.clone(),
             linkage: self.linkage.clone(),
-            insts: Vec::with_capacity(self.insts.len()),
-            locs: Vec::with_capacity(self.insts.len()),
+            insts: Vec::with_capacity(count),
+            locs: Vec::with_capacity(count),
             notes: Vec::with_capacity(self.notes.len()),
-            operands: Vec::with_capacity(self.operands.len()),
+            operands: Vec::with_capacity(2 * count),
             ..*self
         }
+    }
+
+    /// Makes room for about this many more instructions.
+    pub fn reserve(&mut self, count: usize) {
+        self.insts.reserve(count);
+        self.locs.reserve(count);
+        self.operands.reserve(2 * count);
     }
 
     /// Every instruction in order, markers included.

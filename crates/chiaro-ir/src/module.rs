@@ -85,10 +85,18 @@ impl Context {
         &self.globals[id.0 as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn type_of(&self, function: &Function, value: Value) -> Type {
+        match function.definition(value) {
+            Some(inst) => inst.ty,
+            None => self.type_of_fixed(value),
+        }
+    }
+
+    #[inline(never)]
+    fn type_of_fixed(&self, value: Value) -> Type {
         match value.kind() {
-            ValueKind::Inst(index) => function.insts[index as usize].ty,
+            ValueKind::Inst(_) => unreachable!("the function defines it"),
             ValueKind::Constant(_) => self.constants.ty(value),
             ValueKind::Global(id) => self.global(id).ty,
             ValueKind::Absent => Type::VOID,

@@ -150,7 +150,7 @@ impl Type {
     }
 
     /// `rows` vectors of `columns` lanes, 1 to 4 each. HLSL's rows are these rows, and so are GLSL's and SPIR-V's
-    /// columns: those languages see the transpose.
+    /// columns: those languages see the transpose. With no rows it is a vector, and with no columns either a scalar.
     pub const fn matrix(scalar: Scalar, rows: u32, columns: u32) -> Type {
         Type(Type::vector(scalar, columns).0 | rows << 4)
     }
@@ -192,7 +192,15 @@ impl Type {
 
     /// The scalar of a numeric type.
     pub const fn element(self) -> Option<Scalar> {
-        if self.is_numeric() { Some(Scalar::ALL[(self.0 as usize & 15) - 1]) } else { None }
+        const BY_CODE: &[Option<Scalar>; 16] = &{
+            let (mut table, mut index) = ([None; 16], 0);
+            while index < Scalar::ALL.len() {
+                table[index + 1] = Some(Scalar::ALL[index]);
+                index += 1;
+            }
+            table
+        };
+        if self.0 < INTERNED { BY_CODE[self.0 as usize & 15] } else { None }
     }
 
     /// The lanes of a vector or of a matrix's row, and otherwise 1.
@@ -333,6 +341,12 @@ impl Types {
         }
     }
 
+    /// The kind of a type that is not void, numeric or a pointer.
+    #[inline]
+    fn interned_kind(&self, ty: Type) -> Option<&TypeKind> {
+        self.kinds.get(ty.0.wrapping_sub(INTERNED) as usize)
+    }
+
     pub fn intern(&mut self, kind: TypeKind) -> Type {
         match kind {
             TypeKind::Void => Type::VOID,
@@ -340,11 +354,21 @@ impl Types {
             TypeKind::Vector(scalar, lanes) => Type::vector(scalar, lanes),
             TypeKind::Matrix(scalar, rows, columns) => Type::matrix(scalar, rows, columns),
             TypeKind::Pointer(pointee, space) => pointee.pointer(space),
-            _ => *self.ids.entry(kind).or_insert_with(|| {
-                self.kinds.push(kind);
-                Type(INTERNED + self.kinds.len() as u32 - 1)
-            }),
+            _ => self.intern_hashed(kind),
         }
+    }
+
+    #[inline(never)]
+    fn intern_hashed(&mut self, kind: TypeKind) -> Type {
+        if self.kinds.is_empty() {
+            const USUAL_COUNT: usize = 28;
+            (self.kinds, self.ids) =
+                (Vec::with_capacity(USUAL_COUNT), FxHashMap::with_capacity_and_hasher(USUAL_COUNT, Default::default()));
+        }
+        *self.ids.entry(kind).or_insert_with(|| {
+            self.kinds.push(kind);
+            Type(INTERNED + self.kinds.len() as u32 - 1)
+        })
     }
 
     /// The interned types, in order of creation.
@@ -383,7 +407,7 @@ impl Types {
     }
 
     pub fn as_struct(&self, ty: Type) -> Option<&StructType> {
-        match self.kind(ty) {
+        match *self.interned_kind(ty)? {
             TypeKind::Struct(id) => Some(&self.structs[id.0 as usize]),
             _ => None,
         }
@@ -391,14 +415,14 @@ impl Types {
 
     /// For completing a struct that holds its own address.
     pub fn as_struct_mut(&mut self, ty: Type) -> Option<&mut StructType> {
-        match self.kind(ty) {
+        match *self.interned_kind(ty)? {
             TypeKind::Struct(id) => Some(&mut self.structs[id.0 as usize]),
             _ => None,
         }
     }
 
     pub fn as_handle(&self, ty: Type) -> Option<HandleType> {
-        match self.kind(ty) {
+        match *self.interned_kind(ty)? {
             TypeKind::Handle(handle) => Some(handle),
             _ => None,
         }
@@ -406,7 +430,7 @@ impl Types {
 
     /// Whether it is an array or a struct.
     pub fn is_aggregate(&self, ty: Type) -> bool {
-        !ty.is_numeric() && matches!(self.kind(ty), TypeKind::Array(..) | TypeKind::Struct(_))
+        matches!(self.interned_kind(ty), Some(TypeKind::Array(..) | TypeKind::Struct(_)))
     }
 
     /// How many lanes, rows, elements or members a type has, if it has a fixed number.
@@ -423,16 +447,16 @@ impl Types {
     /// The type of a lane, row, element or member. Only a struct reads `index`.
     #[inline]
     pub fn part(&self, ty: Type, index: u32) -> Type {
-        match self.kind(ty) {
-            TypeKind::Array(element, _) => element,
-            TypeKind::Struct(id) => self.structs[id.0 as usize].members[index as usize].ty,
+        match self.interned_kind(ty) {
+            Some(&TypeKind::Array(element, _)) => element,
+            Some(TypeKind::Struct(id)) => self.structs[id.0 as usize].members[index as usize].ty,
             _ => ty.numeric_part(),
         }
     }
 
     /// A type without its outer arrays.
     pub fn innermost(&self, mut ty: Type) -> Type {
-        while let TypeKind::Array(element, _) = self.kind(ty) {
+        while let Some(&TypeKind::Array(element, _)) = self.interned_kind(ty) {
             ty = element;
         }
         ty

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use chiaro_ir::{Context, Function, Op, Value};
+use chiaro_ir::{Context, Function, Op, Space, Value};
 use chiaro_source::Result;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -75,6 +75,16 @@ pub(crate) fn hoist_common(cx: &mut Context, func: &mut Function, job: &mut Job<
     Ok(())
 }
 
+/// Whether an instruction is a step of a read from a constant buffer, which is cheaper to do needlessly than twice.
+fn reads_constants(cx: &Context, func: &Function, value: Value) -> bool {
+    let space = |value| cx.type_of(func, value).space();
+    match func.inst(value).op {
+        Op::Access | Op::Contents => space(value) == Some(Space::Uniform),
+        Op::Load => matches!(space(func.args(value)[0]), Some(Space::Uniform | Space::Handle)),
+        _ => false,
+    }
+}
+
 fn led_by(leader: &[Value], value: Value) -> Value {
     if value.is_inst() { leader[value.index()] } else { value }
 }
@@ -118,7 +128,8 @@ impl Finder<'_> {
         }
     }
 
-    /// Makes `early` serve for the equal `late`, if that adds no work to any path that does not leave early.
+    /// Makes `early` serve for the equal `late`, if that adds no work, but for reading constants, to any path that does
+    /// not leave early.
     fn join(&mut self, early: Value, late: Value, both_certain: bool) -> bool {
         let func = self.func;
         let moved_to = self.moved.get(&early).copied();
@@ -135,7 +146,7 @@ impl Finder<'_> {
             let is_opposite = func.inst(head).op == Op::If && depth + 1 == self.regions.len();
             is_opposite && (both_certain && moved_to.is_none() || can_speculate(self.cx, func, late))
         } else {
-            depth == self.regions.len() && can_speculate(self.cx, func, late)
+            (depth == self.regions.len() || reads_constants(self.cx, func, late)) && can_speculate(self.cx, func, late)
         };
         if is_free {
             self.moved.insert(early, head);

@@ -68,7 +68,12 @@ struct Frame {
 impl<'a> Rewriter<'a> {
     /// `inexact` is [`Builder::inexact`]. It is safe on legal IR.
     pub fn new(cx: &'a mut Context, old: &'a Function, inexact: bool) -> Rewriter<'a> {
-        let mut b = Builder::new(cx, old.without_body());
+        Rewriter::with_room_for(old.insts.len(), cx, old, inexact)
+    }
+
+    /// As [`Self::new`], for a pass that builds about `count` instructions.
+    pub fn with_room_for(count: usize, cx: &'a mut Context, old: &'a Function, inexact: bool) -> Rewriter<'a> {
+        let mut b = Builder::new(cx, old.with_room_for(count));
         b.inexact = inexact;
         Rewriter {
             old,
@@ -86,7 +91,9 @@ impl<'a> Rewriter<'a> {
 
     /// A faster rewriter, which neither simplifies nor reuses what it copies. It suits a pass that another follows.
     pub fn verbatim(cx: &'a mut Context, old: &'a Function, inexact: bool) -> Rewriter<'a> {
-        Rewriter { is_verbatim: true, ..Rewriter::new(cx, old, inexact) }
+        let mut rewriter = Rewriter::with_room_for(0, cx, old, inexact);
+        rewriter.b.func.reserve(old.insts.len() + old.insts.len() / 4 + 16);
+        Rewriter { is_verbatim: true, ..rewriter }
     }
 
     pub fn finish(self) -> Function {

@@ -21,9 +21,7 @@ pub(crate) struct Splicer<'a> {
 impl<'a> Splicer<'a> {
     /// Starts a function with the signature of `old`.
     pub fn new(old: &Function, size: usize, bodies: &'a dyn Fn(u32) -> Option<&'a Function>) -> Splicer<'a> {
-        let mut new = old.without_body();
-        new.insts.reserve(size);
-        new.locs.reserve(size);
+        let mut new = old.with_room_for(size);
         for (index, param) in old.params.iter().enumerate() {
             new.push(Op::Param, Flags::empty(), param.ty, &[], index as u32, old.loc);
         }

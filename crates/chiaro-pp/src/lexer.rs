@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use chiaro_source::scan::skip_while;
+use chiaro_source::scan::{skip_far_while, skip_while};
 use chiaro_source::{Inclusion, Interner, Loc, SourceFile, Span, Symbol};
 use memchr::memchr3;
 
 use crate::replay::Replay;
+use crate::simple;
 use crate::token::Lexeme;
 use crate::{Token, TokenKind, scan};
 
@@ -60,7 +61,7 @@ impl Lexer {
         self.place.next(self.file.text(), names)
     }
 
-    /// Appends the tokens that `pass`, until `out` has `most`, and gives the next. No directive or end passes.
+    /// Appends the tokens that `pass`, until `out` has about `most`, and gives the next. No directive or end passes.
     #[inline(never)]
     pub fn copy_while(
         &mut self,
@@ -79,10 +80,16 @@ impl Lexer {
                 return lexeme;
             }
             out.push(lexeme.token());
-            if let Some(replay) = &mut self.replay {
-                place.at = replay.copy_while(place.at, names, (out, most), &pass);
-            }
+            place.at = match &mut self.replay {
+                Some(replay) => replay.copy_while(place.at, names, (out, most), &pass),
+                None => simple::copy_while((text, place.base), place.at, names, (out, most), &pass),
+            };
         }
+    }
+
+    /// Moves on by some bytes, to the start of a line.
+    pub fn skip_bytes(&mut self, count: usize) {
+        self.place.at += count;
     }
 
     /// The next token of this line, or `DirectiveEnd`.
@@ -131,6 +138,7 @@ impl Lexer {
     pub fn skip_to_directive(&mut self) -> bool {
         loop {
             self.skip_line();
+            self.place.skip_plain_lines(self.file.text().as_bytes());
             match self.skip_to_byte() {
                 None => return false,
                 Some(b'#') => break,
@@ -175,11 +183,7 @@ impl Place {
     #[inline(always)]
     fn token(&mut self, text: &str, spaced: bool, names: &mut Interner) -> Lexeme {
         let start = self.at;
-        let (kind, end, symbol) = match scan::simple_token(text.as_bytes(), start) {
-            Some((TokenKind::Word, end)) => (TokenKind::Word, end, names.intern_part(text, start..end)),
-            Some((kind, end)) => (kind, end, Symbol::EMPTY),
-            None => any_token(text, start, names),
-        };
+        let (kind, end, symbol) = simple::token(text, start, names).unwrap_or_else(|| any_token(text, start, names));
         self.at = end;
         let span = Span { start: self.base + start as u32, end: self.base + end as u32 };
         Lexeme { kind, spaced: spaced && end != start, painted: false, text: symbol, span }
@@ -229,11 +233,20 @@ impl Place {
         })
     }
 
+    /// From the end of a line, moves to the end of the last that can start no directive, comment or literal.
+    fn skip_plain_lines(&mut self, bytes: &[u8]) {
+        let next =
+            skip_far_while(bytes, self.at, |byte| (byte != b'#') & (byte != b'/') & (byte != b'"') & (byte != b'\''));
+        let ends_line = |&at: &usize| scan::splice_before(bytes, at).is_none();
+        let breaks = memchr::memrchr2_iter(b'\n', b'\r', &bytes[self.at..next]);
+        self.at = breaks.map(|offset| self.at + offset).find(ends_line).unwrap_or(self.at);
+    }
+
     fn skip_line(&mut self, text: &str) {
         let bytes = text.as_bytes();
         loop {
             let is_plain = |byte| (byte != b'\n') & (byte != b'\r') & (byte != b'/') & (byte != b'"') & (byte != b'\'');
-            self.at = skip_while(bytes, self.at, is_plain);
+            self.at = skip_far_while(bytes, self.at, is_plain);
             self.at = match bytes.get(self.at) {
                 Some(b'/') => self.comment_end(bytes).max(self.at + 1),
                 Some(b'"' | b'\'') => spliced_token_end(text, self.at).1,

@@ -14,6 +14,7 @@ mod preprocessor;
 mod print;
 mod replay;
 mod scan;
+mod simple;
 mod token;
 mod warnings;
 

@@ -4,6 +4,7 @@
 
 use std::ops::{Index, IndexMut, Range};
 
+use chiaro_source::scan::{is_name_byte, skip_while};
 use chiaro_source::{Diagnostic, Interner, Loc, Span, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -84,6 +85,7 @@ pub enum Role {
 
 #[derive(Debug, Default)]
 pub struct Macros {
+    /// The last is never a macro, and stands for all later names.
     by_name: Vec<Option<MacroId>>,
     definitions: Vec<Macro>,
     parameters: Vec<Symbol>,
@@ -105,12 +107,12 @@ impl Macros {
 
     #[inline]
     pub fn find(&self, name: Symbol) -> Option<MacroId> {
-        *self.by_name.get(name.index())?
+        *self.by_name.get(name.index().min(self.by_name.len().wrapping_sub(1)))?
     }
 
     pub fn set(&mut self, name: Symbol, id: Option<MacroId>) {
-        if self.by_name.len() <= name.index() {
-            self.by_name.resize((name.index() + 1).next_multiple_of(256), None);
+        if self.by_name.len() <= name.index() + 1 {
+            self.by_name.resize((name.index() + 2).next_multiple_of(256), None);
         }
         self.by_name[name.index()] = id;
     }
@@ -175,6 +177,21 @@ impl Preprocessor<'_> {
             });
         }
         self.macros.set(name.text, Some(id));
+    }
+
+    /// Defines the macros of `Options::predefined`, which the lexer is at the start of, without reading them as directives.
+    pub fn predefine(&mut self) {
+        const START: usize = "#define ".len();
+        let (text, base, mut line) = (self.options.predefined, self.lexer.loc().0, 0);
+        while line < text.len() {
+            let end = skip_while(text.as_bytes(), line + START, is_name_byte);
+            let span = Span { start: base + (line + START) as u32, end: base + end as u32 };
+            let body = Body::Unread(Loc(span.end));
+            let id = self.macros.add(Macro { span, parameters: None, variadic: false, active: false, body });
+            self.macros.set(self.names.intern_part(text, line + START..end), Some(id));
+            line = skip_while(text.as_bytes(), end, |byte| byte != b'\n') + 1;
+        }
+        self.lexer.skip_bytes(text.len());
     }
 
     /// Reads the name that a directive is about.

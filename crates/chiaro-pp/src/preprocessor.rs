@@ -44,7 +44,7 @@ pub struct Options<'a> {
     pub dialect: Dialect,
     /// Says which of the names that start with `GL_` are macros with the value 1.
     pub is_known_extension: Option<fn(&str) -> bool>,
-    /// `#define` lines that come before `defines`.
+    /// Lines of exactly the form `#define NAME VALUE`, which come before `defines`.
     pub predefined: &'a str,
     pub defines: &'a [Define],
     pub include_folders: &'a [String],
@@ -138,6 +138,7 @@ impl Preprocessor<'_> {
         self.enter(main, None)?;
         let prelude = self.headers.add("<command line>", Arc::new(SourceFile::new(self.prelude())));
         self.enter(prelude, None)?;
+        self.predefine();
         self.read_all()?;
         if let Some(name) = self.options.string_macro {
             self.out.macro_string = self.macro_string(name)?;

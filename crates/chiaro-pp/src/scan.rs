@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use chiaro_source::scan::{is_name_byte, skip_while};
+use chiaro_source::scan::{is_name_byte, skip_far_while, skip_while};
 use memchr::memchr;
 
 use crate::TokenKind;
@@ -10,54 +10,6 @@ use crate::TokenKind;
 #[inline(always)]
 pub fn is_word_byte(byte: u8) -> bool {
     is_name_byte(byte) | (byte == b'$')
-}
-
-/// What a byte can be in a token.
-#[derive(Clone, Copy)]
-struct Uses {
-    /// The token that it starts unless the next byte joins it. It is `Stray` if only the general scan can tell.
-    starts: TokenKind,
-    /// Whether it starts a longer token, and whether it is the second byte of one.
-    grows: bool,
-    joins: bool,
-}
-
-static USES: [Uses; 256] = {
-    let mut uses = [Uses { starts: TokenKind::Stray, grows: false, joins: false }; 256];
-    let mut rest = TokenKind::PUNCTUATION;
-    while let [(kind, spelling), tail @ ..] = rest {
-        match *spelling.as_bytes() {
-            [only] => uses[only as usize].starts = *kind,
-            [first, second, ..] => (uses[first as usize].grows, uses[second as usize].joins) = (true, true),
-            [] => {}
-        }
-        rest = tail;
-    }
-    let mut byte = 0u8;
-    while byte < 128 {
-        if byte.is_ascii_alphabetic() || byte == b'_' {
-            uses[byte as usize].starts = TokenKind::Word;
-        }
-        uses[byte as usize].joins |= byte.is_ascii_digit() || byte == b'\\';
-        byte += 1;
-    }
-    uses
-};
-
-/// The kind and the end of the token at `start`, if it is a plain word or one byte of punctuation, as most are.
-#[inline(always)]
-pub fn simple_token(bytes: &[u8], start: usize) -> Option<(TokenKind, usize)> {
-    let &[first, second] = bytes[start..].first_chunk()?;
-    match USES[first as usize] {
-        Uses { starts: TokenKind::Word, .. } => {
-            let end = skip_while(bytes, start, is_name_byte);
-            (!matches!(bytes.get(end), Some(b'$' | b'\\' | 0x80..))).then_some((TokenKind::Word, end))
-        }
-        Uses { starts, grows, .. } => {
-            let is_alone = (starts != TokenKind::Stray) & !(grows & USES[second as usize].joins);
-            is_alone.then_some((starts, start + 1))
-        }
-    }
 }
 
 /// Skips each backslash that joins two lines. Spaces may follow such a backslash.
@@ -101,7 +53,7 @@ pub fn remove_splices(text: &str) -> Cow<'_, str> {
 /// The first line break from `at` that no backslash joins, or the end of the text.
 pub fn line_end(bytes: &[u8], mut at: usize) -> usize {
     loop {
-        at = skip_while(bytes, at, |byte| (byte != b'\n') & (byte != b'\r'));
+        at = skip_far_while(bytes, at, |byte| (byte != b'\n') & (byte != b'\r'));
         if at == bytes.len() || splice_before(bytes, at).is_none() {
             return at;
         }

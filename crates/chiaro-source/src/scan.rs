@@ -1,17 +1,39 @@
-//! Scanning text sixteen bytes at a time, in a form that compiles to vector instructions.
+//! Scanning text many bytes at a time, in a form that compiles to vector instructions.
+//!
+//! Each function is fast if its test of a byte has no branch or table.
 
-/// The first place from `at` whose byte is not `wanted`, or the end. It is fast if `wanted` has no branch or table.
+/// A bit for each byte that passes a test, from the lowest. `N` is 16, 32, 48 or 64.
 #[inline(always)]
-pub fn skip_while(bytes: &[u8], mut at: usize, wanted: impl Fn(u8) -> bool) -> usize {
-    while let Some(chunk) = bytes[at..].first_chunk::<16>() {
-        let mut stops = [0; 16];
+pub fn mask_of<const N: usize>(bytes: &[u8; N], test: impl Fn(u8) -> bool) -> u64 {
+    let mut mask = 0;
+    for (index, chunk) in bytes.as_chunks::<16>().0.iter().enumerate() {
+        let mut lanes = [0; 16];
         for lane in 0..16 {
-            stops[lane] = if wanted(chunk[lane]) { 0 } else { u8::MAX };
+            lanes[lane] = if test(chunk[lane]) { u8::MAX } else { 0 };
         }
-        let skipped = u128::from_le_bytes(stops).trailing_zeros() as usize / 8;
-        at += skipped;
-        if skipped < 16 {
-            return at;
+        mask |= u64::from(wide::u8x16::from_array(lanes).to_bitmask()) << (16 * index);
+    }
+    mask
+}
+
+/// The first place from `at` whose byte is not `wanted`, or the end.
+#[inline(always)]
+pub fn skip_while(bytes: &[u8], at: usize, wanted: impl Fn(u8) -> bool) -> usize {
+    skip_by::<16>(bytes, at, wanted)
+}
+
+/// As [`skip_while`], for a place that is usually most of a line away.
+#[inline(always)]
+pub fn skip_far_while(bytes: &[u8], at: usize, wanted: impl Fn(u8) -> bool) -> usize {
+    skip_by::<64>(bytes, at, wanted)
+}
+
+#[inline(always)]
+fn skip_by<const N: usize>(bytes: &[u8], mut at: usize, wanted: impl Fn(u8) -> bool) -> usize {
+    while let Some(chunk) = bytes[at..].first_chunk::<N>() {
+        match mask_of(chunk, |byte| !wanted(byte)) {
+            0 => at += N,
+            stops => return at + stops.trailing_zeros() as usize,
         }
     }
     skip_tail(bytes, at, wanted)

@@ -96,8 +96,12 @@ fn fulfil(mut unit: Unit, requests: &[Request]) -> Compilation {
         let forms: Vec<Form> =
             requests.iter().filter(|request| request.target == target).map(|request| request.form).collect();
         let mut deliver = |form, bytes: Vec<u8>| {
-            let places = outputs.iter_mut().zip(requests).filter(|(_, request)| **request == Request { target, form });
-            places.for_each(|(output, _)| output.clone_from(&bytes));
+            let mut places =
+                outputs.iter_mut().zip(requests).filter(|(_, request)| **request == Request { target, form });
+            if let Some((first, _)) = places.next() {
+                places.for_each(|(output, _)| output.clone_from(&bytes));
+                *first = bytes;
+            }
         };
         if forms.contains(&Form::Preprocessed) && unit.preprocess(target, true) {
             deliver(Form::Preprocessed, unit.text().into());

@@ -23,7 +23,7 @@ impl Files for Disk {
         if metadata.is_dir() {
             return Ok(None);
         }
-        let source = SourceFile::decode(&read_bounded(&file, metadata.len())?);
+        let source = SourceFile::decode(&read_bounded(&file, &metadata)?);
         #[cfg(unix)]
         let source = {
             use std::os::unix::fs::MetadataExt;
@@ -51,16 +51,17 @@ impl Files for Disk {
 
 /// The bytes of a file that may be a binary.
 pub fn read_file(path: impl AsRef<Path>) -> Result<Vec<u8>, String> {
-    let read = |file: File| read_bounded(&file, file.metadata()?.len());
+    let read = |file: File| read_bounded(&file, &file.metadata()?);
     File::open(&path).and_then(read).map_err(|error| format!("cannot read '{}': {error}", path.as_ref().display()))
 }
 
 /// A device or a pipe has no length, and may have no end.
-fn read_bounded(file: &File, length: u64) -> io::Result<Vec<u8>> {
+fn read_bounded(file: &File, metadata: &fs::Metadata) -> io::Result<Vec<u8>> {
+    let length = if metadata.is_file() { metadata.len() } else { 0 };
     let (most, mut bytes) = (Budget::default().most(Limit::SourceBytes), Vec::new());
     if length <= most {
         bytes.reserve_exact(length as usize + 1);
-        file.take(most + 1).read_to_end(&mut bytes)?;
+        file.take(if length == 0 { most + 1 } else { length }).read_to_end(&mut bytes)?;
     }
     if length.max(bytes.len() as u64) > most {
         Err(io::Error::other(format!("it is larger than {most} bytes")))

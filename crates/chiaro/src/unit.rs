@@ -351,6 +351,9 @@ impl<'a> Unit<'a> {
 
     /// Adds diagnostics as the options and pragmas would have them, but for warnings that another target has given.
     pub(crate) fn report(&mut self, found: &[Diagnostic]) {
+        if found.is_empty() {
+            return;
+        }
         let Compilation { diagnostics, sources, .. } = &mut self.result;
         let key = |diagnostic: &Diagnostic| (sources.position(diagnostic.span.loc()), diagnostic.message.clone());
         let known: BTreeSet<_> = diagnostics.iter().map(key).collect();

@@ -51,6 +51,22 @@ impl End {
         }
     }
 
+    /// As `with_variable` for 6-bit chunks, with no loop for up to eight.
+    #[inline(never)]
+    fn with_large_operand(mut self, bytes: &mut [u8], value: u64) -> End {
+        if value >> 40 != 0 {
+            return self.with_variable(bytes, value, 6);
+        }
+        let halves = value & 0xf_ffff | (value & 0xff_fff0_0000) << 4;
+        let quarters = halves & 0x3_ff00_03ff | (halves & 0xffc_000f_fc00) << 2;
+        let chunks = quarters & 0x01f0_1f01_f01f | (quarters & 0x3e03_e03e_03e0) << 1;
+        let continued = value.ilog2() / 5 * 6;
+        self.flush(bytes);
+        self.add(chunks | 0x8208_2082_0820 & ((1 << continued) - 1), continued + 6);
+        self.flush(bytes);
+        self
+    }
+
     /// Adds a field of an unabbreviated record.
     #[inline(always)]
     fn operand(&mut self, bytes: &mut [u8], value: u64) {
@@ -66,7 +82,7 @@ impl End {
         };
         match usize::try_from(value).ok().and_then(|value| SMALL.get(value)) {
             Some(&entry) => self.add((entry >> 4).into(), (entry & 15).into()),
-            None => *self = self.with_variable(bytes, value, 6),
+            None => *self = self.with_large_operand(bytes, value),
         }
         if self.pending_bits >= 52 {
             self.flush(bytes);
@@ -76,7 +92,8 @@ impl End {
 
 impl BitWriter {
     pub fn new(capacity: usize) -> BitWriter {
-        let mut writer = BitWriter { bytes: vec![0; capacity], end: End::default(), width: 2, open: Vec::new() };
+        let mut writer =
+            BitWriter { bytes: vec![0; capacity], end: End::default(), width: 2, open: Vec::with_capacity(4) };
         writer.fixed(u32::from_le_bytes(MAGIC).into(), 32);
         writer
     }
@@ -89,17 +106,25 @@ impl BitWriter {
     #[inline]
     fn reserve(&mut self, bytes: usize) {
         if self.bytes.len() < self.end.at + bytes {
-            self.bytes.resize(2 * self.end.at + bytes, 0);
+            self.grow(bytes);
         }
     }
 
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, bytes: usize) {
+        self.bytes.resize(2 * self.end.at + bytes, 0);
+    }
+
     /// Writes a value that fits in `bits`, which is at most 32.
+    #[inline(never)]
     fn fixed(&mut self, value: u64, bits: u32) {
         self.reserve(LONGEST_FIELD);
         self.end.add(value, bits);
         self.end.flush(&mut self.bytes);
     }
 
+    #[inline(never)]
     fn variable(&mut self, value: u64, bits: u32) {
         self.reserve(LONGEST_FIELD);
         self.end = self.end.with_variable(&mut self.bytes, value, bits);
@@ -113,6 +138,7 @@ impl BitWriter {
         self.fixed(abbreviation.into(), self.width);
     }
 
+    #[inline(never)]
     pub fn enter(&mut self, block: u32, width: u32) {
         self.id(abbreviation::ENTER_BLOCK);
         self.variable(block.into(), 8);
@@ -122,6 +148,7 @@ impl BitWriter {
         self.fixed(0, 32);
     }
 
+    #[inline(never)]
     pub fn leave(&mut self) {
         self.id(abbreviation::END_BLOCK);
         self.align();
@@ -131,6 +158,7 @@ impl BitWriter {
         self.width = width;
     }
 
+    #[inline(never)]
     pub fn record(&mut self, code: u32, operands: &[u64]) {
         self.unabbreviated(code, None, operands.iter().copied());
     }
@@ -149,6 +177,7 @@ impl BitWriter {
     }
 
     /// Defines the current block's first abbreviation, which [`BitWriter::text`] uses.
+    #[inline(never)]
     pub fn define_text(&mut self, code: u32, leading_number: bool) {
         let all = [Field::Literal(code.into()), Field::Variable(8), Field::Array, Field::Fixed(8)];
         self.id(abbreviation::DEFINE);
@@ -176,9 +205,16 @@ impl BitWriter {
         self.id(abbreviation::FIRST);
         leading_number.into_iter().for_each(|number| self.variable(number.into(), 8));
         self.variable(text.len() as u64, 6);
+        self.reserve(text.len() + LONGEST_FIELD);
+        let (bytes, mut end) = (&mut self.bytes[..], self.end);
         let (words, rest) = text.as_bytes().as_chunks::<4>();
-        words.iter().for_each(|&word| self.fixed(u32::from_le_bytes(word).into(), 32));
-        rest.iter().for_each(|&byte| self.fixed(byte.into(), 8));
+        for &word in words {
+            end.add(u32::from_le_bytes(word).into(), 32);
+            end.flush(bytes);
+        }
+        rest.iter().for_each(|&byte| end.add(byte.into(), 8));
+        end.flush(bytes);
+        self.end = end;
     }
 
     /// A record of bytes, unabbreviated.

@@ -20,7 +20,8 @@ pub fn write_bitcode(module: &Module) -> Vec<u8> {
 pub(crate) fn write_with(module: &Module, named: &[(String, Vec<Md>)], extent: Extent) -> Vec<u8> {
     let numbers = Numbering::new(module, named, extent);
     let insts: usize = numbers.bodies.iter().map(|(body, _)| body.inst_count()).sum();
-    let mut writer = Writer { module, numbers, out: BitWriter::new(2048 + 12 * insts), record: Vec::with_capacity(32) };
+    let mut writer =
+        Writer { module, numbers, out: BitWriter::new(4096 + 12 * insts), record: Vec::with_capacity(128) };
     writer.out.enter(block::MODULE, 3);
     writer.out.record(codes::module::VERSION, &[1]);
     writer.out.enter(block::INFO, 2);

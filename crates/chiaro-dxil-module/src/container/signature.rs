@@ -95,7 +95,7 @@ pub(super) fn write(shader: &Shader, entry: &Entry, side: Side, native_16bit: bo
     partition(&mut rows);
     rows.sort_by_key(order);
 
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(HEADER_BYTES + ROW_BYTES * count + text.len() + 3);
     bytes.words(&[count as u32, HEADER_BYTES as u32]);
     bytes.words(rows.as_flattened());
     bytes.extend(text);

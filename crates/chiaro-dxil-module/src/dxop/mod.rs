@@ -172,16 +172,20 @@ impl Module {
     /// payload or record the pointer's. It is ignored where the operation has only one.
     pub fn declare(&mut self, op: DxOp, overload: Type) -> FunctionId {
         let overload = op.only_overload().unwrap_or(overload);
-        let key = (op.info().class, overload);
-        if let Some(&function) = self.overloads.get(&key) {
+        if let Some(&function) = self.overloads.get(&(op.info().class, overload)) {
             self.function_mut(function).erased = false;
             return function;
         }
+        self.add_overload(op, overload)
+    }
+
+    #[inline(never)]
+    fn add_overload(&mut self, op: DxOp, overload: Type) -> FunctionId {
         let (class, name) = (op.class(), self.overload_name(op, overload));
         let function = self.functions.iter().position(|function| function.name == name).map(|at| FunctionId(at as u32));
         let function = function.unwrap_or_else(|| {
-            let mut parameters = vec![Type::I32];
-            parameters.extend(class.parameters.iter().map(|parameter| self.slot_type(parameter.1, overload)));
+            let mut parameters = smallvec::SmallVec::<[Type; 24]>::from_slice(&[Type::I32]);
+            class.parameters.iter().for_each(|parameter| parameters.push(self.slot_type(parameter.1, overload)));
             let result = self.slot_type(class.result, overload);
             let ty = self.types.function(result, &parameters);
             let attributes = self.attributes.flags(match class.effect {
@@ -193,8 +197,9 @@ impl Module {
             });
             self.add_function(name, ty, attributes)
         });
-        self.overloads.insert(key, function);
-        self.declare(op, overload)
+        self.overloads.insert((op.info().class, overload), function);
+        self.function_mut(function).erased = false;
+        function
     }
 
     /// The name that an overload is declared by.
@@ -230,27 +235,36 @@ impl Module {
     pub fn slot_type(&mut self, slot: Slot, overload: Type) -> Type {
         let (name, fields) = match self.slot_shape(slot, overload) {
             SlotShape::Plain(ty) => return ty,
-            SlotShape::Handle(name) => (name.into(), vec![self.types.pointer(Type::I8, AddressSpace::DEFAULT)]),
             SlotShape::Struct(name, fields) => (name, fields),
         };
-        self.types.structure(&name, &fields)
+        let key = (slot, if matches!(slot, Slot::ResRet | Slot::CBufRet | Slot::Four) { overload } else { Type::VOID });
+        if let Some(known) = self.slot_structs.iter().find(|known| known.0 == key) {
+            return known.1;
+        }
+        let fields =
+            fields.unwrap_or_else(|| Fields::from_slice(&[self.types.pointer(Type::I8, AddressSpace::DEFAULT)]));
+        let ty = self.types.structure(&name.concat(), &fields);
+        self.slot_structs.push((key, ty));
+        ty
     }
 
     /// Whether `ty` is the type of a result or parameter, in an overload.
     pub fn is_slot_type(&self, ty: Type, slot: Slot, overload: Type) -> bool {
         match self.slot_shape(slot, overload) {
             SlotShape::Plain(plain) => ty == plain,
-            SlotShape::Handle(name) => self.types.get(ty).name() == Some(name),
             SlotShape::Struct(name, fields) => {
-                self.types.get(ty).name() == Some(&name) && self.types.fields(ty) == fields
+                let rest = self
+                    .types
+                    .get(ty)
+                    .name()
+                    .and_then(|own| name.iter().try_fold(own, |rest, part| rest.strip_prefix(part)));
+                rest == Some("") && fields.is_none_or(|fields| self.types.fields(ty) == &fields[..])
             }
         }
     }
 
     fn slot_shape(&self, slot: Slot, t: Type) -> SlotShape {
-        let suffix = scalar_overload(t).map_or("", |row| row.1);
-        let shape =
-            |name: &[&str], fields: &[Type]| SlotShape::Struct(["dx.types.", &name.concat()].concat(), fields.to_vec());
+        let suffix = || scalar_overload(t).map_or("", |row| row.1);
         match slot {
             Slot::Void => SlotShape::Plain(Type::VOID),
             Slot::I1 | Slot::ConstI1 => SlotShape::Plain(Type::I1),
@@ -262,40 +276,50 @@ impl Module {
             Slot::F32 => SlotShape::Plain(Type::F32),
             Slot::F64 => SlotShape::Plain(Type::F64),
             Slot::T => SlotShape::Plain(t),
-            Slot::ResRet => shape(&["ResRet.", suffix], &[t, t, t, t, Type::I32]),
+            Slot::ResRet => shape(["ResRet.", suffix(), ""], &[t, t, t, t, Type::I32]),
             Slot::CBufRet => match t {
-                Type::F64 | Type::I64 => shape(&["CBufRet.", suffix], &[t; 2]),
-                Type::F16 | Type::I16 if self.native_16bit => shape(&["CBufRet.", suffix, ".8"], &[t; 8]),
-                _ => shape(&["CBufRet.", suffix], &[t; 4]),
+                Type::F64 | Type::I64 => shape(["CBufRet.", suffix(), ""], &[t; 2]),
+                Type::F16 | Type::I16 if self.native_16bit => shape(["CBufRet.", suffix(), ".8"], &[t; 8]),
+                _ => shape(["CBufRet.", suffix(), ""], &[t; 4]),
             },
-            Slot::Four => shape(&["four", suffix], &[t; 4]),
-            Slot::Handle => SlotShape::Handle("dx.types.Handle"),
-            Slot::NodeHandle => SlotShape::Handle("dx.types.NodeHandle"),
-            Slot::NodeRecordHandle => SlotShape::Handle("dx.types.NodeRecordHandle"),
-            Slot::Dimensions => shape(&["Dimensions"], &[Type::I32; 4]),
-            Slot::SamplePos => shape(&["SamplePos"], &[Type::F32; 2]),
-            Slot::WithCarry => shape(&["i32c"], &[Type::I32, Type::I1]),
-            Slot::TwoI32 => shape(&["twoi32"], &[Type::I32; 2]),
-            Slot::FourI32 => shape(&["fouri32"], &[Type::I32; 4]),
-            Slot::SplitDouble => shape(&["splitdouble"], &[Type::I32; 2]),
-            Slot::ResourceProperties => shape(&["ResourceProperties"], &[Type::I32; 2]),
-            Slot::ResBind => shape(&["ResBind"], &[Type::I32, Type::I32, Type::I32, Type::I8]),
-            Slot::NodeInfo => shape(&["NodeInfo"], &[Type::I32; 2]),
-            Slot::NodeRecordInfo => shape(&["NodeRecordInfo"], &[Type::I32; 2]),
+            Slot::Four => shape(["four", suffix(), ""], &[t; 4]),
+            Slot::Handle => SlotShape::Struct([PREFIX, "Handle", "", ""], None),
+            Slot::NodeHandle => SlotShape::Struct([PREFIX, "NodeHandle", "", ""], None),
+            Slot::NodeRecordHandle => SlotShape::Struct([PREFIX, "NodeRecordHandle", "", ""], None),
+            Slot::Dimensions => shape(["Dimensions", "", ""], &[Type::I32; 4]),
+            Slot::SamplePos => shape(["SamplePos", "", ""], &[Type::F32; 2]),
+            Slot::WithCarry => shape(["i32c", "", ""], &[Type::I32, Type::I1]),
+            Slot::TwoI32 => shape(["twoi32", "", ""], &[Type::I32; 2]),
+            Slot::FourI32 => shape(["fouri32", "", ""], &[Type::I32; 4]),
+            Slot::SplitDouble => shape(["splitdouble", "", ""], &[Type::I32; 2]),
+            Slot::ResourceProperties => shape(["ResourceProperties", "", ""], &[Type::I32; 2]),
+            Slot::ResBind => shape(["ResBind", "", ""], &[Type::I32, Type::I32, Type::I32, Type::I8]),
+            Slot::NodeInfo => shape(["NodeInfo", "", ""], &[Type::I32; 2]),
+            Slot::NodeRecordInfo => shape(["NodeRecordInfo", "", ""], &[Type::I32; 2]),
         }
     }
 
     /// A constant struct of integers: a `ResourceProperties`, `ResBind`, `NodeInfo` or `NodeRecordInfo`.
     pub fn slot_constant(&mut self, slot: Slot, numbers: &[u32]) -> crate::llvm::Value {
         let ty = self.slot_type(slot, Type::VOID);
-        let fields = self.types.fields(ty).to_vec();
-        let members: Vec<_> = fields.iter().zip(numbers).map(|(&field, &n)| self.scalar(field, n.into())).collect();
+        let fields = Fields::from_slice(self.types.fields(ty));
+        let members: smallvec::SmallVec<[_; 4]> =
+            fields.iter().zip(numbers).map(|(&field, &n)| self.scalar(field, n.into())).collect();
         self.aggregate(ty, &members)
     }
 }
 
+const PREFIX: &str = "dx.types.";
+
+type Fields = smallvec::SmallVec<[Type; 8]>;
+
 enum SlotShape {
     Plain(Type),
-    Handle(&'static str),
-    Struct(String, Vec<Type>),
+    /// The pieces of its name, and its fields unless it is a handle.
+    Struct([&'static str; 4], Option<Fields>),
+}
+
+#[inline(never)]
+fn shape([stem, overload, ending]: [&'static str; 3], fields: &[Type]) -> SlotShape {
+    SlotShape::Struct([PREFIX, stem, overload, ending], Some(fields.into()))
 }

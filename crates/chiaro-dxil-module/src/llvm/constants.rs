@@ -52,13 +52,22 @@ impl Constants {
 
     #[inline]
     pub(crate) fn intern(&mut self, ty: Type, constant: Constant) -> Value {
-        let mut find = |constant| ConstantId(self.all.intern((ty, constant))).into();
         match constant {
             Constant::Int(bits @ ..256) if ty == Type::I32 => {
-                *self.small[bits as usize].get_or_insert_with(|| find(Constant::Int(bits)))
+                self.small[bits as usize].unwrap_or_else(|| self.add_small(bits))
             }
-            _ => find(constant),
+            _ => self.find_or_add(ty, constant),
         }
+    }
+
+    #[inline(never)]
+    fn add_small(&mut self, bits: u64) -> Value {
+        *self.small[bits as usize].insert(ConstantId(self.all.push((Type::I32, Constant::Int(bits)))).into())
+    }
+
+    #[inline(never)]
+    fn find_or_add(&mut self, ty: Type, constant: Constant) -> Value {
+        ConstantId(self.all.intern((ty, constant))).into()
     }
 
     #[inline]

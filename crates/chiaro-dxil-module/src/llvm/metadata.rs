@@ -28,6 +28,8 @@ pub enum MdDef {
 #[derive(Clone, Debug)]
 pub struct Metadata {
     defs: Interned<MdDef>,
+    /// What stands for each constant, if anything does yet.
+    of_constant: Vec<Md>,
     /// Named lists of nodes, such as `dx.entryPoints`.
     pub named: Vec<(String, Vec<Md>)>,
 }
@@ -36,7 +38,7 @@ impl Default for Metadata {
     fn default() -> Metadata {
         let mut defs = Interned::with_capacity(224);
         defs.push(MdDef::Null);
-        Metadata { defs, named: Vec::new() }
+        Metadata { defs, of_constant: Vec::new(), named: Vec::new() }
     }
 }
 
@@ -50,16 +52,27 @@ impl Metadata {
         self.defs.items.len()
     }
 
+    #[inline(never)]
     pub fn string(&mut self, text: &str) -> Md {
         let is_same = |def: &MdDef| matches!(def, MdDef::String(other) if **other == *text);
         Md(self.defs.intern_by(text, is_same, || MdDef::String(text.into())))
     }
 
     pub fn value(&mut self, value: Value) -> Md {
+        if let Some(id) = value.as_constant() {
+            if self.of_constant.len() <= id.index() {
+                self.of_constant.resize(id.index() + 128, Md::NULL);
+            }
+            if self.of_constant[id.index()] == Md::NULL {
+                self.of_constant[id.index()] = Md(self.defs.push(MdDef::Value(value)));
+            }
+            return self.of_constant[id.index()];
+        }
         let is_same = |def: &MdDef| matches!(*def, MdDef::Value(other) if other == value);
         Md(self.defs.intern_by(value, is_same, || MdDef::Value(value)))
     }
 
+    #[inline(never)]
     pub fn node(&mut self, operands: &[Md]) -> Md {
         let is_same = |def: &MdDef| matches!(def, MdDef::Node(other) if **other == *operands);
         Md(self.defs.intern_by(operands, is_same, || MdDef::Node(operands.into())))
@@ -94,8 +107,10 @@ impl Module {
     }
 
     /// A node of 32-bit integers.
+    #[inline(never)]
     pub fn md_numbers(&mut self, values: &[u32]) -> Md {
-        let operands: smallvec::SmallVec<[Md; 8]> = values.iter().map(|&value| self.md_i32(value)).collect();
+        let mut operands = smallvec::SmallVec::<[Md; 8]>::new();
+        values.iter().for_each(|&value| operands.push(self.md_i32(value)));
         self.metadata.node(&operands)
     }
 

@@ -44,6 +44,8 @@ pub struct Module {
     pub functions: Vec<Function>,
     /// The declarations of DXIL operations, by class and overload.
     pub(crate) overloads: rustc_hash::FxHashMap<(u8, Type), FunctionId>,
+    /// The structs that operations take and give, by slot and overload.
+    pub(crate) slot_structs: Vec<((crate::Slot, Type), Type)>,
 }
 
 numbered! {
@@ -111,7 +113,9 @@ impl Module {
     pub const TRIPLE: &str = "dxil-ms-dx";
 
     pub fn new(native_16bit: bool) -> Module {
-        Module { native_16bit, ..Module::default() }
+        const USUAL_FUNCTIONS: usize = 28;
+        let overloads = rustc_hash::FxHashMap::with_capacity_and_hasher(USUAL_FUNCTIONS, Default::default());
+        Module { native_16bit, functions: Vec::with_capacity(USUAL_FUNCTIONS), overloads, ..Module::default() }
     }
 
     pub fn data_layout(&self) -> &'static str {

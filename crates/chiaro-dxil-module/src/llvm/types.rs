@@ -54,13 +54,7 @@ macro_rules! fixed_types {
     ($($id:literal $name:ident = $def:expr;)*) => {
         impl Type { $(pub const $name: Type = Type($id);)* }
 
-        impl Default for Types {
-            fn default() -> Types {
-                let mut types = Types { defs: Interned::with_capacity(56), shapes: Vec::new(), names: FxHashMap::default() };
-                $(types.intern($def);)*
-                types
-            }
-        }
+        const FIXED: &[TypeDef] = &[$($def,)*];
     };
 }
 
@@ -104,6 +98,22 @@ pub struct Types {
     names: FxHashMap<Box<str>, Type>,
 }
 
+impl Default for Types {
+    fn default() -> Types {
+        const USUAL_COUNT: usize = 56;
+        let mut types = Types {
+            defs: Interned::with_capacity(USUAL_COUNT),
+            shapes: Vec::with_capacity(USUAL_COUNT),
+            names: FxHashMap::with_capacity_and_hasher(USUAL_COUNT / 2, Default::default()),
+        };
+        for def in FIXED {
+            types.shapes.push(types.shape_of(def));
+            types.defs.push(def.clone());
+        }
+        types
+    }
+}
+
 impl TypeDef {
     /// The types that this one is made of.
     pub fn parts(&self) -> impl Iterator<Item = Type> {
@@ -140,6 +150,12 @@ impl Types {
 
     /// A struct whose name is taken by a different one gets a numbered suffix.
     pub fn intern(&mut self, mut def: TypeDef) -> Type {
+        use TypeDef::{Float, Int, Label, Metadata, Void};
+        if matches!(def, Void | Label | Metadata | Int(_) | Float(_))
+            && let Some(id) = FIXED.iter().position(|fixed| *fixed == def)
+        {
+            return Type(id as u32);
+        }
         if let TypeDef::Struct { name, .. } | TypeDef::Opaque { name } = &def {
             let stem = name.len();
             let mut suffix = 0;
@@ -152,15 +168,18 @@ impl Types {
         }
         let ty = Type(self.defs.intern(def));
         if ty.index() == self.shapes.len() {
-            let def = self.get(ty);
-            let depth = def.parts().map(|part| self.depth(part) + 1).max().unwrap_or(0);
-            let shape = Shape { layouts: [false, true].map(|native| self.measure(def, native)), depth };
-            if let Some(name) = def.name() {
+            self.shapes.push(self.shape_of(self.get(ty)));
+            if let Some(name) = self.get(ty).name() {
                 self.names.insert(name.into(), ty);
             }
-            self.shapes.push(shape);
         }
         ty
+    }
+
+    #[inline(never)]
+    fn shape_of(&self, def: &TypeDef) -> Shape {
+        let depth = def.parts().map(|part| self.depth(part) + 1).max().unwrap_or(0);
+        Shape { layouts: [false, true].map(|native| self.measure(def, native)), depth }
     }
 
     fn measure(&self, def: &TypeDef, native_16bit: bool) -> (u64, u64) {

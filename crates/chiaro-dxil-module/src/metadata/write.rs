@@ -20,7 +20,8 @@ pub(crate) enum Audience {
 
 /// The module's named metadata, with DXIL's own replaced by the shader's.
 pub(crate) fn write_metadata(module: &mut Module, shader: &Shader, audience: Audience) -> Vec<(String, Vec<Md>)> {
-    let mut named: Vec<_> = module.metadata.named.iter().filter(|entry| entry.0 == "llvm.ident").cloned().collect();
+    let mut named = Vec::with_capacity(10);
+    named.extend(module.metadata.named.iter().filter(|entry| entry.0 == "llvm.ident").cloned());
     if named.is_empty() {
         let producer = module.metadata.string(crate::PRODUCER);
         named.push(("llvm.ident".into(), vec![module.metadata.node(&[producer])]));
@@ -73,13 +74,21 @@ macro_rules! items_from {
 
 items_from!(I32(u32), I8(u8), I1(bool), I64(u64), Text(&'a str), Value(Value), Md(Md));
 
+type Items<'a> = SmallVec<[Item<'a>; 16]>;
+
 /// A list of tags, each followed by its value.
 #[derive(Default)]
-struct Tagged<'a>(SmallVec<[Item<'a>; 12]>);
+struct Tagged<'a>(Items<'a>);
 
 impl<'a> Tagged<'a> {
     fn add(&mut self, tag: u32, value: impl Into<Item<'a>>) {
-        self.0.extend([tag.into(), value.into()]);
+        self.push(tag, value.into());
+    }
+
+    #[inline(never)]
+    fn push(&mut self, tag: u32, value: Item<'a>) {
+        self.0.push(tag.into());
+        self.0.push(value);
     }
 
     fn add_if(&mut self, wanted: bool, tag: u32, value: impl Into<Item<'a>>) {
@@ -118,19 +127,21 @@ impl Writer<'_> {
         self.module.metadata.value(value)
     }
 
+    #[inline(never)]
     fn node(&mut self, items: &[Item]) -> Md {
         let mut operands = SmallVec::<[Md; 16]>::new();
         items.iter().for_each(|&item| operands.push(self.item(item)));
         self.module.metadata.node(&operands)
     }
 
+    #[inline(never)]
     fn node_or_null(&mut self, items: &[Item]) -> Md {
         if items.iter().all(|item| matches!(item, Item::Md(Md::NULL))) { Md::NULL } else { self.node(items) }
     }
 
     /// A node with an operand for each of some things, or null if there are none.
     fn list<T>(&mut self, things: &[T], mut each: impl FnMut(&mut Self, u32, &T) -> Md) -> Md {
-        let items: Vec<Item> = (0..).zip(things).map(|(index, thing)| each(self, index, thing).into()).collect();
+        let items: Items = (0..).zip(things).map(|(index, thing)| each(self, index, thing).into()).collect();
         self.node_or_null(&items)
     }
 
@@ -156,7 +167,7 @@ impl Writer<'_> {
             Some(global) => self.module.expression(Op::Cast(CastOp::BitCast), pointer, &[global]),
         };
         let name = if self.reflection || self.shader.is_library() { &resource.name } else { "" };
-        let mut items = vec![id.into(), symbol.into(), name.into()];
+        let mut items = Items::from_slice(&[id.into(), symbol.into(), name.into()]);
         items.extend([resource.space, resource.register, resource.count].map(Item::from));
 
         let (kind, mut extra) = (resource.kind, Tagged::default());
@@ -186,7 +197,7 @@ impl Writer<'_> {
     /// A node of a tag and then pairs, or null if there are none.
     fn pairs(&mut self, tag: u32, pairs: Vec<(Value, Md)>) -> Md {
         let pairs = pairs.into_iter().flat_map(|(key, node)| [key.into(), node.into()]);
-        let items: Vec<Item> = [tag.into()].into_iter().chain(pairs).collect();
+        let items: Items = [tag.into()].into_iter().chain(pairs).collect();
         if items.len() == 1 { Md::NULL } else { self.node(&items) }
     }
 
@@ -196,7 +207,7 @@ impl Writer<'_> {
             if !self.reflection {
                 break;
             }
-            let mut items = vec![annotation.size.into()];
+            let mut items = Items::from_slice(&[annotation.size.into()]);
             items.extend(annotation.fields.iter().map(|field| Item::Md(self.field(field))));
             let arguments = self.list(&annotation.template_arguments, |writer, _, argument| match *argument {
                 TemplateArgument::Integer(value) => {
@@ -228,7 +239,7 @@ impl Writer<'_> {
             let (plain, annotation) = (ParameterAnnotation::default(), given.get(&id));
             let count = self.module.types.signature(ty).map_or(0, |signature| signature.1.len());
             let parameters = (0..count).map(|index| annotation.and_then(|it| it.parameters.get(index)));
-            let items: Vec<Item> = ([annotation.map(|it| &it.result)].into_iter().chain(parameters))
+            let items: Items = ([annotation.map(|it| &it.result)].into_iter().chain(parameters))
                 .map(|parameter| {
                     let parameter = parameter.unwrap_or(&plain);
                     let (field, indices) =

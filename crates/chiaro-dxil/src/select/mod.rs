@@ -90,11 +90,11 @@ impl<'a> Unit<'a> {
             .filter_map(|value| old.args_of(Op::Store, value))
             .any(|args| flat::is_query(&cx.types, cx.type_of(old, args[1])));
         let mut selector = Selector {
-            r: Rewriter::new(cx, old, true),
+            r: Rewriter::with_room_for(2 * old.insts.len() + 32, cx, old, true),
             old,
             stage,
             starts: vec![UNBUILT; old.insts.len()],
-            pool: Vec::with_capacity(old.insts.len() * 2),
+            pool: Vec::with_capacity(old.insts.len() * 3 + 32),
             non_uniform: Vec::new(),
             whole_locals,
             row_major_roots: place::row_major_roots(self.functions, old),

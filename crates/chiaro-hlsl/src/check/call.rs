@@ -2,7 +2,7 @@
 
 use chiaro_front::already_reported;
 use chiaro_hlsl_builtins::{Argument, Call, Gives, Intrinsic, Passing};
-use chiaro_hlsl_decl::{Cost, Modifiers, TemplateArg, Ty, TyKind};
+use chiaro_hlsl_decl::{Cost, Modifiers, TemplateArg, Ty};
 use chiaro_source::{Diagnostic, Result, Span};
 use smallvec::SmallVec;
 
@@ -277,10 +277,21 @@ impl Reader<'_> {
         rest: &[ExprId],
         at: Span,
     ) -> Result<Option<ExprId>> {
-        let ty = self.hir[first].ty;
-        if !matches!(self.unit.types.kind(ty), TyKind::Struct(_)) {
-            return Ok(None);
+        match self.unit.types.as_struct(self.hir[first].ty) {
+            Some(_) => self.operator_of_struct(spelling, first, rest, at),
+            None => Ok(None),
         }
+    }
+
+    #[cold]
+    fn operator_of_struct(
+        &mut self,
+        spelling: &str,
+        first: ExprId,
+        rest: &[ExprId],
+        at: Span,
+    ) -> Result<Option<ExprId>> {
+        let ty = self.hir[first].ty;
         let symbol = self.operator_name(spelling);
         let name = self.member_name(ty, symbol, at);
         name.entity.map(|_| self.call(name, Some(first), &[], rest)).transpose()

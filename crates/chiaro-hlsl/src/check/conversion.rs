@@ -19,11 +19,13 @@ impl Reader<'_> {
     /// Converts a value implicitly.
     #[inline]
     pub fn convert(&mut self, value: ExprId, to: Ty) -> Result<ExprId> {
+        if self.hir[value].ty == to { Ok(value) } else { self.change_type(value, to) }
+    }
+
+    #[inline(never)]
+    fn change_type(&mut self, value: ExprId, to: Ty) -> Result<ExprId> {
         let Expr { ty: from, span, .. } = self.hir[value];
-        if from == to {
-            return Ok(value);
-        }
-        if self.unit.implicit_cost(from, to).is_none() {
+        if !self.unit.converts(from, to) {
             bail!(span, "cannot convert from '{}' to '{}'", self.describe(from), self.describe(to));
         }
         if from.is_numeric() && to.is_numeric() && to.size() < from.size() {

@@ -66,9 +66,7 @@ impl Reader<'_> {
     }
 
     pub fn check_annotations(&mut self, site: Site, variable: &Variable) {
-        let it = &variable.annotations;
-        let is_plain = it.attributes.is_empty() && it.registers.is_empty() && it.payload_access.is_empty();
-        if !is_plain || it.semantic.is_some() || it.pack_offset.is_some() {
+        if !variable.annotations.is_empty() {
             chiaro_hlsl_interface::check_annotations(&mut self.unit, site, variable);
         }
     }

@@ -15,6 +15,9 @@ const EAGER_DEPTH: u16 = 4;
 /// The shape in which two numeric operands meet: a scalar spreads, and otherwise the larger is cut.
 fn common_shape(left: Ty, right: Ty) -> Option<Ty> {
     let base = left.base()?;
+    if left == right || right.is_scalar() {
+        return Some(left);
+    }
     match (left.size(), right.size()) {
         (_, 1) => Some(left),
         (1, _) => Some(right),
@@ -28,13 +31,17 @@ fn common_shape(left: Ty, right: Ty) -> Option<Ty> {
 
 impl Reader<'_> {
     /// The numeric type that an operand counts as, and its base.
+    #[inline]
     fn operand_type(&self, operand: ExprId, allow_scoped: bool, at: Span) -> Result<(Ty, Base)> {
         let own = self.hir[operand].ty;
+        own.base().map_or_else(|| self.enum_type(own, allow_scoped, at), |base| Ok((own, base)))
+    }
+
+    #[cold]
+    fn enum_type(&self, own: Ty, allow_scoped: bool, at: Span) -> Result<(Ty, Base)> {
         let ty = self.unit.types.promoted(own);
         match ty.base() {
-            Some(base) if ty == own || allow_scoped || self.unit.types.as_enum(own).is_some_and(|it| !it.scoped) => {
-                Ok((ty, base))
-            }
+            Some(base) if allow_scoped || self.unit.types.as_enum(own).is_some_and(|it| !it.scoped) => Ok((ty, base)),
             _ => bail!(at, "expected a scalar, a vector or a matrix, not '{}'", self.describe(own)),
         }
     }

@@ -35,7 +35,7 @@ impl Reader<'_> {
             let operand = &self.hir[operand];
             (all, any, depth) = (all & operand.flags, any | operand.flags, depth.max(operand.depth));
         }
-        self.within(self.unit.budget.check(Limit::Chain, depth.into(), span))?;
+        self.bounded(Limit::Chain, depth.into(), span)?;
         let flags = all | any & (ExprFlags::EFFECTS | ExprFlags::COSTLY | ExprFlags::ASSIGNS);
         Ok(self.hir.add(Expr { kind, ty, flags, depth: depth.saturating_add(1), span }))
     }
@@ -83,31 +83,41 @@ impl Reader<'_> {
         Ok(self.leaf(ExprKind::This, ty, place_flags(if is_const { Modifiers::CONST } else { Modifiers::empty() }), at))
     }
 
-    pub fn named_value(&mut self, name: Name) -> Result<ExprId> {
-        let (kind, ty, flags) = match name.entity.ok_or_else(|| self.undeclared(name))? {
+    /// The place that a local or a global names, unless its declaration was faulty.
+    #[inline(always)]
+    pub fn variable_value(&mut self, entity: Entity, at: Span) -> Option<ExprId> {
+        let (kind, ty, flags) = match entity {
             Entity::Local(local) => {
                 (ExprKind::Local(local), self.hir[local].ty, place_flags(self.hir[local].modifiers))
             }
             Entity::Global(global) => (ExprKind::Global(global), self.hir[global].ty, self.global_flags(global)),
-            Entity::Constant(ty, value) => (ExprKind::Int(value as u64), ty, ExprFlags::CONSTANT),
+            _ => return None,
+        };
+        (ty != Ty::ERROR).then(|| self.leaf(kind, ty, flags, at))
+    }
+
+    pub fn named_value(&mut self, name: Name) -> Result<ExprId> {
+        match name.entity.ok_or_else(|| self.undeclared(name))? {
+            variable @ (Entity::Local(_) | Entity::Global(_)) => {
+                self.variable_value(variable, name.span).ok_or_else(already_reported)
+            }
+            Entity::Constant(Ty::ERROR, _) => Err(already_reported()),
+            Entity::Constant(ty, value) => Ok(self.literal(ExprKind::Int(value as u64), ty, name.span)),
             Entity::Field(..) if self.here.this.is_none() => {
                 bail!(name.span, "invalid use of member '{}' without an object", self.text(name.symbol))
             }
             Entity::Field(..) => {
                 let this = self.this(name.span)?;
-                return self.member(this, name);
+                self.member(this, name)
             }
             Entity::Functions(_) | Entity::Intrinsic(_) => {
                 bail!(name.span, "the function '{}' must be called", self.text(name.symbol))
             }
             _ => bail!(name.span, "'{}' is not a value", self.text(name.symbol)),
-        };
-        if ty == Ty::ERROR {
-            return Err(already_reported());
         }
-        Ok(self.leaf(kind, ty, flags, name.span))
     }
 
+    #[inline(never)]
     fn global_flags(&self, global: GlobalId) -> ExprFlags {
         let global = &self.hir[global];
         let uniforms_change = self.unit.options.backward_compatible || self.unit.options.version == Version::V2016;

@@ -114,6 +114,11 @@ impl Lowerer<'_, '_, '_> {
 /// Gives every queued function its body, which may queue more.
 pub(super) fn lower_queue(unit: &mut Unit<'_>, hir: &Hir, shared: &mut Lowered, cx: &mut Context) {
     while let Some((id, job)) = shared.queue.pop() {
+        if let Job::Function(function) = job
+            && let Some(body) = &hir[function].body
+        {
+            shared.functions[id.0 as usize].reserve(body.expr_count + 2 * body.locals.len() + 8);
+        }
         let mut b = Builder::new(cx, std::mem::take(&mut shared.functions[id.0 as usize]));
         let mut lowerer = Lowerer::new(unit, hir, shared, &mut b);
         let result = match job {

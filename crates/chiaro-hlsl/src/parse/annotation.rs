@@ -10,12 +10,26 @@ use crate::word::{Keyword, Word};
 
 impl Reader<'_> {
     #[inline]
-    pub fn attributes(&mut self) -> Result<Vec<Attribute>> {
-        if self.kind() == TokenKind::OpenBracket { self.attribute_lists() } else { Ok(Vec::new()) }
+    pub fn attributes(&mut self) -> Result<Annotations> {
+        let mut annotations = Annotations::default();
+        self.more_attributes(&mut annotations).map(|()| annotations)
     }
 
-    fn attribute_lists(&mut self) -> Result<Vec<Attribute>> {
-        let mut attributes = Vec::new();
+    /// Those at the cursor, after some that were read before.
+    pub fn attributes_after(&mut self, earlier: &[Attribute]) -> Result<Annotations> {
+        let mut annotations = Annotations::default();
+        annotations.attributes.extend_from_slice(earlier);
+        self.more_attributes(&mut annotations).map(|()| annotations)
+    }
+
+    #[inline]
+    pub fn more_attributes(&mut self, annotations: &mut Annotations) -> Result<()> {
+        if self.kind() == TokenKind::OpenBracket { self.attribute_lists(annotations) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn attribute_lists(&mut self, annotations: &mut Annotations) -> Result<()> {
+        let attributes = &mut annotations.attributes;
         while self.eat(TokenKind::OpenBracket) {
             let doubled = self.eat(TokenKind::OpenBracket);
             while self.kind() == TokenKind::Word {
@@ -30,7 +44,7 @@ impl Reader<'_> {
                 self.expect(TokenKind::CloseBracket)?;
             }
         }
-        Ok(attributes)
+        Ok(())
     }
 
     fn attribute(&mut self) -> Result<Attribute> {
@@ -91,7 +105,13 @@ impl Reader<'_> {
     }
 
     /// Reads each `: semantic`, `: register(...)`, `: packoffset(...)` and payload qualifier.
+    #[inline]
     pub fn trailing_annotations(&mut self, annotations: &mut Annotations) -> Result<()> {
+        if self.kind() == TokenKind::Colon { self.after_colons(annotations) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn after_colons(&mut self, annotations: &mut Annotations) -> Result<()> {
         while self.kind() == TokenKind::Colon && self.kind_after(1) == TokenKind::Word && !self.at_computed_width() {
             self.advance();
             let word = self.advance();

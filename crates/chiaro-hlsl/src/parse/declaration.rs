@@ -1,7 +1,7 @@
 //! Declarations: namespaces, buffers, typedefs and variables.
 
 use chiaro_front::Tokens;
-use chiaro_hlsl_decl::{Annotations, Attribute, Buffer, Modifiers, Ty, Variable, Version};
+use chiaro_hlsl_decl::{Annotations, Buffer, Modifiers, Ty, Variable, Version};
 use chiaro_hlsl_interface::Site;
 use chiaro_pp::TokenKind;
 use chiaro_source::{Diagnostic, Limit, Result, Symbol};
@@ -36,15 +36,17 @@ impl Reader<'_> {
     fn declarations(&mut self) {
         while self.in_braces() {
             self.recovering(|this| {
-                this.within(this.unit.budget.check(
-                    Limit::Memory,
-                    size_of_val(&this.hir.exprs[..]) as u64,
-                    this.span(),
-                ))?;
-                let attributes = this.attributes()?;
-                this.nested(|this| this.declaration(attributes))
+                this.check_memory()?;
+                let annotations = this.attributes()?;
+                this.nested(|this| this.declaration(annotations))
             });
         }
+    }
+
+    /// Stops the reader if the tree has outgrown its budget, or the compile is cancelled.
+    #[inline]
+    pub fn check_memory(&mut self) -> Result<()> {
+        self.within(self.unit.budget.check(Limit::Memory, size_of_val(&self.hir.exprs[..]) as u64, self.span()))
     }
 
     /// Whether a declaration that starts with a keyword of its own, not with a type, is here.
@@ -54,36 +56,38 @@ impl Reader<'_> {
     }
 
     /// Reads any declaration, in any scope. In a function, gives the statements that initialise its variables.
-    pub fn declaration(&mut self, attributes: Vec<Attribute>) -> Result<SmallVec<[StmtId; 2]>> {
+    pub fn declaration(&mut self, annotations: Annotations) -> Result<SmallVec<[StmtId; 2]>> {
         let in_namespace = self.here.block.is_none() && self.owner().is_none();
         match self.keyword() {
             _ if self.eat(TokenKind::Semicolon) => {}
             Some(Keyword::Namespace) if in_namespace => self.namespace()?,
-            Some(Keyword::Cbuffer | Keyword::Tbuffer) if in_namespace => self.buffer(attributes)?,
-            Some(Keyword::Template) if self.here.block.is_none() => self.template_declaration(attributes)?,
+            Some(Keyword::Cbuffer | Keyword::Tbuffer) if in_namespace => self.buffer(annotations)?,
+            Some(Keyword::Template) if self.here.block.is_none() => {
+                self.template_declaration(annotations.attributes.clone())?
+            }
             Some(Keyword::Using) => self.using()?,
             Some(Keyword::StaticAssert) => self.static_assertion()?,
             Some(Keyword::Operator) if self.here.block.is_none() && self.owner().is_some() => {
-                self.conversion_operator(attributes)?
+                self.conversion_operator(annotations)?
             }
             _ if self.at_effect() => self.skip_effect(),
             _ if self.at_keyword_declaration() => {
                 bail!(self.span(), "'{}' is not allowed here", self.text(self.token().text))
             }
-            _ => return self.typed_declaration(attributes),
+            _ => return self.typed_declaration(annotations),
         }
         Ok(SmallVec::new())
     }
 
-    fn typed_declaration(&mut self, mut attributes: Vec<Attribute>) -> Result<SmallVec<[StmtId; 2]>> {
-        let specifier = self.specifier_with(&mut attributes)?;
+    fn typed_declaration(&mut self, mut annotations: Annotations) -> Result<SmallVec<[StmtId; 2]>> {
+        let specifier = self.specifier_with(&mut annotations)?;
         let is_anonymous = self.unit.types.as_struct(specifier.ty).is_some_and(|it| it.name == Symbol::EMPTY);
         if is_anonymous && self.kind() == TokenKind::Semicolon && self.here.block.is_none() && self.owner().is_some() {
             self.anonymous_member(specifier.ty, specifier.span)?;
         }
         let mut statements = SmallVec::new();
         while self.kind() != TokenKind::Semicolon {
-            let declarator = self.declarator(specifier, attributes.clone())?;
+            let declarator = self.declarator(specifier, annotations.clone())?;
             if self.kind() == TokenKind::OpenParen {
                 if self.function(declarator)? {
                     return Ok(statements);
@@ -102,25 +106,24 @@ impl Reader<'_> {
     }
 
     /// `operator T()`, which is a method like any other that only its own name calls.
-    fn conversion_operator(&mut self, attributes: Vec<Attribute>) -> Result<()> {
+    fn conversion_operator(&mut self, annotations: Annotations) -> Result<()> {
         let span = self.advance().span;
         let (ty, modifiers) = self.type_id()?;
         self.warn("conversion-operator", span, "no conversion calls this operator: a cast takes the struct's members");
-        let annotations = Annotations { attributes, ..Annotations::default() };
         let variable = Variable { name: self.conversion_name(ty), ty, modifiers, annotations, span };
         let has_body = self.function(Declarator { variable, qualifier: None })?;
         if has_body { Ok(()) } else { self.expect(TokenKind::Semicolon) }
     }
 
     /// A specifier, and the attributes that stand among its modifiers.
-    pub fn specifier_with(&mut self, attributes: &mut Vec<Attribute>) -> Result<Specifier> {
+    pub fn specifier_with(&mut self, annotations: &mut Annotations) -> Result<Specifier> {
         let start = self.span();
         let mut early = self.modifiers();
         while let Some(Word::Modifier(modifier)) = self.word()
             && self.kind_after(1) == TokenKind::OpenBracket
         {
             self.advance();
-            attributes.extend(self.attributes()?);
+            self.more_attributes(annotations)?;
             early |= modifier | self.modifiers();
         }
         let Specifier { ty, mut modifiers, .. } = self.specifier()?;
@@ -131,7 +134,7 @@ impl Reader<'_> {
     }
 
     /// A name with its array lengths.
-    pub fn declarator(&mut self, specifier: Specifier, mut attributes: Vec<Attribute>) -> Result<Declarator> {
+    pub fn declarator(&mut self, specifier: Specifier, mut annotations: Annotations) -> Result<Declarator> {
         if matches!(self.kind(), TokenKind::Star | TokenKind::Amp | TokenKind::AmpAmp) {
             bail!(self.span(), "pointers and references are not supported in HLSL");
         }
@@ -160,9 +163,8 @@ impl Reader<'_> {
         };
         let ty = self.array_suffix(specifier.ty)?;
         if self.kind() == TokenKind::OpenBracket {
-            attributes.extend(self.attributes()?);
+            self.more_attributes(&mut annotations)?;
         }
-        let annotations = Annotations { attributes, ..Annotations::default() };
         Ok(Declarator { variable: Variable { name, ty, modifiers: specifier.modifiers, annotations, span }, qualifier })
     }
 
@@ -247,11 +249,10 @@ impl Reader<'_> {
         self.expect(TokenKind::CloseBrace)
     }
 
-    fn buffer(&mut self, attributes: Vec<Attribute>) -> Result<()> {
+    fn buffer(&mut self, annotations: Annotations) -> Result<()> {
         let is_texture_buffer = self.keyword() == Some(Keyword::Tbuffer);
         self.advance();
         let name = self.identifier()?;
-        let annotations = Annotations { attributes, ..Annotations::default() };
         let mut head = Variable { name: name.text, annotations, span: name.span, ..Variable::default() };
         self.trailing_annotations(&mut head.annotations)?;
         self.check_annotations(Site::Buffer, &head);

@@ -22,6 +22,9 @@ pub fn take_directives<'a>(
     diagnostics: &mut Diagnostics,
 ) -> (Cow<'a, [Token]>, Packing) {
     let mut packing = Packing(Vec::new());
+    if names.find("pack_matrix").is_none() {
+        return (Cow::Borrowed(tokens), packing);
+    }
     let mut pieces = tokens.split(|token| token.kind == TokenKind::Directive);
     let mut kept = Cow::Borrowed(pieces.next().unwrap_or_default());
     for piece in pieces {

@@ -10,7 +10,7 @@ use super::Name;
 use crate::hir::{BinaryOp, ExprId, ExprKind};
 use crate::reader::Reader;
 use crate::scope::Entity;
-use crate::word::Keyword;
+use crate::word::{Keyword, Word};
 
 pub type Args = SmallVec<[ExprId; 6]>;
 
@@ -43,6 +43,7 @@ impl Reader<'_> {
         Ok(value)
     }
 
+    #[inline(never)]
     pub fn assignment_expression(&mut self) -> Result<ExprId> {
         let target = self.conditional_expression()?;
         let Some((compound, at)) = self.eat_assignment() else { return Ok(target) };
@@ -53,12 +54,14 @@ impl Reader<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn conditional_expression(&mut self) -> Result<ExprId> {
-        let condition = self.binary_expression(1)?;
-        if self.kind() != TokenKind::Question {
-            return Ok(condition);
-        }
+        let value = self.binary_expression(1)?;
+        if self.kind() == TokenKind::Question { self.arms_after(value) } else { Ok(value) }
+    }
+
+    #[inline(never)]
+    fn arms_after(&mut self, condition: ExprId) -> Result<ExprId> {
         let at = self.advance().span;
         let if_true = self.enclosed(Self::expression)?;
         self.expect(TokenKind::Colon)?;
@@ -66,8 +69,18 @@ impl Reader<'_> {
         self.conditional(condition, if_true, if_false, at)
     }
 
+    #[inline(always)]
     fn binary_expression(&mut self, lowest: u8) -> Result<ExprId> {
-        let mut left = self.unary_expression()?;
+        let first = self.unary_expression()?;
+        if BinaryOp::of_token(self.kind()).is_some_and(|(_, precedence)| precedence >= lowest) {
+            self.operators_after(first, lowest)
+        } else {
+            Ok(first)
+        }
+    }
+
+    #[inline(never)]
+    fn operators_after(&mut self, mut left: ExprId, lowest: u8) -> Result<ExprId> {
         while let Some((op, precedence)) =
             BinaryOp::of_token(self.kind()).filter(|&(_, precedence)| precedence >= lowest)
         {
@@ -86,13 +99,37 @@ impl Reader<'_> {
         Ok(left)
     }
 
+    #[inline(always)]
     fn unary_expression(&mut self) -> Result<ExprId> {
+        let value = match self.kind() {
+            TokenKind::Number => self.number()?,
+            TokenKind::Word if let Some(variable) = self.plain_variable() => variable,
+            _ => return self.other_unary_expression(),
+        };
+        self.postfix_expression(value)
+    }
+
+    /// Reads the name of a variable, if that is what is here and it is one token.
+    #[inline(always)]
+    fn plain_variable(&mut self) -> Option<ExprId> {
+        let token = self.token();
+        if self.word_of(token.text) != Word::Name || self.kind_after(1) == TokenKind::ColonColon {
+            return None;
+        }
+        let entity = self.likely_meaning(token.text)?;
+        let value = self.variable_value(entity, token.span)?;
+        self.advance();
+        Some(value)
+    }
+
+    #[inline(never)]
+    fn other_unary_expression(&mut self) -> Result<ExprId> {
         use TokenKind as T;
         let operator = self.token();
         match operator.kind {
             T::Plus | T::Minus | T::Bang | T::Tilde | T::PlusPlus | T::MinusMinus => {
                 self.advance();
-                let operand = self.nested(Self::unary_expression)?;
+                let operand = self.prefixed_operand()?;
                 match self.overloaded_operator(operator.kind.spelling(), operand, &[], operator.span)? {
                     Some(call) => Ok(call),
                     None => self.unary(operator.kind, operand, operator.span),
@@ -100,13 +137,13 @@ impl Reader<'_> {
             }
             T::Star | T::Amp => bail!(operator.span, "pointers are not supported in HLSL"),
             T::OpenParen if let Some((ty, modifiers)) = self.parenthesised_type()? => {
-                let operand = self.nested(Self::unary_expression)?;
+                let operand = self.prefixed_operand()?;
                 self.cast(operand, ty, modifiers, operator.span)
             }
             T::Word if self.eat_keyword(Keyword::Sizeof) => {
                 let ty = match self.parenthesised_type()? {
                     Some((ty, _)) => ty,
-                    None => self.nested(Self::unary_expression).map(|operand| self.hir[operand].ty)?,
+                    None => self.prefixed_operand().map(|operand| self.hir[operand].ty)?,
                 };
                 self.size_of(ty, operator.span)
             }
@@ -115,6 +152,11 @@ impl Reader<'_> {
                 self.postfix_expression(primary)
             }
         }
+    }
+
+    #[inline(never)]
+    fn prefixed_operand(&mut self) -> Result<ExprId> {
+        self.nested(Self::unary_expression)
     }
 
     fn parenthesised_type(&mut self) -> Result<Option<(Ty, Modifiers)>> {
@@ -131,7 +173,6 @@ impl Reader<'_> {
     fn primary_expression(&mut self) -> Result<ExprId> {
         let span = self.span();
         match (self.kind(), self.keyword()) {
-            (TokenKind::Number, _) => self.number(),
             (TokenKind::Char, _) => self.character(),
             (TokenKind::String, _) => {
                 let text = self.string();
@@ -205,7 +246,18 @@ impl Reader<'_> {
         Ok(index)
     }
 
-    fn postfix_expression(&mut self, mut value: ExprId) -> Result<ExprId> {
+    #[inline(always)]
+    fn postfix_expression(&mut self, value: ExprId) -> Result<ExprId> {
+        use TokenKind::*;
+        if matches!(self.kind(), Dot | OpenBracket | OpenParen | PlusPlus | MinusMinus | Arrow) {
+            self.suffixes(value)
+        } else {
+            Ok(value)
+        }
+    }
+
+    #[inline(never)]
+    fn suffixes(&mut self, mut value: ExprId) -> Result<ExprId> {
         loop {
             let token = self.token();
             value = match token.kind {

@@ -1,7 +1,7 @@
 //! Functions and methods: their signatures, their redeclarations and their bodies.
 
 use chiaro_front::{Cursor, Tokens};
-use chiaro_hlsl_decl::{Annotations, FunctionDecl, Modifiers, TemplateArg, Ty, TyKind, Variable, Version};
+use chiaro_hlsl_decl::{FunctionDecl, Modifiers, TemplateArg, Ty, TyKind, Variable, Version};
 use chiaro_hlsl_interface::Site;
 use chiaro_pp::TokenKind;
 use chiaro_source::{Diagnostic, Limit, Result, Span, Symbol};
@@ -14,11 +14,13 @@ use crate::reader::Reader;
 use crate::scope::{Entity, OverloadsId, ScopeId, ScopeKind};
 use crate::word::{Keyword, Word};
 
+type Defaults = smallvec::SmallVec<[Option<ExprId>; 6]>;
+
 pub struct FunctionSource {
     /// The scope that its body looks names up in.
     pub scope: ScopeId,
     /// The default of each parameter.
-    pub defaults: Vec<Option<ExprId>>,
+    pub defaults: Defaults,
     /// The index of its body's opening brace.
     pub body: Option<usize>,
     /// The index of a token of its first declaration.
@@ -198,12 +200,12 @@ impl Reader<'_> {
         }
     }
 
-    fn parameters(&mut self) -> Result<(Vec<Variable>, Vec<Option<ExprId>>)> {
+    fn parameters(&mut self) -> Result<(Vec<Variable>, Defaults)> {
         self.expect(TokenKind::OpenParen)?;
         if self.keyword() == Some(Keyword::Void) && self.kind_after(1) == TokenKind::CloseParen {
             self.advance();
         }
-        let (mut params, mut defaults) = (Vec::new(), Vec::new());
+        let (mut params, mut defaults) = (Vec::new(), Defaults::new());
         while self.kind() != TokenKind::CloseParen || !params.is_empty() {
             let param = self.parameter()?;
             let default = self.eat(TokenKind::Eq).then(|| self.enclosed(Self::initialiser)).transpose()?;
@@ -227,17 +229,17 @@ impl Reader<'_> {
     }
 
     fn parameter(&mut self) -> Result<Variable> {
-        let mut attributes = self.attributes()?;
-        let specifier = self.specifier_with(&mut attributes)?;
+        let mut annotations = self.attributes()?;
+        let specifier = self.specifier_with(&mut annotations)?;
         let mut param = match self.kind() {
             TokenKind::Word | TokenKind::Star | TokenKind::Amp | TokenKind::OpenParen => {
-                self.declarator(specifier, attributes)?.variable
+                self.declarator(specifier, annotations)?.variable
             }
             _ => Variable {
                 name: Symbol::EMPTY,
                 ty: self.array_suffix(specifier.ty)?,
                 modifiers: specifier.modifiers,
-                annotations: Annotations { attributes, ..Annotations::default() },
+                annotations,
                 span: specifier.span,
             },
         };
@@ -329,11 +331,14 @@ impl Reader<'_> {
             std::iter::once(&mut old.head).chain(&mut old.params).zip(std::iter::once(decl.head).chain(decl.params))
         {
             let (kept, other) = (&mut kept.annotations, other.annotations);
+            if other.is_empty() {
+                continue;
+            }
             kept.semantic = kept.semantic.or(other.semantic);
             let fresh = |it: &chiaro_hlsl_decl::Attribute| {
                 !kept.attributes.iter().any(|known| (&known.name, &known.args) == (&it.name, &it.args))
             };
-            let fresh: Vec<_> = other.attributes.into_iter().filter(fresh).collect();
+            let fresh: Vec<_> = other.attributes.iter().cloned().filter(fresh).collect();
             kept.attributes.extend(fresh);
         }
         Ok(id)
@@ -395,7 +400,7 @@ impl Reader<'_> {
             let local = self.add_local(name, ty, modifiers, span);
             self.declare(name, Entity::Local(local), span)?;
         }
-        let errors = self.unit.diagnostics.error_count();
+        let (errors, earlier_exprs) = (self.unit.diagnostics.error_count(), self.hir.exprs.len());
         let block = self.braced_statements()?;
         if self.hir[block].completes
             && self.hir.decl(id).head.ty != Ty::VOID
@@ -404,6 +409,10 @@ impl Reader<'_> {
             let end = self.token_at(self.here.cursor.index - 1).span;
             self.warn("return-type", end, "control reaches end of non-void function");
         }
-        Ok(Body { block, locals: first..self.hir.locals.len() as u32 })
+        Ok(Body {
+            block,
+            locals: first..self.hir.locals.len() as u32,
+            expr_count: self.hir.exprs.len() - earlier_exprs,
+        })
     }
 }

@@ -12,9 +12,14 @@ use crate::reader::Reader;
 impl Reader<'_> {
     pub fn number(&mut self) -> Result<ExprId> {
         let token = self.advance();
-        if let Some(&(kind, ty)) = self.numbers.get(&token.text) {
-            return Ok(self.literal(kind, ty, token.span));
+        match self.known_number(token.text) {
+            Some((kind, ty)) => Ok(self.literal(kind, ty, token.span)),
+            None => self.new_number(token),
         }
+    }
+
+    #[inline(never)]
+    fn new_number(&mut self, token: chiaro_pp::Token) -> Result<ExprId> {
         let (digits, swizzle) = split_swizzle(self.text(token.text));
         let (kind, mut base) = match parse_number(digits, self.since(Version::V202x)) {
             Ok(number) => number,
@@ -33,7 +38,7 @@ impl Reader<'_> {
                 self.swizzle(literal, name, token.span)
             }
             None => {
-                self.numbers.insert(token.text, (kind, Ty::scalar(base)));
+                self.remember_number(token.text, (kind, Ty::scalar(base)));
                 Ok(literal)
             }
         }

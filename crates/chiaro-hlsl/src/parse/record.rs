@@ -1,7 +1,7 @@
 //! Structs, classes, interfaces and enums.
 
 use chiaro_front::Tokens;
-use chiaro_hlsl_decl::{Annotations, Base, EnumDef, Modifiers, StructDef, Target, Ty, TyKind, Variable, Version};
+use chiaro_hlsl_decl::{Base, EnumDef, Modifiers, StructDef, Target, Ty, TyKind, Variable, Version};
 use chiaro_hlsl_interface::Site;
 use chiaro_pp::TokenKind;
 use chiaro_source::{Diagnostic, Result, Span, Symbol};
@@ -28,7 +28,7 @@ impl Reader<'_> {
         let (is_class, is_interface) =
             (self.keyword() != Some(Keyword::Struct), self.keyword() == Some(Keyword::Interface));
         let mut span = self.advance().span;
-        let attributes = self.attributes()?;
+        let annotations = self.attributes()?;
         let (mut name, mut known) = (Symbol::EMPTY, None);
         if matches!(self.kind_after(1), TokenKind::ColonColon | TokenKind::Less) {
             known = Some(self.type_name()?.0);
@@ -62,13 +62,7 @@ impl Reader<'_> {
             {
                 bail!(span, "redefinition of '{}'", self.describe(ty));
             }
-            let head = Variable {
-                name,
-                ty,
-                span,
-                annotations: Annotations { attributes, ..Annotations::default() },
-                ..Variable::default()
-            };
+            let head = Variable { name, ty, span, annotations, ..Variable::default() };
             self.struct_body(ty)?;
             self.check_annotations(Site::Struct, &head);
             if let Some(field) = self.unit.types.as_struct(ty).and_then(|it| it.fields.first()).filter(|_| is_interface)
@@ -77,7 +71,7 @@ impl Reader<'_> {
             }
             if let Some(definition) = self.unit.types.as_struct_mut(ty) {
                 (definition.attributes, definition.is_final, definition.span) =
-                    (head.annotations.attributes, is_final, span);
+                    (head.annotations.attributes.clone(), is_final, span);
             }
         }
         Ok(ty)

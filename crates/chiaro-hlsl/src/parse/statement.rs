@@ -1,7 +1,7 @@
 //! Statements.
 
 use chiaro_front::Tokens;
-use chiaro_hlsl_decl::{Attribute, AttributeArg, Modifiers, Ty, Version};
+use chiaro_hlsl_decl::{Annotations, Attribute, AttributeArg, Modifiers, Ty, Version};
 use chiaro_ir::Flags;
 use chiaro_pp::TokenKind;
 use chiaro_source::{Limit, Result, Span};
@@ -76,6 +76,7 @@ impl Reader<'_> {
         self.expect(TokenKind::OpenBrace)?;
         let mut statements = SmallVec::<[StmtId; 16]>::new();
         while self.in_braces() {
+            self.check_memory()?;
             let known = self.inner_labels.len();
             let statement = self.recovering(Self::statement);
             if self.inner_labels.len() > known {
@@ -96,14 +97,14 @@ impl Reader<'_> {
     }
 
     pub fn statement(&mut self) -> Result<StmtId> {
-        let attributes = self.attributes()?;
+        let annotations = self.attributes()?;
         let span = self.span();
         let keyword = self.keyword();
         let jump = match keyword {
-            Some(Keyword::If) => return self.in_block(|this| this.if_statement(&attributes, 1)),
-            Some(Keyword::For | Keyword::While | Keyword::Do) => return self.loop_statement(&attributes),
+            Some(Keyword::If) => return self.in_block(|this| this.if_statement(&annotations.attributes, 1)),
+            Some(Keyword::For | Keyword::While | Keyword::Do) => return self.loop_statement(&annotations.attributes),
             Some(Keyword::Switch) => {
-                let hints = self.hints(&attributes)?;
+                let hints = self.hints(&annotations.attributes)?;
                 return self.nested(|this| this.in_block(|this| this.switch_statement(hints)));
             }
             Some(Keyword::Case | Keyword::Default) if self.here.jumps.may_label => return self.labelled_statement(),
@@ -117,10 +118,10 @@ impl Reader<'_> {
             Some(Keyword::Continue) => StmtKind::Continue,
             Some(Keyword::Discard) => StmtKind::Discard,
             _ if self.kind() == TokenKind::OpenBrace => {
-                self.hints(&attributes)?;
+                self.hints(&annotations.attributes)?;
                 return self.substatement();
             }
-            _ => return self.simple_statement(attributes),
+            _ => return self.simple_statement(annotations),
         };
         self.advance();
         self.expect(TokenKind::Semicolon)?;
@@ -130,7 +131,7 @@ impl Reader<'_> {
     }
 
     /// A declaration, an expression or nothing, with its `;`.
-    fn simple_statement(&mut self, attributes: Vec<Attribute>) -> Result<StmtId> {
+    fn simple_statement(&mut self, annotations: Annotations) -> Result<StmtId> {
         let span = self.span();
         if self.kind() == TokenKind::Semicolon
             || self.at_keyword_declaration()
@@ -138,10 +139,10 @@ impl Reader<'_> {
             || self.at_type()?
             || self.at_enclosed_declarator()?
         {
-            let statements = self.declaration(attributes)?;
+            let statements = self.declaration(annotations)?;
             return Ok(self.block_of(&statements, span));
         }
-        self.hints(&attributes)?;
+        self.hints(&annotations.attributes)?;
         let value = self.expression()?;
         self.expect(TokenKind::Semicolon)?;
         Ok(self.stmt(StmtKind::Expr(value), true, span))
@@ -159,7 +160,12 @@ impl Reader<'_> {
     }
 
     /// The flags that attributes give the statement at the cursor.
+    #[inline]
     fn hints(&mut self, attributes: &[Attribute]) -> Result<Flags> {
+        if attributes.is_empty() { Ok(Flags::empty()) } else { self.written_hints(attributes) }
+    }
+
+    fn written_hints(&mut self, attributes: &[Attribute]) -> Result<Flags> {
         let mut flags = Flags::empty();
         for Attribute { name, span, .. } in attributes {
             match HINTS.iter().find(|hint| hint.0 == name) {
@@ -182,7 +188,7 @@ impl Reader<'_> {
             return Ok((None, self.expression()?));
         }
         let specifier = self.specifier()?;
-        let declarator = self.declarator(specifier, Vec::new())?;
+        let declarator = self.declarator(specifier, Annotations::default())?;
         let (symbol, span) = (declarator.variable.name, declarator.variable.span);
         let declaration = self.variable(declarator)?;
         let entity = self.lookup(symbol, false);
@@ -294,12 +300,12 @@ impl Reader<'_> {
 
     fn for_initialiser(&mut self) -> Result<StmtId> {
         if self.since(Version::V2021) {
-            return self.simple_statement(Vec::new());
+            return self.simple_statement(Annotations::default());
         }
         // Such a variable may take the name of another in its block, and may be declared again.
         let outer = self.here.block.replace(self.blocks.height());
         let first = self.hir.locals.len();
-        let statement = self.simple_statement(Vec::new());
+        let statement = self.simple_statement(Annotations::default());
         self.here.block = outer;
         self.hir.locals[first..].iter_mut().for_each(|local| local.outlives_loop = true);
         statement

@@ -117,7 +117,7 @@ impl Reader<'_> {
     fn struct_template(&mut self, mut definition: Definition) -> Result<()> {
         let is_class = self.keyword() == Some(Keyword::Class);
         self.advance();
-        definition.attributes = self.attributes()?;
+        definition.attributes = self.attributes()?.attributes.clone();
         let (qualifier, name) = self.path_to_template()?;
         if self.kind() == TokenKind::Less {
             definition.pattern = Some(self.here.cursor.index);
@@ -209,7 +209,7 @@ impl Reader<'_> {
             self.list_items(index).1 + 1 == name_at && self.token_at(name_at - 1).kind == TokenKind::ColonColon
         });
         if definition.parameters.is_empty() && is_function {
-            return self.function_specialisation(definition.attributes);
+            return self.function_specialisation(&definition.attributes);
         }
         self.seek(name_at);
         definition.span = self.span();
@@ -274,10 +274,10 @@ impl Reader<'_> {
     }
 
     /// `template <> R f<args>(params)`, or a method of one instance of a struct template.
-    fn function_specialisation(&mut self, mut attributes: Vec<Attribute>) -> Result<()> {
-        attributes.extend(self.attributes()?);
-        let specifier = self.specifier_with(&mut attributes)?;
-        let mut declarator = self.declarator(specifier, attributes)?;
+    fn function_specialisation(&mut self, earlier: &[Attribute]) -> Result<()> {
+        let mut annotations = self.attributes_after(earlier)?;
+        let specifier = self.specifier_with(&mut annotations)?;
+        let mut declarator = self.declarator(specifier, annotations)?;
         let template_args = self.optional_template_args()?;
         let (name, at) = (declarator.variable.name, declarator.variable.span);
         let scope = declarator.qualifier.unwrap_or(self.here.scope);

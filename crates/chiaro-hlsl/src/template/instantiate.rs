@@ -215,8 +215,8 @@ impl Reader<'_> {
         match (fit, member.start) {
             (Some((scope, own)), Some(start)) if own == particularity => {
                 self.read_template(start, scope, false, |this| {
-                    let attributes = [member.attributes.clone(), this.attributes()?].concat();
-                    this.declaration(attributes).map(|_| ())
+                    let annotations = this.attributes_after(&member.attributes)?;
+                    this.declaration(annotations).map(|_| ())
                 })
             }
             _ => Ok(()),
@@ -253,9 +253,9 @@ impl Reader<'_> {
         let function = match self.templates.deduced.get(&full_key) {
             Some(&function) => function,
             None => self.read_template(start, scope, true, |this| {
-                let mut attributes = [definition.attributes.clone(), this.attributes()?].concat();
-                let specifier = this.specifier_with(&mut attributes)?;
-                let head = this.declarator(specifier, attributes)?.variable;
+                let mut annotations = this.attributes_after(&definition.attributes)?;
+                let specifier = this.specifier_with(&mut annotations)?;
+                let head = this.declarator(specifier, annotations)?.variable;
                 let (decl, source) = this.signature(head, scope, template_args)?;
                 Ok(this.add_function(decl, source))
             })?,

@@ -2,7 +2,7 @@
 
 use chiaro_ir::{Type, TypeKind};
 use chiaro_spirv_words::op;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::types::Form;
 use super::{Id, Writer};
@@ -11,6 +11,8 @@ use super::{Id, Writer};
 pub(super) struct Aggregates {
     /// The parts that a value or a constant was made from.
     pub parts: FxHashMap<Id, Vec<Id>>,
+    /// The constants whose parts are known at every depth.
+    pub constants: FxHashSet<Id>,
     /// The value that another is a copy of, and that value's type.
     origins: FxHashMap<Id, (Id, Id)>,
     alike: FxHashMap<(Type, Form), bool>,
@@ -46,8 +48,8 @@ impl Writer<'_> {
         if given == wanted || origin.1 == wanted {
             return if given == wanted { id } else { origin.0 };
         }
-        let known = self.aggregates.parts.get(&id).cloned();
-        let result = if self.has_version(4) && (known.is_none() || origin.0 != id) {
+        let (known, is_constant) = (self.aggregates.parts.get(&id).cloned(), self.aggregates.constants.contains(&id));
+        let result = if self.has_version(4) && !is_constant && (known.is_none() || origin.0 != id) {
             self.op(op::CopyLogical, wanted, &[origin.0])
         } else {
             let count = self.cx.types.part_count(ty).unwrap_or(0);
@@ -61,7 +63,12 @@ impl Writer<'_> {
                 self.recast(value, part, from, to)
             };
             let parts: Vec<Id> = (0..count).map(recast_part).collect();
-            let result = self.op(op::CompositeConstruct, wanted, &parts);
+            let result = if is_constant {
+                self.out.declare(op::ConstantComposite, wanted, &parts)
+            } else {
+                self.op(op::CompositeConstruct, wanted, &parts)
+            };
+            self.aggregates.constants.extend(is_constant.then_some(result));
             self.aggregates.parts.insert(result, parts);
             result
         };

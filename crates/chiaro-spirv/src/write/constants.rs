@@ -61,10 +61,16 @@ impl Writer<'_> {
             Some(Constant::Composite(&[only])) if ir_type.is_numeric() => self.constant(only),
             Some(Constant::Composite(parts)) => {
                 let parts: SmallVec<[Value; 4]> = parts.into();
-                let parts: SmallVec<[Id; 4]> = parts.into_iter().map(|part| self.constant(part)).collect();
-                let id = self.out.declare(op::ConstantComposite, ty, &parts);
+                let ids: SmallVec<[Id; 4]> = parts.iter().map(|&part| self.constant(part)).collect();
+                let id = self.out.declare(op::ConstantComposite, ty, &ids);
                 if !ir_type.is_numeric() {
-                    self.aggregates.parts.insert(id, parts.into_vec());
+                    let is_spelled_out = |(&part, id): (&Value, &Id)| {
+                        self.cx.constants.ty(part).is_numeric() || self.aggregates.constants.contains(id)
+                    };
+                    if parts.iter().zip(&ids).all(is_spelled_out) {
+                        self.aggregates.constants.insert(id);
+                    }
+                    self.aggregates.parts.insert(id, ids.into_vec());
                 }
                 id
             }

@@ -1,0 +1,3 @@
+fn main() {
+    chiaro_linking::link_library();
+}
