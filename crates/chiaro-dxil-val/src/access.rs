@@ -17,7 +17,11 @@ pub struct State {
 impl State {
     pub fn finish(self, code: &Code, summary: &mut Summary) {
         summary.counters = self.counters;
-        for inst in code.body.insts().filter(|&inst| self.has_dimensions && code.body.inst(inst).op == Op::ExtractValue)
+        for inst in code
+            .body
+            .insts()
+            .take_while(|_| self.has_dimensions)
+            .filter(|&inst| code.body.inst(inst).op == Op::ExtractValue)
         {
             let &[from, index] = code.body.operands(inst) else { continue };
             if let (Some((DxOp::GetDimensions, &[handle, _])), ValueKind::Index(index)) =

@@ -5,17 +5,12 @@ use chiaro_dxil_module::*;
 use crate::Code;
 use crate::declarations::check_type;
 
-pub fn check(code: &Code) {
-    let mut previous = None;
-    for inst in code.body.insts() {
-        let op = code.body.inst(inst).op;
-        if !matches!(op, Op::Dx(_) | Op::Call) {
-            allowed(code, inst, previous);
-            operands(code, inst);
-            particular(code, inst);
-        }
-        previous = Some(op);
-    }
+/// Checks an instruction that is not a call.
+#[inline]
+pub fn check(code: &Code, inst: Inst, previous: Option<Op>) {
+    allowed(code, inst, previous);
+    operands(code, inst);
+    particular(code, inst);
 }
 
 fn allowed(code: &Code, inst: Inst, previous: Option<Op>) {
@@ -34,9 +29,9 @@ fn allowed(code: &Code, inst: Inst, previous: Option<Op>) {
 
 fn operands(code: &Code, inst: Inst) {
     let (data, at) = (code.body.inst(inst), code.at(inst));
-    let mut has_bytes = data.ty == Type::I8;
+    let (mut has_bytes, is_uniform) = (data.ty == Type::I8, matches!(data.op, Op::Binary(..) | Op::Phi));
     for (index, &operand) in code.body.operands(inst).iter().enumerate() {
-        has_bytes |= code.ty(operand) == Type::I8;
+        has_bytes |= !is_uniform && code.ty(operand) == Type::I8;
         let Some(constant) = code.module.constants.of(operand) else { continue };
         let may_be_undefined = matches!(
             (data.op, index),

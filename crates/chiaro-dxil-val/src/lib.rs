@@ -81,7 +81,7 @@ fn check_module(cx: &Context) {
         // The other rules rely on operands having their types.
         if structure::check(&code) {
             flow::check(&code);
-            instructions::check(&code);
+
             summaries[function.index()] = operations::check(&code);
         }
     }

@@ -5,14 +5,21 @@ use chiaro_dxil_module::*;
 use crate::reach::Summary;
 use crate::{Code, access, signature_access};
 
+/// Checks every instruction, and hands those that are not calls to their own rules.
 pub fn check(code: &Code) -> Summary {
     let (mut summary, mut mesh, mut completions) = (Summary::default(), MeshCalls::default(), Vec::new());
     let (mut resources, mut last_checked) = (access::State::default(), vec![None; code.module.functions.len()]);
+    let mut latest = None;
     for inst in code.body.insts() {
         let (data, operands) = (code.body.inst(inst), code.body.operands(inst));
         summary.note(code, inst);
+        let previous = latest.replace(data.op);
         let Op::Dx(op) = data.op else {
-            (data.op == Op::Call).then(|| other_call(code, inst));
+            if data.op == Op::Call {
+                other_call(code, inst)
+            } else {
+                crate::instructions::check(code, inst, previous)
+            }
             continue;
         };
         let callee = operands[0].as_function().unwrap_or_default();
@@ -200,7 +207,7 @@ impl MeshCalls {
 }
 
 fn completed_records(code: &Code, completions: &[(Value, Inst)]) {
-    for inst in code.body.insts().filter(|_| !completions.is_empty()) {
+    for inst in code.body.insts().take_while(|_| !completions.is_empty()) {
         let is_stale =
             |&(record, done): &(Value, Inst)| code.body.operands(inst).contains(&record) && code.precedes(done, inst);
         demand!(code, code.at(inst), !completions.iter().any(is_stale), "a node record is used after `OutputComplete`");

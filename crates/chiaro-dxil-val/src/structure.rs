@@ -12,7 +12,8 @@ pub fn check(code: &Code) -> bool {
     for &block in &body.layout {
         let insts = body.block(block);
         let op = |inst: &Inst| body.inst(*inst).op;
-        let ends = insts.iter().position(|inst| op(inst).is_terminator()).is_some_and(|at| at + 1 == insts.len());
+        let terminators = insts.iter().filter(|inst| op(inst).is_terminator()).count();
+        let ends = terminators == 1 && insts.last().is_some_and(|last| op(last).is_terminator());
         sound &= passes!(code, code.function, ends, "a block must end with its only terminator");
         let phis = insts.iter().take_while(|inst| op(inst) == Op::Phi).count();
         for (position, &inst) in insts.iter().enumerate() {

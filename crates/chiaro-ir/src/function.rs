@@ -67,6 +67,19 @@ impl Value {
         (self.0 & ((1 << TAG_SHIFT) - 1)) as usize
     }
 
+    /// What a table with an entry for each instruction has for it. Any other value gives itself, and no branch is taken.
+    #[inline(always)]
+    pub fn mapped_by(self, table: &[Value]) -> Value {
+        let Some(last) = table.len().checked_sub(1) else { return self };
+        std::hint::select_unpredictable(self.0 as usize <= last, table[last.min(self.0 as usize)], self)
+    }
+
+    /// Its entry in a table that has one for each instruction, and then a spare one that all other values share.
+    #[inline(always)]
+    pub fn entry_in<T>(self, table: &mut [T]) -> &mut T {
+        &mut table[(self.0 as usize).min(table.len() - 1)]
+    }
+
     pub const fn is_inst(self) -> bool {
         self.0 >> TAG_SHIFT == 0
     }
@@ -119,6 +132,13 @@ pub struct Inst {
 }
 
 const _: () = assert!(size_of::<Inst>() == 16);
+
+impl Inst {
+    #[inline(always)]
+    fn operand_range(&self) -> std::ops::Range<usize> {
+        self.first_arg as usize..self.first_arg as usize + self.arg_count as usize
+    }
+}
 
 named_enum! {
     #[derive(Default)]
@@ -224,15 +244,15 @@ impl Function {
         self.insts.get(value.0 as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn args(&self, value: Value) -> &[Value] {
         let inst = self.inst(value);
-        &self.operands[inst.first_arg as usize..][..inst.arg_count as usize]
+        &self.operands[inst.operand_range()]
     }
 
     pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
         let inst = *self.inst(value);
-        &mut self.operands[inst.first_arg as usize..][..inst.arg_count as usize]
+        &mut self.operands[inst.operand_range()]
     }
 
     /// The operands of a value, if it is the result of `op`.
@@ -284,11 +304,16 @@ impl Function {
     #[inline]
     pub fn retain(&mut self, live: &[bool], mut edit: impl FnMut(Value, &mut Inst, &mut [Value]) -> usize) {
         let mut kept = 0;
-        for index in (0..self.insts.len()).filter(|&index| live[index]) {
-            let mut inst = self.insts[index];
-            let args = &mut self.operands[inst.first_arg as usize..][..inst.arg_count as usize];
+        let count = self.insts.len();
+        let (insts, locs, live) = (&mut self.insts[..], &mut self.locs[..count], &live[..count]);
+        for index in 0..count {
+            if !live[index] {
+                continue;
+            }
+            let mut inst = insts[index];
+            let args = &mut self.operands[inst.operand_range()];
             inst.arg_count = edit(Value::inst(index as u32), &mut inst, args) as u16;
-            (self.insts[kept], self.locs[kept]) = (inst, self.locs[index]);
+            (insts[kept], locs[kept]) = (inst, locs[index]);
             kept += 1;
         }
         self.insts.truncate(kept);

@@ -92,6 +92,12 @@ impl Op {
         matches!(self, Op::If | Op::Switch | Op::Loop | Op::Scope)
     }
 
+    /// Whether it is part of a function's shape: a construct, a marker or a terminator.
+    #[inline]
+    pub fn is_structure(self) -> bool {
+        self <= Op::AcceptHitAndEndSearch
+    }
+
     #[inline]
     pub fn is_terminator(self) -> bool {
         self.effects().contains(Effects::TERMINATOR)

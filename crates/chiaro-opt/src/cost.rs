@@ -2,8 +2,6 @@
 
 use chiaro_ir::{Context, Effects, Function, Op, Signature, Space, Value};
 
-use crate::is_structure;
-
 /// Each lane of a built-in function, and one access to a buffer or a texture, counted in simple operations.
 const FUNCTION_COST: u32 = 3;
 const RESOURCE_COST: u32 = 12;
@@ -19,7 +17,7 @@ pub(crate) fn cost(cx: &Context, func: &Function, value: Value) -> u32 {
     match inst.op {
         Construct | Splat | Extract | Insert | Shuffle | Access | Contents | RawAddress | NonUniform | Var => 0,
         If | Switch | Result => scalars(value),
-        op if is_structure(op) => 0,
+        op if op.is_structure() => 0,
         Load if !inst.ty.is_numeric() => 0,
         Load | Store => {
             let (pointer, moved) = (func.args(value)[0], func.args(value).get(1).map_or(value, |&stored| stored));

@@ -18,6 +18,7 @@ pub fn remove_dead_code(func: &mut Function) -> bool {
 struct Liveness<'a> {
     func: &'a Function,
     tree: &'a Tree,
+    /// With a spare entry for operands that are not instructions.
     live: Vec<bool>,
     /// How far back the sweep has come. What turns out to live behind it is `pending`.
     swept: Value,
@@ -29,19 +30,20 @@ struct Liveness<'a> {
 impl Liveness<'_> {
     fn find(func: &Function, tree: &Tree) -> Vec<bool> {
         let count = func.insts.len();
-        let (live, stores) = (vec![false; count], vec![Value::ABSENT; count]);
+        let (live, stores) = (vec![false; count + 1], vec![Value::ABSENT; count]);
         let mut state = Liveness { func, tree, live, swept: Value::ABSENT, pending: Vec::new(), stores };
         state.live[..func.params.len().min(count)].fill(true);
         for (value, inst) in func.values().zip(&func.insts).rev() {
-            state.swept = value;
-            if inst.op.is_arithmetic() {
-                // Most instructions are, and have operands that the sweep has yet to reach.
-                if state.live[value.index()] {
-                    let needed = func.args(value).iter().copied().chain(tree.parent(value));
-                    needed.filter(|it| it.is_inst()).for_each(|it| state.live[it.index()] = true);
+            if !inst.op.effects().intersects(Effects::READS | Effects::WRITES | Effects::UNIQUE | Effects::TERMINATOR) {
+                // Most instructions are pure, and have operands that the sweep has yet to reach.
+                let live = &mut state.live[..];
+                if live[value.index()] {
+                    func.args(value).iter().for_each(|arg| *arg.entry_in(live) = true);
+                    *tree.parent(value).unwrap_or(Value::ABSENT).entry_in(live) = true;
                 }
                 continue;
             }
+            state.swept = value;
             let is_root = match inst.op {
                 Op::Store | Op::Copy => !state.defer_store(value),
                 Op::Return => true,
@@ -57,6 +59,7 @@ impl Liveness<'_> {
                 next = state.pending.pop();
             }
         }
+        state.live.pop();
         state.live
     }
 
@@ -125,10 +128,11 @@ fn waits(func: &Function, tree: &Tree, head: Value) -> bool {
 fn compact(func: &mut Function, live: &[bool]) {
     let mut count = 0;
     let place = |&is_live: &bool| {
+        let place = Value::inst(count);
         count += u32::from(is_live);
-        count.wrapping_sub(1)
+        place
     };
-    let places: Vec<u32> = live.iter().map(place).collect();
+    let places: Vec<Value> = live.iter().map(place).collect();
     if !func.notes.is_empty() {
         let mut noted = Function::default();
         crate::debug::salvage(func, live, &places, &mut noted);
@@ -136,8 +140,12 @@ fn compact(func: &mut Function, live: &[bool]) {
     }
     // The head and the end of each open construct.
     let mut open: Vec<(u32, u32)> = Vec::new();
-    let mut previous = (Op::Nop, 0);
+    let mut markers = 0;
     func.retain(live, |value, inst, args| {
+        args.iter_mut().for_each(|arg| *arg = arg.mapped_by(&places));
+        if !inst.op.is_structure() {
+            return args.len();
+        }
         let first_marker = match inst.op {
             Op::Loop => Some(value.index() as u32 + 2),
             Op::Continue => Some(inst.imm + 2),
@@ -149,19 +157,11 @@ fn compact(func: &mut Function, live: &[bool]) {
             op if op.is_construct() => open.push((value.index() as u32, inst.imm)),
             _ => {}
         }
-        inst.imm = match inst.op {
-            Op::Param | Op::Result => {
-                if previous.0 == inst.op {
-                    previous.1 + 1
-                } else {
-                    0
-                }
-            }
-            op if names_an_instruction(op) => places[inst.imm as usize],
-            _ => inst.imm,
+        (inst.imm, markers) = match inst.op {
+            Op::Param | Op::Result => (markers, markers + 1),
+            op if names_an_instruction(op) => (places[inst.imm as usize].index() as u32, 0),
+            _ => (inst.imm, 0),
         };
-        previous = (inst.op, inst.imm);
-        args.iter_mut().filter(|arg| arg.is_inst()).for_each(|arg| *arg = Value::inst(places[arg.index()]));
         let Some(first) = first_marker else { return args.len() };
         let mut kept = 0;
         for position in (0..args.len()).filter(|position| live[first as usize + position]) {

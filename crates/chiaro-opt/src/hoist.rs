@@ -58,7 +58,7 @@ pub(crate) fn hoist_common(cx: &mut Context, func: &mut Function, job: &mut Job<
             let from = moves.partition_point(|&(head, _)| head < value);
             for &(_, early) in moves[from..].iter().take_while(|&&(head, _)| head == value) {
                 let inst = func.inst(early);
-                let args: Values = func.args(early).iter().map(|&arg| r.get(led_by(&leader, arg))).collect();
+                let args: Values = func.args(early).iter().map(|&arg| r.get(arg.mapped_by(&leader))).collect();
                 let new = r.b.func.push(inst.op, inst.flags, inst.ty, &args, inst.imm, func.loc_of(early));
                 r.set(early, new);
             }
@@ -85,10 +85,6 @@ fn reads_constants(cx: &Context, func: &Function, value: Value) -> bool {
     }
 }
 
-fn led_by(leader: &[Value], value: Value) -> Value {
-    if value.is_inst() { leader[value.index()] } else { value }
-}
-
 impl Finder<'_> {
     fn instruction(&mut self, value: Value) {
         let (func, inst) = (self.func, self.func.inst(value));
@@ -110,7 +106,7 @@ impl Finder<'_> {
 
     fn pure(&mut self, value: Value) {
         let (func, inst) = (self.func, self.func.inst(value));
-        let operands = |value| func.args(value).iter().map(|&arg| led_by(&self.leader, arg));
+        let operands = |value| func.args(value).iter().map(|&arg| arg.mapped_by(&self.leader));
         let mut hasher = FxBuildHasher.build_hasher();
         (inst.op, inst.ty, inst.imm).hash(&mut hasher);
         operands(value).for_each(|operand| operand.hash(&mut hasher));

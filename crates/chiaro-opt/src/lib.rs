@@ -30,7 +30,7 @@ use chiaro_source::{Budget, Diagnostics, Result};
 
 pub use dead_code::remove_dead_code;
 pub use pipeline::{PASSES, Pass, pipeline};
-pub use rewriter::{Rewriter, Values, is_structure, rewrite};
+pub use rewriter::{Rewriter, Values, rewrite};
 pub use tree::{Tree, root_of};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

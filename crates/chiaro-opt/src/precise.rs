@@ -6,7 +6,7 @@ use chiaro_source::Result;
 use rustc_hash::FxHashMap;
 
 use crate::pipeline::Job;
-use crate::{Tree, is_structure, rewrite, root_of};
+use crate::{Tree, rewrite, root_of};
 
 pub(crate) fn propagate_precise(module: &mut Module, job: &mut Job<'_>) -> Result<()> {
     let Module { cx, functions, .. } = module;
@@ -90,7 +90,7 @@ fn mark(cx: &Context, func: &mut Function, value: Value, callees: &mut Vec<usize
     let is_float = |value| cx.type_of(func, value).element().is_some_and(|scalar| scalar.is_float());
     if inst.op == Call {
         callees.push(inst.imm as usize);
-    } else if !is_structure(inst.op)
+    } else if !inst.op.is_structure()
         && !matches!(inst.op, Load | Construct | Splat | Extract | Insert | ExtractDynamic | InsertDynamic | Shuffle)
         && (is_float(value) || func.args(value).first().is_some_and(|&arg| is_float(arg)))
     {

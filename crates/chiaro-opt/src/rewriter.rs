@@ -17,17 +17,12 @@ pub fn rewrite(
 ) {
     let mut r = Rewriter::new(cx, func, inexact);
     while let Some(value) = r.advance() {
-        match if is_structure(r.old.inst(value).op) { None } else { hook(&mut r, value) } {
+        match if r.old.inst(value).op.is_structure() { None } else { hook(&mut r, value) } {
             Some(new) => r.set(value, new),
             None => r.copy(value),
         }
     }
     *func = r.finish();
-}
-
-/// Whether an instruction is part of a function's shape.
-pub fn is_structure(op: Op) -> bool {
-    op.is_construct() || op.is_terminator() || matches!(op, Op::Arm | Op::End | Op::Param | Op::Result | Op::Nop)
 }
 
 /// Reads one function and builds another. A pass takes instructions from [`advance`](Self::advance), and either hands
@@ -144,7 +139,7 @@ impl<'a> Rewriter<'a> {
     /// The new value for an old operand.
     #[inline]
     pub fn get(&self, old: Value) -> Value {
-        if old.is_inst() { self.map[old.index()] } else { old }
+        old.mapped_by(&self.map)
     }
 
     #[inline]
@@ -167,7 +162,17 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Copies any instruction. A loop's `param`s are mapped with its head, and `result`s with their `end`.
+    #[inline(always)]
     pub fn copy(&mut self, value: Value) {
+        match self.old.inst(value).op.is_structure() {
+            true => self.copy_structure(value),
+            false if self.is_verbatim => self.copy_verbatim(value),
+            false => self.copy_simplified(value),
+        }
+    }
+
+    #[inline(never)]
+    fn copy_structure(&mut self, value: Value) {
         let old = self.old;
         let inst = old.inst(value);
         match inst.op {
@@ -184,21 +189,34 @@ impl<'a> Rewriter<'a> {
                 self.set_results(Value::inst(inst.imm), &results);
             }
             Op::Exit | Op::Continue => self.jump(value, &self.args(value)),
-            op if op.is_terminator() => self.b.terminate(op, &self.args(value)),
-            op if self.is_verbatim => {
-                let args = old.args(value).iter().map(|&arg| if arg.is_inst() { self.map[arg.index()] } else { arg });
-                let new = self.b.func.push_from(op, self.b.flags, inst.ty, args, inst.imm, self.b.loc);
-                self.set(value, new);
-            }
-            op => {
-                self.map[value.index()] = match *old.args(value) {
-                    [a] => self.b.op_imm(op, inst.ty, &[self.get(a)], inst.imm),
-                    [a, b] => self.b.op_imm(op, inst.ty, &[self.get(a), self.get(b)], inst.imm),
-                    [a, b, c] => self.b.op_imm(op, inst.ty, &[self.get(a), self.get(b), self.get(c)], inst.imm),
-                    _ => self.b.op_imm(op, inst.ty, &self.args(value), inst.imm),
-                };
-            }
+            op => self.b.terminate(op, &self.args(value)),
         }
+    }
+
+    #[inline(never)]
+    fn copy_verbatim(&mut self, value: Value) {
+        let (old, inst) = (self.old, self.old.inst(value));
+        let args = old.args(value).iter().map(|&arg| arg.mapped_by(&self.map));
+        let new = self.b.func.push_from(inst.op, self.b.flags, inst.ty, args, inst.imm, self.b.loc);
+        self.set(value, new);
+    }
+
+    #[inline(never)]
+    fn copy_simplified(&mut self, value: Value) {
+        let (old, inst) = (self.old, self.old.inst(value));
+        let op = inst.op;
+        self.map[value.index()] = match *old.args(value) {
+            [a] => self.b.op_imm(op, inst.ty, &[self.get(a)], inst.imm),
+            [a, b] => self.b.op_imm(op, inst.ty, &[self.get(a), self.get(b)], inst.imm),
+            [a, b, c] => self.b.op_imm(op, inst.ty, &[self.get(a), self.get(b), self.get(c)], inst.imm),
+            _ => self.copy_list(value),
+        };
+    }
+
+    #[inline(never)]
+    fn copy_list(&mut self, value: Value) -> Value {
+        let inst = self.old.inst(value);
+        self.b.op_imm(inst.op, inst.ty, &self.args(value), inst.imm)
     }
 
     /// Maps the `result`s of an old construct.

@@ -47,7 +47,7 @@ impl<'a> Splicer<'a> {
     ) -> Value {
         let base = self.maps.len();
         self.maps.extend_from_slice(arguments);
-        let mapped = |maps: &[Value], arg: Value| if arg.is_inst() { maps[base + arg.index()] } else { arg };
+        let mapped = |maps: &[Value], arg: Value| arg.mapped_by(&maps[base..]);
         let mut notes = &old.notes[..];
         for value in old.values().take(count).skip(arguments.len()) {
             if notes.first().is_some_and(|note| note.before as usize <= value.index()) {

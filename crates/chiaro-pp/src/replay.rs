@@ -51,8 +51,7 @@ impl Replay {
         let (Tokenised { tokens, names: own_names }, base, mut end) = (&*self.kept, self.base, at as u32);
         let Ok(last) = tokens.binary_search_by_key(&end, |token| token.span.end) else { return at };
         for token in tokens[last + 1..].iter().take(most.saturating_sub(out.len())) {
-            let text =
-                *self.symbols[token.text.index()].get_or_insert_with(|| names.intern(own_names.text(token.text)));
+            let text = *self.symbols[token.text.index()].get_or_insert_with(|| names.import(own_names, token.text));
             if token.kind == TokenKind::Directive || !pass(text, names) {
                 break;
             }

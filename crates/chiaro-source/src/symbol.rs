@@ -99,6 +99,12 @@ impl Interner {
         self.probe(key, is_same).unwrap_or_else(|slot| self.insert(key, slot, &text[part]))
     }
 
+    /// The symbol for one of another interner's.
+    #[inline(never)]
+    pub fn import(&mut self, other: &Interner, symbol: Symbol) -> Symbol {
+        self.intern_part(&other.text, other.bounds[symbol.index()] as usize..other.bounds[symbol.index() + 1] as usize)
+    }
+
     #[inline(never)]
     fn insert(&mut self, key: Key, slot: usize, text: &str) -> Symbol {
         let symbol = Symbol(self.count() as u32);

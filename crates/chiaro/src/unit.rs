@@ -55,7 +55,7 @@ impl<'a> Unit<'a> {
         bytes.reserve(self.preprocessed.tokens.len() * 6);
         for token in &self.preprocessed.tokens {
             bytes.push(token.kind as u8);
-            if token.kind.spelling().is_empty() {
+            if !token.kind.is_punctuation() {
                 bytes.extend_from_slice(self.names.text(token.text).as_bytes());
                 // No UTF-8 has this byte.
                 bytes.push(0xff);

@@ -100,13 +100,19 @@ impl<'m> Numbering<'m> {
         this.metadata = number(&mut this.metadata_numbers, 0, Md);
         this.constants = this.collect(module, &mut values, 0);
 
+        // For each constant, the last body to list it. The spare entry is for operands that are not constants.
+        let spare = module.constants.count();
+        let mut listed = vec![0; if extent == Extent::Whole { spare + 1 } else { 0 }];
         for (scope, (_, body)) in (1..).zip(module.bodies().filter(|_| extent == Extent::Whole)) {
-            for inst in body.insts() {
+            listed[spare] = scope;
+            body.insts().for_each(|inst| {
                 this.type_numbers[body.inst(inst).ty.index()] = 0;
-                let marks = &this.constant_numbers;
-                let is_new = |id: ConstantId| marks[id.index()] != 0;
-                values.extend(body.operands(inst).iter().filter(|operand| operand.as_constant().is_some_and(is_new)));
-            }
+                for &operand in body.operands(inst) {
+                    if std::mem::replace(&mut listed[operand.constant_index_or(spare)], scope) < scope {
+                        values.push(operand);
+                    }
+                }
+            });
             body.call_attributes.iter().for_each(|&(_, list)| this.use_attributes(list));
             let constants = this.collect(module, &mut values, scope);
             this.bodies.push((body, constants));

@@ -111,12 +111,18 @@ pub fn requirements(module: &Module, shader: &Shader) -> Vec<Requirements> {
     for (id, body) in module.bodies() {
         let mut scan =
             Scan { module, shader, handles: &handles, body, needs: Requirements::default(), uses_uavs: false };
-        for inst in body.insts() {
-            match body.inst(inst).op {
-                Op::Call => calls.extend(body.operands(inst)[0].as_function().map(|callee| (id, callee))),
-                _ => scan.inst(inst),
+        let has_flagged_types = scan.has_flagged_types();
+        body.insts().for_each(|inst| match body.inst(inst).op {
+            Op::Call => calls.extend(body.operands(inst)[0].as_function().map(|callee| (id, callee))),
+            op => {
+                if has_flagged_types {
+                    scan.types(inst);
+                }
+                if let Op::Dx(op) = op {
+                    scan.call(op, inst);
+                }
             }
-        }
+        });
         all[id.index()] = scan.finish(entries[id.index()]);
     }
     let mut changed = shader.validator_at_least(8);
@@ -219,7 +225,23 @@ impl Scan<'_> {
         }
     }
 
-    fn inst(&mut self, inst: Inst) {
+    /// Whether anything that the body can name has a type that needs a flag. In most shaders nothing does.
+    fn has_flagged_types(&self) -> bool {
+        let (module, is_flagged) = (self.module, |ty| !self.type_flags(ty).is_empty());
+        let mut is_used = vec![false; module.types.count()];
+        self.body.all_insts().iter().for_each(|inst| is_used[inst.ty.index()] = true);
+        (0..module.constants.count() as u32)
+            .for_each(|id| is_used[module.constants.get(ConstantId(id)).0.index()] = true);
+        module
+            .globals
+            .iter()
+            .map(|global| &global.pointer)
+            .chain(&self.body.parameters)
+            .for_each(|ty| is_used[ty.index()] = true);
+        (0..).map(Type).zip(is_used).any(|(ty, is_used)| is_used && is_flagged(ty))
+    }
+
+    fn types(&mut self, inst: Inst) {
         use ShaderFlags as F;
         let data = self.body.inst(inst);
         if matches!(data.op, Op::ExtractElement | Op::InsertElement) {
@@ -237,10 +259,6 @@ impl Scan<'_> {
             Op::Atomic(_) | Op::CompareExchange => self.flag(F::ATOMIC64_GROUP_SHARED, flags.contains(F::INT64)),
             _ => {}
         }
-        if let Op::Dx(op) = data.op {
-            self.needs = self.needs.join(Requirements::of_call(self.module, self.shader, self.body, inst));
-            self.call(op, inst);
-        }
     }
 
     /// What the validator sees of a handle: in a library before 6.6, nothing of an array's element.
@@ -253,6 +271,7 @@ impl Scan<'_> {
     fn call(&mut self, op: DxOp, inst: Inst) {
         use {DxOp::*, ShaderFlags as F};
         let (arguments, constants, traits) = (self.body.arguments(inst), &self.module.constants, op.info().traits);
+        self.needs = self.needs.join(Requirements::of_call(self.module, self.shader, self.body, inst));
         let varies = |at: usize| !arguments[at].is_constant();
         self.flag(F::WAVE_OPS, traits.contains(Traits::WAVE));
         self.flag(F::USES_DERIVATIVES, traits.contains(Traits::GRADIENT) && !traits.contains(Traits::FEEDBACK));

@@ -37,11 +37,11 @@ impl Access {
 }
 
 pub(super) fn mark_elements(module: &Module, shader: &mut Shader) {
-    for entry in &mut shader.entries {
+    for entry in shader.entries.iter_mut().filter(|entry| entry.signatures.iter().any(|it| !it.is_empty())) {
         entry.signatures.iter_mut().flatten().for_each(|it| (it.usage_mask, it.dynamic_mask) = (0, 0));
         for body in entry.functions().filter_map(|function| module.function(function).body.as_ref()) {
-            for (op, arguments) in body.insts().filter_map(|inst| body.as_dx(inst)) {
-                let Some(access) = Access::of(op, arguments, entry.kind) else { continue };
+            body.insts().filter_map(|inst| body.as_dx(inst)).for_each(|(op, arguments)| {
+                let Some(access) = Access::of(op, arguments, entry.kind) else { return };
                 let [id, column] = [access.id, access.column].map(|value| module.constants.as_int(value));
                 let element = id.and_then(|id| entry.signatures[access.side as usize].get_mut(id as usize));
                 let reads_back = entry.kind == ShaderKind::Hull && access.side != Side::Input && !access.is_store;
@@ -49,7 +49,7 @@ pub(super) fn mark_elements(module: &Module, shader: &mut Shader) {
                     element.usage_mask |= 1 << column;
                     element.dynamic_mask |= u8::from(module.constants.as_int(access.row).is_none()) << column;
                 }
-            }
+            });
         }
     }
 }
@@ -60,22 +60,28 @@ pub(super) fn mark_resources(module: &Module, shader: &mut Shader) {
     // For each read of a constant buffer: its id, and the offset if that is a constant.
     let (mut atomics, mut reads) = (Vec::new(), Vec::new());
     for (_, body) in module.bodies() {
-        for inst in body.insts() {
-            let (operands, ty) = (body.operands(inst), body.inst(inst).ty);
-            let resource = |handle| handles.trace(body, handle).resource;
-            match body.inst(inst).op {
-                Op::Dx(DxOp::AtomicBinOp | DxOp::AtomicCompareExchange) if ty == Type::I64 => {
-                    atomics.extend(resource(operands[2]));
+        body.insts()
+            .filter(|&inst| {
+                matches!(body.inst(inst).op, Op::ExtractValue | Op::Dx(DxOp::AtomicBinOp | DxOp::AtomicCompareExchange))
+            })
+            .for_each(|inst| {
+                let (operands, ty) = (body.operands(inst), body.inst(inst).ty);
+                let resource = |handle| handles.trace(body, handle).resource;
+                match body.inst(inst).op {
+                    Op::Dx(DxOp::AtomicBinOp | DxOp::AtomicCompareExchange) if ty == Type::I64 => {
+                        atomics.extend(resource(operands[2]));
+                    }
+                    Op::ExtractValue
+                        if let Some((DxOp::CBufferLoadLegacy, &[handle, row])) = body.as_dx(operands[0]) =>
+                    {
+                        let ValueKind::Index(lane) = operands[1].kind() else { return };
+                        let within = u64::from(lane) * module.types.size(ty, module.native_16bit);
+                        let offset = module.constants.as_int(row).map(|row| row * 16 + within);
+                        reads.extend(resource(handle).map(|(_, id)| (id, offset)));
+                    }
+                    _ => {}
                 }
-                Op::ExtractValue if let Some((DxOp::CBufferLoadLegacy, &[handle, row])) = body.as_dx(operands[0]) => {
-                    let ValueKind::Index(lane) = operands[1].kind() else { continue };
-                    let within = u64::from(lane) * module.types.size(ty, module.native_16bit);
-                    let offset = module.constants.as_int(row).map(|row| row * 16 + within);
-                    reads.extend(resource(handle).map(|(_, id)| (id, offset)));
-                }
-                _ => {}
-            }
-        }
+            });
     }
     atomics.into_iter().for_each(|(class, id)| shader.resources[class as usize][id].atomic64 = true);
 

@@ -210,7 +210,7 @@ impl<const WORDS: usize> Flow<'_, WORDS> {
     fn run(&mut self, body: &Body) {
         let cfg = Cfg::new(body);
         let (dominators, post_dominators) = (cfg.dominators(), cfg.post_dominators());
-        let mut values = vec![Sources::default(); body.inst_count()];
+        let mut values = vec![Sources::default(); body.inst_count() + 1];
         let (mut control, mut memory) = (vec![Sources::default(); body.blocks.len() + 1], Memory::default());
         let order: Vec<Block> = dominators.order.iter().copied().filter(|&block| block != cfg.exit).collect();
         // For each block, its position and how often anything had grown when it was last entered.
@@ -223,8 +223,8 @@ impl<const WORDS: usize> Flow<'_, WORDS> {
                 let mut sources = Sources::default();
                 for &inst in body.block(block) {
                     sources = control[block.index()];
-                    for operand in body.operands(inst).iter().filter_map(|operand| operand.as_inst()) {
-                        sources.add(values[operand.index()]);
+                    for operand in body.operands(inst) {
+                        sources.add(values[operand.inst_index_or(body.inst_count())]);
                     }
                     if body.inst(inst).op == Op::Phi {
                         for choice in choices(body.operands(inst), block, &dominators) {

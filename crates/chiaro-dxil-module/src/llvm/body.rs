@@ -65,6 +65,18 @@ impl Body {
         Inst(self.insts.len() as u32 - 1)
     }
 
+    /// Gives more operands to the instruction that has just been added.
+    #[inline]
+    pub(super) fn add_operands(&mut self, operands: &[Value]) {
+        operands.iter().for_each(|&operand| self.operands.push(operand));
+        self.insts.last_mut().into_iter().for_each(|inst| inst.count += operands.len() as u32);
+    }
+
+    /// Every instruction that has been added, whether or not it is in a block.
+    pub fn all_insts(&self) -> &[InstData] {
+        &self.insts
+    }
+
     /// One more than the highest instruction's id.
     pub fn inst_count(&self) -> usize {
         self.insts.len()
@@ -79,15 +91,15 @@ impl Body {
         &mut self.insts[inst.index()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn operands(&self, inst: Inst) -> &[Value] {
         let data = self.inst(inst);
-        &self.operands[data.first as usize..][..data.count as usize]
+        &self.operands[data.first as usize..data.first as usize + data.count as usize]
     }
 
     pub fn operands_mut(&mut self, inst: Inst) -> &mut [Value] {
         let data = self.insts[inst.index()];
-        &mut self.operands[data.first as usize..][..data.count as usize]
+        &mut self.operands[data.first as usize..data.first as usize + data.count as usize]
     }
 
     /// Replaces the operands with any number of others: how a phi is completed.

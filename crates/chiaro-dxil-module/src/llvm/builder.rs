@@ -160,11 +160,10 @@ impl<'m> Builder<'m> {
 
     fn push_call(&mut self, op: Op, function: FunctionId, opcode: Option<Value>, arguments: &[Value]) -> Value {
         let signature = self.module.types.signature(self.module.function(function).ty);
-        let mut operands: SmallVec<[Value; 24]> = SmallVec::new();
-        operands.push(function.into());
-        opcode.into_iter().for_each(|opcode| operands.push(opcode));
-        operands.extend_from_slice(arguments);
-        self.push(op, signature.map_or(Type::VOID, |signature| signature.0), &operands)
+        let call = self.push(op, signature.map_or(Type::VOID, |signature| signature.0), &[function.into()]);
+        self.body.add_operands(opcode.as_slice());
+        self.body.add_operands(arguments);
+        call
     }
 
     pub fn ret(&mut self, value: Option<Value>) -> Value {

@@ -18,23 +18,27 @@ impl Op {
 impl Body {
     /// Takes out the instructions that have no effect, and that no instruction with an effect needs.
     pub fn remove_dead_code(&mut self) {
-        let mut live = vec![false; self.inst_count()];
+        let spare = self.inst_count();
+        let mut live = vec![false; spare + 1];
+        live[spare] = true;
         let mut stack = Vec::new();
         self.insts().for_each(|inst| live[inst.index()] = !self.inst(inst).op.is_removable());
         // A backward scan reaches most uses before their definitions. The stack is for those that it has passed.
         for scanned in (0..self.inst_count() as u32).rev().map(Inst) {
             let mut next = live[scanned.index()].then_some(scanned);
             while let Some(inst) = next {
-                for operand in self.operands(inst).iter().filter_map(|operand| operand.as_inst()) {
-                    if operand.index() > scanned.index() && !live[operand.index()] {
-                        stack.push(operand);
+                for operand in self.operands(inst).iter().map(|operand| operand.inst_index_or(spare)) {
+                    let was_live = std::mem::replace(&mut live[operand], true);
+                    if std::hint::select_unpredictable(was_live, 0, operand) > scanned.index() {
+                        stack.push(Inst(operand as u32));
                     }
-                    live[operand.index()] = true;
                 }
                 next = stack.pop();
             }
         }
-        self.blocks.iter_mut().for_each(|block| block.retain(|inst| live[inst.index()]));
+        if live.contains(&false) {
+            self.blocks.iter_mut().for_each(|block| block.retain(|inst| live[inst.index()]));
+        }
     }
 }
 
@@ -43,14 +47,16 @@ impl Module {
     pub fn erase_unused(&mut self, roots: impl IntoIterator<Item = Value>) {
         let exported = self.bodies().map(|(id, _)| id).filter(|&id| self.function(id).linkage == Linkage::External);
         let mut stack: Vec<Value> = roots.into_iter().chain(exported.map(Value::from)).collect();
-        let mut constants = vec![false; self.constants.count()];
+
         let (mut globals, mut functions) = (vec![false; self.globals.len()], vec![false; self.functions.len()]);
         let ids = (0..self.constants.count() as u32).map(ConstantId);
-        let is_compound: Vec<bool> = ids.map(|id| !self.constants.get(id).1.operands().is_empty()).collect();
+        // Whether a constant has operands and is yet to be looked at. The spare entry is for other values.
+        let mut unseen: Vec<bool> =
+            ids.map(|id| !self.constants.get(id).1.operands().is_empty()).chain([false]).collect();
         let first_time = |seen: &mut bool| !std::mem::replace(seen, true);
         while let Some(value) = stack.pop() {
             match value.kind() {
-                ValueKind::Constant(id) if first_time(&mut constants[id.index()]) => {
+                ValueKind::Constant(id) if std::mem::take(&mut unseen[id.index()]) => {
                     stack.extend(self.constants.get(id).1.operands());
                 }
                 ValueKind::Global(id) if first_time(&mut globals[id.index()]) => {
@@ -59,9 +65,8 @@ impl Module {
                 ValueKind::Function(id) if first_time(&mut functions[id.index()]) => {
                     let Some(body) = &self.function(id).body else { continue };
                     body.insts().for_each(|inst| {
-                        for &operand in body.operands(inst).iter().filter(|operand| operand.is_constant()) {
-                            if operand.as_constant().is_none_or(|id| !constants[id.index()] && is_compound[id.index()])
-                            {
+                        for &operand in body.operands(inst) {
+                            if operand.is_symbol() | unseen[operand.constant_index_or(unseen.len() - 1)] {
                                 stack.push(operand);
                             }
                         }

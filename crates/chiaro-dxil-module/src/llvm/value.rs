@@ -48,6 +48,23 @@ impl Value {
         }
     }
 
+    /// Its id if it is an instruction, and otherwise `spare`, which is greater than any such id. No branch is taken.
+    #[inline(always)]
+    pub(crate) fn inst_index_or(self, spare: usize) -> usize {
+        ((self.0 ^ 4).rotate_right(3) as usize).min(spare)
+    }
+
+    /// As [`Value::inst_index_or`], for a constant.
+    #[inline(always)]
+    pub(crate) fn constant_index_or(self, spare: usize) -> usize {
+        (self.0.rotate_right(3) as usize).min(spare)
+    }
+
+    /// Whether it is the address of a global or function.
+    pub(crate) fn is_symbol(self) -> bool {
+        matches!(self.0 & 7, 1 | 2)
+    }
+
     /// Whether it is a constant, or the address of a global or function.
     pub fn is_constant(self) -> bool {
         self.0 & 7 < 3

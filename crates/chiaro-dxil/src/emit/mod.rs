@@ -7,7 +7,6 @@ mod memory;
 
 use chiaro_dxil_module::{self as dx, DxOp, Shader, Slot, Traits};
 use chiaro_ir::{Constant, Context, Flags, Function, Op, Type, Value, ValueKind};
-use chiaro_opt::is_structure;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -128,7 +127,7 @@ impl Emitter<'_, '_> {
         if self.noted < self.func.notes.len() {
             self.place_notes(value);
         }
-        if is_structure(inst.op) {
+        if inst.op.is_structure() {
             return self.structure(value);
         }
         let target = Target::of(inst);
@@ -160,7 +159,7 @@ impl Emitter<'_, '_> {
     fn place_notes(&mut self, value: Value) {
         let (op, rest) = (self.func.inst(value).op, &self.func.notes[self.noted..]);
         let due = &rest[..rest.iter().take_while(|note| note.before as usize <= value.index()).count()];
-        if matches!(op, Op::If | Op::Switch) || !is_structure(op) && !self.is_hoisted(value) {
+        if matches!(op, Op::If | Op::Switch) || !op.is_structure() && !self.is_hoisted(value) {
             self.enter();
         }
         if self.flow.is_open {

@@ -20,7 +20,7 @@ use std::rc::Rc;
 use chiaro_dxil_module::DxOp;
 use chiaro_ir::layout::{Layouts, Rules};
 use chiaro_ir::{Constant, Context, Flags, Function, GlobalId, HandleType, Op, Scalar, Stage, Type, Value};
-use chiaro_opt::{Rewriter, Values, is_structure};
+use chiaro_opt::{Rewriter, Values};
 use chiaro_source::{Budget, Diagnostic, Limit, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
@@ -170,7 +170,7 @@ impl Selector<'_, '_> {
 
     fn instruction(&mut self, value: Value, demand: Demand) -> Result<()> {
         let inst = *self.old.inst(value);
-        if is_structure(inst.op) {
+        if inst.op.is_structure() {
             self.structure(value);
             return Ok(());
         }

@@ -54,20 +54,21 @@ pub fn is_address(op: Op) -> bool {
 }
 
 /// The variables and globals that an instruction takes whole, or that hold handles.
-pub fn escaping_roots(cx: &Context, func: &Function) -> impl Iterator<Item = Value> {
-    let passed = func
-        .values()
-        .filter(|&value| {
-            matches!(func.inst(value).op, Op::Call | Op::TraceRay | Op::ReportHit | Op::CallShader | Op::DispatchMesh)
-        })
-        .flat_map(|value| func.args(value).iter().copied());
-    let is_handle = move |value| cx.types.as_handle(cx.type_of(func, value)).is_some();
-    let holds_handle = move |value: Value| match (func.inst(value).op, func.args(value)) {
-        (Op::Load, &[pointer]) if is_handle(value) => Some(pointer),
-        (Op::Store, &[pointer, stored]) if is_handle(stored) => Some(pointer),
-        _ => None,
-    };
-    passed.chain(func.values().filter_map(holds_handle)).map(|pointer| root_of(func, pointer))
+pub fn escaping_roots(cx: &Context, func: &Function) -> std::vec::IntoIter<Value> {
+    let mut roots = Vec::new();
+    for (value, inst) in func.values().zip(&func.insts) {
+        let moves_handle = || {
+            let pointer = cx.type_of(func, func.args(value)[0]);
+            pointer.space() != Some(Space::Handle) && cx.types.as_handle(pointer.pointee()).is_some()
+        };
+        let pointers = match inst.op {
+            Op::Call | Op::TraceRay | Op::ReportHit | Op::CallShader | Op::DispatchMesh => func.args(value),
+            Op::Load | Op::Store if moves_handle() => &func.args(value)[..1],
+            _ => continue,
+        };
+        roots.extend(pointers.iter().map(|&pointer| root_of(func, pointer)));
+    }
+    roots.into_iter()
 }
 
 /// The parameters and the arguments of a function that point to matrices with contiguous rows.

@@ -335,10 +335,10 @@ impl Reader<'_> {
                 continue;
             }
             kept.semantic = kept.semantic.or(other.semantic);
-            let fresh = |it: &chiaro_hlsl_decl::Attribute| {
+            let fresh = |it: &&chiaro_hlsl_decl::Attribute| {
                 !kept.attributes.iter().any(|known| (&known.name, &known.args) == (&it.name, &it.args))
             };
-            let fresh: Vec<_> = other.attributes.iter().cloned().filter(fresh).collect();
+            let fresh: Vec<_> = other.attributes.iter().filter(fresh).cloned().collect();
             kept.attributes.extend(fresh);
         }
         Ok(id)

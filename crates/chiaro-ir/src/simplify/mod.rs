@@ -58,7 +58,7 @@ fn arithmetic(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -
         None => b.cx.constants.is_undef(arg),
     };
     if op.is_lanewise()
-        && args.iter().any(is_special)
+        && args.iter().fold(false, |any, arg| any | is_special(arg))
         && let Some(value) = lanewise(b, op, ty, args, imm)
     {
         return Some(value);

@@ -8,14 +8,13 @@ use chiaro_ir::{Function, Op, Type, Value};
 const MAX_STEPS: usize = 16;
 
 /// Gives `new`, which is the live instructions of `old`, its notes. `places` has the new index of each live one, and
-/// of the last live one before each other. A scalar that a dead instruction only moved is found where it came from.
-pub(crate) fn salvage(old: &Function, live: &[bool], places: &[u32], new: &mut Function) {
+/// of the next live one after each other. A scalar that a dead instruction only moved is found where it came from.
+pub(crate) fn salvage(old: &Function, live: &[bool], places: &[Value], new: &mut Function) {
     let is_live = |note: &Note| !note.value.is_inst() || live[note.value.index()];
     for &note in &old.notes {
-        let before = places[note.before as usize].wrapping_add(u32::from(!live[note.before as usize]));
+        let before = places[note.before as usize].index() as u32;
         let mut keep = |note: Note| {
-            let value = if note.value.is_inst() { Value::inst(places[note.value.index()]) } else { note.value };
-            new.note_before(before, Note { value, ..note });
+            new.note_before(before, Note { value: note.value.mapped_by(places), ..note });
         };
         if is_live(&note) {
             keep(note);
