@@ -60,7 +60,7 @@ pub fn assemble(arguments: &[OsString]) -> ExitCode {
     });
     with(files, |files| {
         let output = files.output.as_deref().ok_or("no output: name one with -o")?;
-        let input = files.input()?.into_listing();
+        let input = files.input()?.into_listing()?;
         let listing = chiaro::SourceFile::decode(&input.bytes);
         let is_dxil = listing.text().lines().any(|line| line.trim_start().starts_with("target "));
         let binary =

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use chiaro::SourceFile;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::console::{self, Failure, Outcome};
 
@@ -38,13 +38,17 @@ impl Input {
         }
     }
 
-    /// A listing that a Windows shell saved is UTF-16. Any other stays as it is, because its strings are bytes.
-    pub fn into_listing(self) -> Input {
-        match self.bytes[..] {
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-                Input { bytes: SourceFile::decode(&self.bytes).text().into(), ..self }
-            }
-            _ => self,
+    /// Reads a listing. One that a Windows shell saved is UTF-16, and the strings of any other are bytes.
+    pub fn into_listing(self) -> Result<Input, Failure> {
+        let mut bytes = Vec::with_capacity(self.bytes.len() + 1);
+        match DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(&self.bytes[..])
+            .read_to_end(&mut bytes)
+        {
+            Ok(_) => Ok(Input { bytes, ..self }),
+            Err(error) => Err(self.fault(error)),
         }
     }
 

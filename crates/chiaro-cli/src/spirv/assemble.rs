@@ -33,7 +33,7 @@ fn command(arguments: &[OsString]) -> Outcome {
     };
     streams::write(
         files.output.as_deref().unwrap_or(Path::new("out.spv")),
-        &assemble(files.input()?.into_listing(), &options)?,
+        &assemble(files.input()?.into_listing()?, &options)?,
     )
 }
 

@@ -20,6 +20,8 @@ fn libraries_link_into_an_optimised_shader() {
     let listing = folder.ok("dis shader.dxil");
     assert!(listing.contains("i32 0, i32 undef, i32 43,") && listing.matches("define ").count() == 1, "{listing}");
     assert_eq!(folder.dxc("-link -T cs_6_6 a.dxil;b.dxil"), folder.read("shader.dxil"));
+    let with_debug = folder.run("dxc -link -Zi -WX -T cs_6_6 a.dxil;b.dxil -Fo debug.dxil");
+    assert!(with_debug.succeeded && with_debug.err.contains("warning: linking drops"), "{}", with_debug.err);
 
     folder.ok("link a.dxil b.dxil -o both.dxil");
     folder.ok("link both.dxil -T cs_6_6 -o again.dxil");

@@ -71,6 +71,32 @@ fn arrays_of_a_buffer_are_read_in_place() {
 }
 
 #[test]
+fn two_branches_share_a_read_of_a_constant_buffer() {
+    let source = "
+        cbuffer C { uint limit; }
+        RWBuffer<uint> o;
+        [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) {
+            if (i & 1) o[i] = limit;
+            if (i & 2) o[i + 8] = limit;
+            if (i & 4) o[i + 16] = limit;
+        }";
+    assert_eq!(listing("-T cs_6_0", source).matches("@dx.op.cbufferLoadLegacy.i32(i32 59").count(), 1);
+}
+
+#[test]
+fn a_constant_struct_is_stored_to_a_buffer_as_one_constant() {
+    let source = "
+        struct Inner { uint words[2]; }; struct Item { float weight; Inner inner; };
+        RWStructuredBuffer<Item> items;
+        [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) { Item item = { 1.5, 2, 3 }; items[i] = item; }";
+    for environment in ["vulkan1.0", "vulkan1.2"] {
+        let text = listing(&format!("-T cs_6_0 -spirv -fspv-target-env={environment}"), source);
+        assert!(!text.contains("OpCompositeConstruct") && !text.contains("OpCopyLogical"), "{text}");
+        assert_eq!(text.matches("OpStore").count(), 1, "{text}");
+    }
+}
+
+#[test]
 fn a_helper_lane_needs_no_variable_outside_pixel_shaders() {
     let source = r#"
         struct Patch { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; };

@@ -1,5 +1,7 @@
 //! Cuts assembly text into words, with one word of lookahead.
 
+use chiaro_source::scan::skip_while;
+
 /// A word of the text and where it starts. It is empty at the end of the text.
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
@@ -81,14 +83,14 @@ impl<'a> Lexer<'a> {
         let class = |at: usize| text.get(at).map(|&byte| CLASSES[usize::from(byte)]);
         loop {
             match class(at) {
-                Some(Class::Space) => at = skip(text, at + 1, |eight| eight ^ each(b' ')),
+                Some(Class::Space) => at = skip_while(text, at + 1, |byte| byte == b' '),
                 Some(Class::Comment) => at = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |end| at + end),
                 _ => break,
             }
         }
         let start = at;
         while class(at) == Some(Class::Plain) {
-            at = skip(text, at + 1, may_end_word);
+            at = skip_while(text, at + 1, is_surely_plain);
         }
         match class(at) {
             Some(Class::Punctuation) if at == start => at += 1,
@@ -100,21 +102,10 @@ impl<'a> Lexer<'a> {
     }
 }
 
-const fn each(byte: u8) -> u64 {
-    u64::from_le_bytes([byte; 8])
-}
-
-/// Moves over up to eight bytes at once, to the first in which `stops` sets a bit.
-#[inline]
-fn skip(text: &[u8], at: usize, stops: impl Fn(u64) -> u64) -> usize {
-    at + text[at..].first_chunk().map_or(0, |&eight| stops(u64::from_le_bytes(eight)).trailing_zeros() as usize / 8)
-}
-
-/// Marks at least the first byte that is not `Plain`. All such bytes but two are below '-'.
-#[inline]
-fn may_end_word(eight: u64) -> u64 {
-    let below = |eight: u64, limit: u8| eight.wrapping_sub(each(limit)) & !eight;
-    (below(eight, b'-') | below(eight ^ each(b';'), 1) | below(eight ^ each(b'\\'), 1)) & each(0x80)
+/// True of most bytes that are `Plain`, and of no other.
+#[inline(always)]
+fn is_surely_plain(byte: u8) -> bool {
+    (byte >= b'-') & (byte != b';') & (byte != b'\\')
 }
 
 fn end_of_quoted(text: &[u8], mut at: usize) -> usize {

@@ -75,6 +75,8 @@ impl Command {
         let is_asked = self.debug.full || self.debug.sources_only;
         if self.debug_file.is_some() && self.target == Target::Spirv {
             self.notice("debug-info", "-Fd: SPIR-V keeps its debug information in the module".into());
+        } else if is_asked && self.action == super::Action::Link {
+            self.notice("debug-info", "linking drops the libraries' lines and variables".into());
         } else if !is_asked
             && !self.debug.has_spirv_kind
             && (self.debug.embed || self.wants_pdb())
