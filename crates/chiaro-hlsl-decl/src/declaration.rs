@@ -44,6 +44,8 @@ modifiers! {
 impl Modifiers {
     /// No keyword: it marks a resource's type that is written with no template arguments.
     pub const BARE_TEMPLATE: Modifiers = Modifiers::from_bits_retain(1 << 63);
+    /// No keyword: it marks a declaration whose type is written in terms of a template's parameters.
+    pub const DEPENDENT: Modifiers = Modifiers::from_bits_retain(1 << 62);
     pub const MAJOR: Modifiers = Modifiers::ROW_MAJOR.union(Modifiers::COLUMN_MAJOR);
     pub const NORM: Modifiers = Modifiers::SNORM.union(Modifiers::UNORM);
     pub const INTERPOLATION: Modifiers = Modifiers::from_bits_retain(0b11_1111 << 17);

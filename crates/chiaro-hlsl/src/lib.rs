@@ -9,6 +9,7 @@ extern crate chiaro_front;
 
 mod check;
 mod hir;
+mod lookup;
 mod lower;
 mod parse;
 mod reader;

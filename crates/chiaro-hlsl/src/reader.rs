@@ -27,6 +27,8 @@ pub struct Reader<'a> {
     pub sources: Vec<FunctionSource>,
     /// Methods whose bodies wait for the end of the outermost struct.
     pub waiting_methods: Vec<FunctionId>,
+    /// Methods whose default arguments may name later members.
+    pub waiting_defaults: Vec<FunctionId>,
     /// Functions of templates that have been called, each with how deep in instantiations the call was.
     pub needed_bodies: Vec<(FunctionId, u64)>,
     /// The last name that was looked ahead at: where it starts, what it is, and where it ends.
@@ -116,6 +118,7 @@ impl<'a> Reader<'a> {
             here: Position::new(Cursor::at(tokens, 0), ScopeId::GLOBAL, 0),
             sources: Vec::with_capacity(tokens.len() / 64),
             waiting_methods: Vec::new(),
+            waiting_defaults: Vec::new(),
             needed_bodies: Vec::new(),
             peeked_name: None,
             open_structs: Vec::new(),

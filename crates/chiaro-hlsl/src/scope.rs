@@ -3,16 +3,16 @@
 //! Namespaces, structs, enums and template parameter lists are lasting scopes, kept in one table. The names of
 //! blocks are the reader's bindings.
 
-use chiaro_hlsl_builtins::{Builtin, Intrinsic};
+use std::collections::hash_map::Entry;
+
+use chiaro_hlsl_builtins::Intrinsic;
 use chiaro_hlsl_decl::{Modifiers, ObjectKind, Ty};
-use chiaro_source::{Interner, Result, Span, Symbol};
+use chiaro_source::{Interner, Symbol};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::hir::{FunctionId, GlobalId, LocalId};
-use crate::reader::Reader;
 use crate::template::{BuiltinTemplate, TemplateId};
-use crate::word::Word;
 
 #[derive(Clone, Copy)]
 pub enum Entity {
@@ -77,30 +77,55 @@ pub enum ScopeKind {
 pub struct Scope {
     pub kind: ScopeKind,
     pub parent: Option<ScopeId>,
-    /// A base class, or the namespaces of `using namespace`.
-    pub also: SmallVec<[ScopeId; 2]>,
+    /// Its bases, or the namespaces of `using namespace`, each with the token from which unqualified names reach it.
+    also: SmallVec<[(ScopeId, u32); 2]>,
 }
+
+/// A name to look for.
+#[derive(Clone, Copy)]
+pub struct Query {
+    pub name: Symbol,
+    /// Whether variables and functions are passed over.
+    pub types_only: bool,
+    /// The token that asks. A template is read after what follows it, and must not see that.
+    pub at: u32,
+}
+
+impl Query {
+    /// After every token.
+    pub const END: u32 = u32::MAX;
+
+    pub fn anywhere(name: Symbol, types_only: bool) -> Query {
+        Query { name, types_only, at: Query::END }
+    }
+}
+
+/// What a name means, which may be the functions of several namespaces.
+pub type Meanings = SmallVec<[Entity; 1]>;
 
 /// What is known of a name without hashing it. A meaning is an index into the entities, where 0 is none yet.
 #[derive(Clone, Copy, Default)]
-struct NameFacts {
-    global: u32,
-    builtin: u32,
+pub struct NameFacts {
+    pub global: u32,
+    /// The token at which the global scope first declares it.
+    pub declared_at: u32,
+    pub builtin: u32,
     /// Whether any lasting scope but the global one declares it.
-    is_nested: bool,
+    pub is_nested: bool,
 }
 
 pub struct Scopes {
     scopes: Vec<Scope>,
-    members: FxHashMap<(ScopeId, Symbol), Entity>,
+    /// Each with the token at which it is first declared.
+    members: FxHashMap<(ScopeId, Symbol), (Entity, u32)>,
     /// Types that a variable or function of the same scope hides.
     hidden_types: FxHashMap<(ScopeId, Symbol), Entity>,
-    builtins: FxHashMap<(ScopeId, Symbol), u32>,
+    pub builtins: FxHashMap<(ScopeId, Symbol), u32>,
     of_type: FxHashMap<Ty, ScopeId>,
     overloads: Vec<Overloads>,
     facts: Vec<NameFacts>,
     /// What the facts point into.
-    entities: Vec<Option<Entity>>,
+    pub entities: Vec<Option<Entity>>,
 }
 
 impl Scopes {
@@ -161,31 +186,61 @@ impl Scopes {
         }
     }
 
+    pub fn is_namespace(&self, scope: ScopeId) -> bool {
+        matches!(self.get(scope).kind, ScopeKind::Namespace(_))
+    }
+
+    /// Lets a scope take names from another. An unqualified name reaches them only from a token on.
+    pub fn include(&mut self, scope: ScopeId, other: ScopeId, from: u32) {
+        let also = &mut self.get_mut(scope).also;
+        if also.iter().all(|known| known.0 != other) {
+            also.push((other, from));
+        }
+    }
+
+    /// What a scope takes names from, for a name at a token.
+    pub fn included(&self, scope: ScopeId, at: u32) -> impl Iterator<Item = ScopeId> {
+        self.get(scope).also.iter().filter(move |it| it.1 <= at).map(|it| it.0)
+    }
+
     pub fn insert(&mut self, scope: ScopeId, name: Symbol, entity: Entity) {
+        self.insert_at(scope, name, entity, 0);
+    }
+
+    /// Declares a name that earlier tokens do not see.
+    pub fn insert_at(&mut self, scope: ScopeId, name: Symbol, entity: Entity, at: u32) {
         let hidden = if scope == ScopeId::GLOBAL {
             let hidden = self.own(scope, name);
-            self.facts_mut(name).global = self.add_entity(Some(entity));
+            let global = self.add_entity(Some(entity));
+            let facts = self.facts_mut(name);
+            (facts.global, facts.declared_at) = (global, if hidden.is_some() { facts.declared_at } else { at });
             hidden
         } else {
             self.facts_mut(name).is_nested = true;
-            self.members.insert((scope, name), entity)
+            match self.members.entry((scope, name)) {
+                Entry::Occupied(known) => Some(std::mem::replace(&mut known.into_mut().0, entity)),
+                Entry::Vacant(place) => {
+                    place.insert((entity, at));
+                    None
+                }
+            }
         };
         if let Some(hidden @ Entity::Type(..)) = hidden {
             self.hidden_types.insert((scope, name), hidden);
         }
     }
 
-    fn add_entity(&mut self, entity: Option<Entity>) -> u32 {
+    pub fn add_entity(&mut self, entity: Option<Entity>) -> u32 {
         self.entities.push(entity);
         self.entities.len() as u32 - 1
     }
 
     #[inline]
-    fn facts(&self, name: Symbol) -> NameFacts {
+    pub fn facts(&self, name: Symbol) -> NameFacts {
         self.facts.get(name.index()).copied().unwrap_or_default()
     }
 
-    fn facts_mut(&mut self, name: Symbol) -> &mut NameFacts {
+    pub fn facts_mut(&mut self, name: Symbol) -> &mut NameFacts {
         if name.index() >= self.facts.len() {
             self.facts.resize(name.index() + 1, NameFacts::default());
         }
@@ -200,34 +255,85 @@ impl Scopes {
     /// What a scope itself declares.
     #[inline]
     pub fn own(&self, scope: ScopeId, name: Symbol) -> Option<Entity> {
-        match self.facts(name) {
-            facts if scope == ScopeId::GLOBAL => self.entities[facts.global as usize],
-            facts if facts.is_nested => self.members.get(&(scope, name)).copied(),
-            _ => None,
-        }
+        self.direct(scope, Query::anywhere(name, false))
     }
 
-    /// What a scope declares or takes from others. With `types_only`, other entities are passed over.
-    pub fn member(&self, scope: ScopeId, name: Symbol, types_only: bool) -> Option<Entity> {
-        let direct = |scope| match self.own(scope, name) {
-            Some(entity) if types_only && !entity.leads_to_type() => self.hidden_types.get(&(scope, name)).copied(),
-            found => found,
+    #[inline]
+    fn direct(&self, scope: ScopeId, query: Query) -> Option<Entity> {
+        let (entity, declared_at) = match self.facts(query.name) {
+            facts if scope == ScopeId::GLOBAL => (self.entities[facts.global as usize]?, facts.declared_at),
+            facts if facts.is_nested => *self.members.get(&(scope, query.name))?,
+            _ => return None,
         };
-        if self.get(scope).also.is_empty() {
-            return direct(scope);
+        match entity {
+            _ if declared_at > query.at => None,
+            _ if query.types_only && !entity.leads_to_type() => self.hidden_types.get(&(scope, query.name)).copied(),
+            _ => Some(entity),
         }
-        self.with_included(scope).into_iter().find_map(direct)
     }
 
-    /// A scope, then each that it takes names from, once.
-    pub fn with_included(&self, scope: ScopeId) -> SmallVec<[ScopeId; 8]> {
-        let (mut found, mut next) = (SmallVec::from_slice(&[scope]), 0);
-        while let Some(&scope) = found.get(next) {
+    /// The first of [`members`](Self::members).
+    pub fn member(&self, scope: ScopeId, name: Symbol, types_only: bool) -> Option<Entity> {
+        let query = Query::anywhere(name, types_only);
+        self.direct(scope, query).or_else(|| self.members(scope, query).first().copied())
+    }
+
+    /// What `scope::name` means: what a scope declares, or else what it means in each scope that it takes names from.
+    pub fn members(&self, scope: ScopeId, query: Query) -> Meanings {
+        let mut found = Meanings::new();
+        self.reach(&mut SmallVec::from_slice(&[scope]), 0, query.at, |scope| {
+            self.direct(scope, query).map(|entity| found.push(entity)).is_none()
+        });
+        found
+    }
+
+    /// Adds to a list, once each, what its scopes from `next` on take names from, but only through those that are `open`.
+    fn reach(
+        &self,
+        scopes: &mut SmallVec<[ScopeId; 8]>,
+        mut next: usize,
+        at: u32,
+        mut open: impl FnMut(ScopeId) -> bool,
+    ) {
+        while let Some(&scope) = scopes.get(next) {
             next += 1;
-            for &other in &self.get(scope).also {
-                if !found.contains(&other) {
-                    found.push(other);
+            if open(scope) {
+                for other in self.included(scope, at) {
+                    if !scopes.contains(&other) {
+                        scopes.push(other);
+                    }
                 }
+            }
+        }
+    }
+
+    /// Whether a scope, or one around it, is a namespace or uses it.
+    pub fn uses(&self, scope: ScopeId, namespace: ScopeId) -> bool {
+        let mut scopes = self.outward(scope).collect();
+        self.reach(&mut scopes, 0, Query::END, |_| true);
+        scopes.contains(&namespace)
+    }
+
+    /// What an unqualified name means in a scope. `using namespace` puts names in the nearest namespace around both itself
+    /// and the one that it names.
+    pub fn visible(&self, from: ScopeId, query: Query) -> Meanings {
+        let (mut found, mut used) = (Meanings::new(), SmallVec::<[ScopeId; 8]>::new());
+        for scope in self.outward(from) {
+            found.extend(self.direct(scope, query));
+            for other in self.included(scope, query.at) {
+                if !self.is_namespace(other) {
+                    found.extend(self.member(other, query.name, query.types_only).filter(|_| found.is_empty()));
+                } else if !used.contains(&other) {
+                    let next = used.len();
+                    used.push(other);
+                    self.reach(&mut used, next, query.at, |_| true);
+                }
+            }
+            for &other in &used {
+                found.extend(self.direct(other, query).filter(|_| self.outward(other).any(|around| around == scope)));
+            }
+            if !found.is_empty() {
+                break;
             }
         }
         found
@@ -244,159 +350,5 @@ impl Scopes {
 
     pub fn overloads(&mut self, id: OverloadsId) -> &mut Overloads {
         &mut self.overloads[id.0 as usize]
-    }
-}
-
-impl Reader<'_> {
-    /// What an unqualified name means here.
-    #[inline]
-    pub fn lookup(&mut self, name: Symbol, types_only: bool) -> Option<Entity> {
-        self.likely_meaning(name)
-            .filter(|entity| !types_only || entity.leads_to_type())
-            .or_else(|| self.search(name, types_only))
-    }
-
-    /// What an unqualified name means here, if that takes no search.
-    #[inline(always)]
-    pub fn likely_meaning(&self, name: Symbol) -> Option<Entity> {
-        if let Some(&local) = self.blocks.of(name, self.here.floor).next() {
-            return Some(local);
-        }
-        let facts = self.scopes.facts(name);
-        match self.word_of(name) {
-            _ if facts.is_nested => None,
-            _ if facts.global != 0 => self.scopes.entities[facts.global as usize],
-            Word::Numeric(ty) => Some(Entity::Type(ty, Modifiers::empty())),
-            _ if self.here.floor == self.here.outer_floor => self.scopes.entities[facts.builtin as usize],
-            _ => None,
-        }
-    }
-
-    #[inline(never)]
-    fn search(&mut self, name: Symbol, types_only: bool) -> Option<Entity> {
-        let wanted = |entity: &Entity| !types_only || entity.leads_to_type();
-        if let Some(found) = self.blocks.of(name, self.here.floor).copied().find(wanted) {
-            return Some(found);
-        }
-        let member = |scope| self.scopes.member(scope, name, types_only);
-        if let Some(found) = self.scopes.outward(self.here.scope).find_map(member) {
-            return Some(found);
-        }
-        if let Word::Numeric(ty) = self.word_of(name) {
-            return Some(Entity::Type(ty, Modifiers::empty()));
-        }
-        // The methods of a local struct see the types and constants of the function around it.
-        let outer = self.blocks.of(name, self.here.outer_floor).copied().find(|it| !matches!(it, Entity::Local(_)));
-        let in_vulkan =
-            || self.scopes.outward(self.here.scope).any(|it| self.scopes.with_included(it).contains(&ScopeId::VULKAN));
-        let from_vulkan = self.unit.options.target == crate::Target::Spirv && in_vulkan();
-        (outer.or_else(|| self.builtin(ScopeId::GLOBAL, name)))
-            .or_else(|| if from_vulkan { self.builtin(ScopeId::VULKAN, name) } else { None })
-            .filter(wanted)
-    }
-
-    /// What `scope::name` means.
-    pub fn lookup_in(&mut self, scope: ScopeId, name: Symbol, types_only: bool) -> Option<Entity> {
-        self.scopes.member(scope, name, types_only).or_else(|| match self.word_of(name) {
-            Word::Numeric(ty) if scope == ScopeId::GLOBAL => Some(Entity::Type(ty, Modifiers::empty())),
-            _ => self.builtin(scope, name),
-        })
-    }
-
-    pub fn builtin(&mut self, scope: ScopeId, name: Symbol) -> Option<Entity> {
-        let known = match scope {
-            ScopeId::GLOBAL => self.scopes.facts(name).builtin,
-            _ => self.scopes.builtins.get(&(scope, name)).copied().unwrap_or(0),
-        };
-        if known != 0 {
-            return self.scopes.entities[known as usize];
-        }
-        let namespace = match scope {
-            ScopeId::GLOBAL => "",
-            ScopeId::VULKAN => "vk",
-            ScopeId::STANDARD => "std",
-            _ => return None,
-        };
-        let text = self.text(name).to_owned();
-        let entity = match (namespace, text.as_str()) {
-            _ if let Some(template) = BuiltinTemplate::named(namespace, &text) => {
-                Some(Entity::BuiltinTemplate(template))
-            }
-            ("", "std") => Some(Entity::Namespace(ScopeId::STANDARD)),
-            ("std", _) => None,
-            ("", "string") => Some(Entity::Type(Ty::STRING, Modifiers::empty())),
-            ("", "vk") if self.unit.options.target == crate::Target::Spirv => Some(Entity::Namespace(ScopeId::VULKAN)),
-            ("", "ResourceDescriptorHeap") => Some(Entity::Heap(ObjectKind::HeapResource)),
-            ("", "SamplerDescriptorHeap") => Some(Entity::Heap(ObjectKind::HeapSampler)),
-            _ => chiaro_hlsl_builtins::lookup(&mut self.unit, namespace, &text).map(|builtin| match builtin {
-                Builtin::Function(intrinsic) => Entity::Intrinsic(intrinsic),
-                Builtin::Type(ty) => Entity::Type(ty, Modifiers::empty()),
-                Builtin::Object(kind) => Entity::Object(kind),
-                Builtin::Constant(ty, value) => Entity::Constant(ty, value),
-            }),
-        };
-        let known = self.scopes.add_entity(entity);
-        match scope {
-            ScopeId::GLOBAL => self.scopes.facts_mut(name).builtin = known,
-            _ => drop(self.scopes.builtins.insert((scope, name), known)),
-        }
-        entity
-    }
-
-    /// The scope of a type's members. That of a built-in struct is made on demand.
-    pub fn member_scope(&mut self, ty: Ty) -> Option<ScopeId> {
-        if let Some(scope) = self.scopes.of_type(ty) {
-            return Some(scope);
-        }
-        let fields = &self.unit.types.as_struct(ty)?.fields;
-        let scope = self.scopes.add(ScopeKind::Members(ty), ScopeId::GLOBAL);
-        for (index, field) in fields.iter().enumerate() {
-            self.scopes.insert(scope, field.variable.name, Entity::Field(ty, index as u32));
-        }
-        Some(scope)
-    }
-
-    /// What the innermost block or scope already declares under a name.
-    pub fn declared_here(&self, name: Symbol) -> Option<Entity> {
-        match self.here.block {
-            Some(start) => self.blocks.of(name, start).copied().next(),
-            None => self.scopes.own(self.here.scope, name),
-        }
-    }
-
-    /// Declares a name in the innermost block or scope, whatever it meant there.
-    pub fn redeclare(&mut self, name: Symbol, entity: Entity) {
-        match self.here.block {
-            Some(_) => self.blocks.bind(name, entity),
-            None => self.scopes.insert(self.here.scope, name, entity),
-        }
-    }
-
-    /// Declares a name in the innermost block or scope. Only a struct or an enum can be hidden there.
-    pub fn declare(&mut self, name: Symbol, entity: Entity, at: Span) -> Result<()> {
-        let hides = |old| match (old, entity) {
-            (Entity::Type(old, _), Entity::Type(new, _)) => old == new,
-            (Entity::Type(old, _), _) => self.scopes.of_type(old).is_some(),
-            _ => false,
-        };
-        if name != Symbol::EMPTY {
-            if self.declared_here(name).is_some_and(|old| !hides(old)) {
-                bail!(at, "redefinition of '{}'", self.text(name));
-            }
-            self.redeclare(name, entity);
-        }
-        Ok(())
-    }
-
-    /// The names of the namespaces, and optionally the structs, around a scope, outermost first.
-    pub fn path(&self, scope: ScopeId, with_structs: bool) -> Vec<Symbol> {
-        let name = |scope| match self.scopes.get(scope).kind {
-            ScopeKind::Namespace(name) => (name != Symbol::EMPTY).then_some(name),
-            ScopeKind::Members(ty) if with_structs => self.unit.types.as_struct(ty).map(|it| it.name),
-            _ => None,
-        };
-        let mut path: Vec<Symbol> = self.scopes.outward(scope).filter_map(name).collect();
-        path.reverse();
-        path
     }
 }

@@ -1,45 +1,33 @@
-//! Choosing among overloads, and matching a call's arguments to the one chosen.
+//! Calls: matching the arguments to the function, method or intrinsic that is chosen.
+
+use std::ops::Range;
 
 use chiaro_front::already_reported;
 use chiaro_hlsl_builtins::{Argument, Call, Gives, Intrinsic, Passing};
 use chiaro_hlsl_decl::{Cost, Modifiers, TemplateArg, Ty};
-use chiaro_source::{Diagnostic, Result, Span};
+use chiaro_source::{Result, Span};
 use smallvec::SmallVec;
 
 use crate::hir::{Add, Expr, ExprFlags, ExprId, ExprKind, FunctionId};
 use crate::parse::Name;
 use crate::reader::Reader;
-use crate::scope::{Entity, OverloadsId, ScopeId, ScopeKind};
-
-/// A function that can take a call's arguments. The least is the best.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Rank {
-    cost: Cost,
-    /// A plain function beats a template, and a more particular template beats a more general one.
-    generality: u32,
-    lacks_body: bool,
-    differs_in_constness: bool,
-}
+use crate::scope::{Entity, ScopeId};
 
 impl Reader<'_> {
-    /// Calls a function, a method or an intrinsic.
+    /// Calls a function, a method or an intrinsic. `spelled` is the tokens after its name, if the source has any.
     pub fn call(
         &mut self,
         name: Name,
         object: Option<ExprId>,
         template_args: &[TemplateArg],
         args: &[ExprId],
+        spelled: Range<usize>,
     ) -> Result<ExprId> {
-        let mut sets = SmallVec::<[OverloadsId; 2]>::new();
-        let mut intrinsic = None;
-        match name.entity {
-            Some(Entity::Functions(overloads)) => sets.push(overloads),
-            Some(Entity::Intrinsic(found)) => intrinsic = Some(found),
-            _ => {}
-        }
-        if object.is_none() && name.qualifier.is_none() && self.scopes.is_nested(name.symbol) {
-            self.add_namespace_overloads(name, args, &mut sets);
-        }
+        let sets = self.overload_sets(name, object, args, spelled);
+        let mut intrinsic = match name.entity {
+            Some(Entity::Intrinsic(found)) => Some(found),
+            _ => None,
+        };
         if !sets.is_empty() && object.is_none() && name.qualifier.is_none_or(|scope| scope == ScopeId::GLOBAL) {
             intrinsic = match self.builtin(ScopeId::GLOBAL, name.symbol) {
                 Some(Entity::Intrinsic(found)) => Some(found),
@@ -63,7 +51,12 @@ impl Reader<'_> {
         let own =
             (!sets.is_empty()).then(|| self.best_overload(&sets, name, object, template_args, args).ok()).flatten();
         let resolved = match own {
-            Some((function, Cost::EXACT)) => return self.call_function(function, object, args, name.span),
+            // Only a function of a namespace, called by its bare name, competes with an intrinsic.
+            Some((function, cost))
+                if cost == Cost::EXACT || name.qualifier.is_some() || self.hir.decl(function).owner.is_some() =>
+            {
+                return self.call_function(function, object, args, name.span);
+            }
             _ => self.resolve_intrinsic(intrinsic, object, template_args, args, name.span),
         };
         match (own, resolved) {
@@ -74,138 +67,6 @@ impl Reader<'_> {
             }
             (_, resolved) => self.call_intrinsic(resolved?, object, args, name.span),
         }
-    }
-
-    /// Adds the overloads that `using namespace` brings in, and those in the namespaces of the arguments' types.
-    fn add_namespace_overloads(&self, name: Name, args: &[ExprId], sets: &mut SmallVec<[OverloadsId; 2]>) {
-        let is_namespace = |&scope: &ScopeId| matches!(self.scopes.get(scope).kind, ScopeKind::Namespace(_));
-        let of_args = args.iter().map(|&arg| self.hir[arg].ty).filter(|ty| !ty.is_numeric());
-        let homes = of_args.filter_map(|ty| self.scopes.outward(self.scopes.of_type(ty)?).find(is_namespace));
-        let used = self
-            .scopes
-            .outward(self.here.scope)
-            .filter(|&scope| !matches!(self.scopes.get(scope).kind, ScopeKind::Members(_)));
-        let used = used.flat_map(|scope| self.scopes.get(scope).also.iter().copied());
-        let is_method = |set: &OverloadsId| self.scopes.is_method_set(*set);
-        if sets.first().is_some_and(is_method) {
-            return;
-        }
-        for scope in homes.chain(used) {
-            if let Some(Entity::Functions(set)) = self.scopes.member(scope, name.symbol, false)
-                && !sets.contains(&set)
-            {
-                sets.push(set);
-            }
-        }
-    }
-
-    fn best_overload(
-        &mut self,
-        sets: &[OverloadsId],
-        name: Name,
-        object: Option<ExprId>,
-        template_args: &[TemplateArg],
-        args: &[ExprId],
-    ) -> Result<(FunctionId, Cost)> {
-        let mut candidates = SmallVec::<[(FunctionId, u32); 8]>::new();
-        let mut refusal = None;
-        // A template's body sees later functions only through the namespaces of its arguments, and scalars have none.
-        let sees_later =
-            self.templates.depth == 0 || object.is_some() || !args.iter().all(|&arg| self.hir[arg].ty.is_scalar());
-        let is_seen = |this: &Self, function: FunctionId| {
-            sees_later
-                || this.hir.decl(function).owner.is_some()
-                || this.sources[function.0 as usize].declared_at < this.here.cursor.index
-        };
-        for &set in sets {
-            let overloads = self.scopes.overloads(set);
-            if template_args.is_empty() {
-                overloads.functions.iter().for_each(|&function| candidates.push((function, 0)));
-            }
-            for position in 0..overloads.templates.len() {
-                let template = self.scopes.overloads(set).templates[position];
-                match self.deduce_function(template, template_args, args, name.span) {
-                    Ok((function, _)) if !is_seen(self, function) => {}
-                    Ok((function, particularity)) => {
-                        self.templates.overloads_of.insert(function, set);
-                        candidates.push((self.specialised(set, function), u32::MAX - particularity))
-                    }
-                    Err(error) => refusal = Some(error),
-                }
-            }
-        }
-        if !sees_later {
-            candidates.retain(|&mut (function, generality)| generality > 0 || is_seen(self, function));
-        }
-        let object_is_const = object.is_some_and(|object| self.hir[object].flags.contains(ExprFlags::READ_ONLY));
-        let ranked = candidates.iter().filter_map(|&(function, generality)| {
-            let source = &self.sources[function.0 as usize];
-            let (lacks_body, differs_in_constness) =
-                (generality > 0 && source.body.is_none(), source.is_const != object_is_const);
-            Some((
-                Rank { cost: self.call_cost(function, args)?, generality, lacks_body, differs_in_constness },
-                function,
-            ))
-        });
-        // The best so far, and whether another is as good.
-        let best = ranked.fold(None, |best, (rank, function)| match best {
-            Some((known, other, _)) if known == rank && other != function => Some((known, other, true)),
-            Some((known, ..)) if known <= rank => best,
-            _ => Some((rank, function, false)),
-        });
-        match best {
-            Some((.., true)) => {
-                bail!(name.span, "the call to '{}' is ambiguous", self.text(name.symbol))
-            }
-            Some((rank, function, _)) => Ok((function, rank.cost)),
-            None => Err(self.no_match(name, args, &candidates, refusal)),
-        }
-    }
-
-    #[cold]
-    fn no_match(
-        &self,
-        name: Name,
-        args: &[ExprId],
-        candidates: &[(FunctionId, u32)],
-        refusal: Option<Box<Diagnostic>>,
-    ) -> Box<Diagnostic> {
-        let list =
-            |types: &mut dyn Iterator<Item = Ty>| types.map(|ty| self.describe(ty)).collect::<Vec<_>>().join(", ");
-        let given = list(&mut args.iter().map(|&arg| self.hir[arg].ty));
-        let mut error = Diagnostic::error(
-            name.span,
-            format!("no matching function for call to '{}({given})'", self.text(name.symbol)),
-        );
-        for decl in candidates.iter().take(8).map(|&(function, _)| self.hir.decl(function)) {
-            error = error.note(
-                decl.head.span,
-                format!("this one takes ({})", list(&mut decl.params.iter().map(|param| param.ty))),
-            );
-        }
-        match refusal.filter(|refusal| !refusal.message.is_empty()) {
-            Some(refusal) => error.note(refusal.span, format!("a template does not fit: {}", refusal.message)),
-            None => error,
-        }
-    }
-
-    fn call_cost(&self, function: FunctionId, args: &[ExprId]) -> Option<Cost> {
-        let params = &self.hir.decl(function).params;
-        if self.sources[function.0 as usize].defaults.get(args.len()..)?.iter().any(Option::is_none) {
-            return None;
-        }
-        params.iter().zip(args).try_fold(Cost::EXACT, |mut cost, (param, &arg)| {
-            let ty = self.hir[arg].ty;
-            if param.modifiers.contains(Modifiers::IN) {
-                cost = cost + self.unit.implicit_cost(ty, param.ty)?;
-            }
-            if param.modifiers.contains(Modifiers::OUT) {
-                let is_derived = !ty.is_numeric() && self.unit.types.distance_to_base(ty, param.ty).is_some();
-                let (from, to) = if is_derived { (ty, param.ty) } else { (param.ty, ty) };
-                cost = cost + self.unit.implicit_cost(from, to).filter(|_| self.is_writable(arg))?;
-            }
-            Some(cost)
-        })
     }
 
     fn call_function(
@@ -294,7 +155,7 @@ impl Reader<'_> {
         let ty = self.hir[first].ty;
         let symbol = self.operator_name(spelling);
         let name = self.member_name(ty, symbol, at);
-        name.entity.map(|_| self.call(name, Some(first), &[], rest)).transpose()
+        name.entity.map(|_| self.call(name, Some(first), &[], rest, 0..0)).transpose()
     }
 
     fn resolve_intrinsic(

@@ -217,7 +217,7 @@ impl Reader<'_> {
             Shape::NodeRecords if object.element != Ty::VOID => {
                 let get = self.unit.names.intern("Get");
                 let name = self.member_name(self.hir[handle].ty, get, at);
-                return self.call(name, Some(handle), &[], &[index]);
+                return self.call(name, Some(handle), &[], &[index], 0..0);
             }
             _ => bail!(at, "a value of type '{}' has no subscript operator", self.describe(self.hir[handle].ty)),
         };

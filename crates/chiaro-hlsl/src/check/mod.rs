@@ -6,6 +6,7 @@ mod conversion;
 mod member;
 mod modifier;
 mod operator;
+mod overload;
 mod value;
 mod variable;
 

@@ -26,7 +26,8 @@ const EXCLUSIVE: &[(Modifiers, Modifiers)] = &[
 impl Reader<'_> {
     /// Reports the modifiers of a declaration that its kind, its type or each other rule out.
     pub fn check_modifiers(&mut self, variable: &Variable, allowed: Modifiers, kind: &str) {
-        let (modifiers, ty, span) = (variable.modifiers - Modifiers::BARE_TEMPLATE, variable.ty, variable.span);
+        let (modifiers, ty, span) =
+            (variable.modifiers - Modifiers::BARE_TEMPLATE - Modifiers::DEPENDENT, variable.ty, variable.span);
         if (modifiers - Modifiers::IN).is_empty() && allowed.contains(modifiers) {
             return;
         }

@@ -161,7 +161,12 @@ impl Reader<'_> {
             let span = self.span();
             (self.declared_name()?, span, None)
         };
+        let outer = self.here.scope;
+        if let (Some(owner), TokenKind::OpenBracket) = (qualifier, self.kind()) {
+            self.here.scope = self.definition_scope(owner);
+        }
         let ty = self.array_suffix(specifier.ty)?;
+        self.here.scope = outer;
         if self.kind() == TokenKind::OpenBracket {
             self.more_attributes(&mut annotations)?;
         }
@@ -287,7 +292,7 @@ impl Reader<'_> {
             if self.here.block.is_some() {
                 self.here.scope = self.scopes.add(ScopeKind::Nameless, self.here.scope);
             }
-            self.scopes.get_mut(self.here.scope).also.push(namespace);
+            self.scopes.include(self.here.scope, namespace, self.here.cursor.index as u32);
         } else if self.kind_after(1) == TokenKind::Eq {
             let name = self.identifier()?;
             self.advance();
@@ -302,33 +307,19 @@ impl Reader<'_> {
 
     /// `using a::b`, which may name a template with no arguments.
     fn using_declaration(&mut self) -> Result<()> {
-        let mut scope = self.eat(TokenKind::ColonColon).then_some(ScopeId::GLOBAL);
-        loop {
-            let span = self.span();
-            let symbol = self.declared_name()?;
-            let entity = match scope {
-                Some(scope) => self.lookup_in(scope, symbol, false),
-                None => self.lookup(symbol, true),
-            };
-            let Some(entity) = entity else {
-                return Err(self.undeclared(super::Name { symbol, qualifier: scope, entity, span }));
-            };
-            if self.eat(TokenKind::ColonColon) {
-                scope =
-                    Some(self.scopes.inside(entity).ok_or_else(|| Diagnostic::error(span, "expected a namespace"))?);
-            } else if let Entity::Functions(theirs) = entity {
+        let name = self.name_in(None, false, false)?;
+        match name.entity.ok_or_else(|| self.undeclared(name))? {
+            Entity::Functions(theirs) => {
                 let theirs = self.scopes.overloads(theirs).clone();
-                let ours = self.overloads_named(symbol, span)?;
+                let ours = self.overloads_named(name.symbol, name.span)?;
                 let ours = self.scopes.overloads(ours);
                 ours.functions.extend(theirs.functions);
                 ours.templates.extend(theirs.templates);
                 ours.specialisations.extend(theirs.specialisations);
-                return Ok(());
-            } else {
-                self.redeclare(symbol, entity);
-                return Ok(());
             }
+            entity => self.redeclare(name.symbol, entity),
         }
+        Ok(())
     }
 
     fn static_assertion(&mut self) -> Result<()> {

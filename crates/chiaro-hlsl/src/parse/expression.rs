@@ -219,9 +219,10 @@ impl Reader<'_> {
     }
 
     fn call_expression(&mut self, name: Name, object: Option<ExprId>) -> Result<ExprId> {
+        let first = self.here.cursor.index;
         let template_args = self.optional_template_args()?;
         let args = self.arguments()?;
-        self.call(name, object, &template_args, &args)
+        self.call(name, object, &template_args, &args, first..self.here.cursor.index)
     }
 
     fn arguments(&mut self) -> Result<Args> {
@@ -293,17 +294,29 @@ impl Reader<'_> {
         }
     }
 
+    /// A name such as `Base::member`, whose first part is looked for in a struct before it is here.
+    fn qualified_member(&mut self, ty: Ty) -> Result<Name> {
+        let scope = self.member_scope(ty).filter(|&scope| self.scopes.member(scope, self.token().text, true).is_some());
+        self.name_in(scope, false, true)
+    }
+
     /// What follows a `.`.
     fn member_expression(&mut self, object: ExprId) -> Result<ExprId> {
         self.eat_keyword(Keyword::Template);
         let span = self.span();
         let object = self.through_view(object)?;
         let ty = self.hir[object].ty;
-        let name = if self.kind_after(1) == TokenKind::ColonColon {
-            self.name(false)?
+        let name = if self.kind() == TokenKind::ColonColon || self.kind_after(1) == TokenKind::ColonColon {
+            self.qualified_member(ty)?
         } else {
-            let symbol = self.declared_name()?;
-            self.member_name(ty, symbol, span)
+            let (start, symbol) = (self.here.cursor, self.declared_name()?);
+            match self.member_name(ty, symbol, span) {
+                Name { entity: Some(Entity::Type(..) | Entity::Template(_)), .. } => {
+                    self.move_to(start);
+                    self.qualified_member(ty)?
+                }
+                name => name,
+            }
         };
         let is_texture = self.unit.types.as_object(ty).is_some_and(|it| it.kind != ObjectKind::RayQuery);
         match name.entity {

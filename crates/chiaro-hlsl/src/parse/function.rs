@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::Declarator;
 use crate::hir::{Add, Body, ExprId, Function, FunctionId};
 use crate::reader::Reader;
-use crate::scope::{Entity, OverloadsId, ScopeId, ScopeKind};
+use crate::scope::{Entity, OverloadsId, ScopeId};
 use crate::word::{Keyword, Word};
 
 type Defaults = smallvec::SmallVec<[Option<ExprId>; 6]>;
@@ -76,7 +76,11 @@ impl Reader<'_> {
             }
             _ => bail!(span, "out-of-line definition of '{}' does not match any declaration", self.text(name)),
         };
-        self.check_defaults(id)?;
+        if self.owner().is_some() && self.first_default(id).is_some() {
+            self.waiting_defaults.push(id);
+        } else {
+            self.check_defaults(id)?;
+        }
         if has_body
             && declarator.qualifier.is_some()
             && self.hir.decl(id).owner.is_some()
@@ -105,8 +109,7 @@ impl Reader<'_> {
         if self.token_at(self.after_group(outer.cursor.index)).kind == TokenKind::OpenBrace {
             bail!(span, "a function cannot be defined inside another");
         }
-        let namespace =
-            self.scopes.outward(outer.scope).find(|&it| matches!(self.scopes.get(it).kind, ScopeKind::Namespace(_)));
+        let namespace = self.scopes.outward(outer.scope).find(|&it| self.scopes.is_namespace(it));
         (self.here.block, self.here.scope) = (None, namespace.unwrap_or(ScopeId::GLOBAL));
         let result = self.function(declarator);
         (self.here.block, self.here.scope) = (outer.block, outer.scope);
@@ -131,8 +134,9 @@ impl Reader<'_> {
         template_args: Vec<TemplateArg>,
     ) -> Result<(FunctionDecl, FunctionSource)> {
         let declared_at = self.here.cursor.index;
+        let in_open_struct = self.owner().is_some() && !self.templates.is_substituting();
         let outer = std::mem::replace(&mut self.here.scope, scope);
-        let parameters = self.parameters();
+        let parameters = self.parameters(in_open_struct);
         self.here.scope = outer;
         let (params, defaults) = parameters?;
         let is_const = self.word() == Some(Word::Modifier(Modifiers::CONST));
@@ -200,7 +204,7 @@ impl Reader<'_> {
         }
     }
 
-    fn parameters(&mut self) -> Result<(Vec<Variable>, Defaults)> {
+    pub(super) fn parameters(&mut self, in_open_struct: bool) -> Result<(Vec<Variable>, Defaults)> {
         self.expect(TokenKind::OpenParen)?;
         if self.keyword() == Some(Keyword::Void) && self.kind_after(1) == TokenKind::CloseParen {
             self.advance();
@@ -208,13 +212,11 @@ impl Reader<'_> {
         let (mut params, mut defaults) = (Vec::new(), Defaults::new());
         while self.kind() != TokenKind::CloseParen || !params.is_empty() {
             let param = self.parameter()?;
-            let default = self.eat(TokenKind::Eq).then(|| self.enclosed(Self::initialiser)).transpose()?;
-            defaults.push(match default.map(|default| self.initialise(param.ty, default)) {
-                // A template's default need suit only the calls that use it.
-                Some(Err(_)) if self.templates.is_substituting() => None,
-                other => other.transpose()?,
+            defaults.push(if self.eat(TokenKind::Eq) {
+                self.default_argument(param.ty, in_open_struct)?
+            } else {
+                None
             });
-
             params.push(param);
             if !self.eat(TokenKind::Comma) {
                 break;
@@ -342,14 +344,6 @@ impl Reader<'_> {
             kept.attributes.extend(fresh);
         }
         Ok(id)
-    }
-
-    fn check_defaults(&self, id: FunctionId) -> Result<()> {
-        let pairs = self.sources[id.0 as usize].defaults.iter().zip(&self.hir.decl(id).params);
-        match pairs.skip_while(|(default, _)| default.is_none()).find(|(default, _)| default.is_none()) {
-            Some((_, param)) => bail!(param.span, "missing default argument on parameter '{}'", self.text(param.name)),
-            None => Ok(()),
-        }
     }
 
     /// Notes a call, so that a template's body will be read.

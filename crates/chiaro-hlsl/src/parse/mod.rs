@@ -2,6 +2,7 @@
 
 mod annotation;
 mod declaration;
+mod default;
 mod directive;
 mod effect;
 mod expression;

@@ -50,7 +50,19 @@ impl Reader<'_> {
             self.here.cursor = end;
             return Ok(name);
         }
-        let mut qualifier = self.eat(TokenKind::ColonColon).then_some(ScopeId::GLOBAL);
+        self.name_in(None, types_only, true)
+    }
+
+    /// Reads a name that starts in a scope, or else here. Without `applies_defaults`, it may end in a bare template.
+    pub fn name_in(
+        &mut self,
+        mut qualifier: Option<ScopeId>,
+        types_only: bool,
+        applies_defaults: bool,
+    ) -> Result<Name> {
+        if self.eat(TokenKind::ColonColon) {
+            qualifier = Some(ScopeId::GLOBAL);
+        }
         loop {
             self.eat_keyword(Keyword::Template);
             let span = self.span();
@@ -60,7 +72,12 @@ impl Reader<'_> {
                 Some(scope) => self.lookup_in(scope, symbol, types_only),
                 None => self.lookup(symbol, types_only),
             };
-            let entity = entity.map(|entity| self.apply_template_args(entity, symbol, span)).transpose()?;
+            let entity = match entity {
+                Some(entity) if applies_defaults || self.kind() != TokenKind::Semicolon => {
+                    Some(self.apply_template_args(entity, symbol, span)?)
+                }
+                other => other,
+            };
             let name = Name { symbol, qualifier, entity, span };
             match entity.and_then(|entity| self.scope_after(entity)) {
                 Some(scope) => qualifier = Some(scope),

@@ -7,7 +7,7 @@ use chiaro_pp::TokenKind;
 use chiaro_source::{Diagnostic, Result, Span, Symbol};
 
 use crate::reader::{Position, Reader};
-use crate::scope::{Entity, ScopeId, ScopeKind};
+use crate::scope::{Entity, Query, ScopeId, ScopeKind};
 use crate::word::Keyword;
 
 impl Reader<'_> {
@@ -63,6 +63,10 @@ impl Reader<'_> {
                 bail!(span, "redefinition of '{}'", self.describe(ty));
             }
             let head = Variable { name, ty, span, annotations, ..Variable::default() };
+            if let Some(scope) = known.and_then(|ty| self.scopes.of_type(ty)) {
+                self.scopes.get_mut(scope).parent =
+                    self.scopes.get(scope).parent.map(|owner| self.definition_scope(owner));
+            }
             self.struct_body(ty)?;
             self.check_annotations(Site::Struct, &head);
             if let Some(field) = self.unit.types.as_struct(ty).and_then(|it| it.fields.first()).filter(|_| is_interface)
@@ -91,7 +95,7 @@ impl Reader<'_> {
         let base = if self.eat(TokenKind::Colon) { self.bases(scope)? } else { None };
         self.expect(TokenKind::OpenBrace)?;
         let (outer, is_outermost) = (self.here, self.here.block.is_some() || self.owner().is_none());
-        let first_method = self.waiting_methods.len();
+        let (first_method, first_default) = (self.waiting_methods.len(), self.waiting_defaults.len());
         self.here = Position {
             scope,
             block: None,
@@ -111,6 +115,11 @@ impl Reader<'_> {
         let fields = self.open_structs.pop().unwrap_or_default();
         self.unit.types.complete_struct(ty, base, fields);
         self.here = Position { cursor: self.here.cursor, ..outer };
+        if is_outermost || self.owner().is_some_and(|owner| !self.is_incomplete(owner)) {
+            for method in self.waiting_defaults.split_off(first_default) {
+                self.settle_defaults(method).unwrap_or_else(|error| self.report(error));
+            }
+        }
         if is_outermost {
             for method in self.waiting_methods.split_off(first_method) {
                 self.read_body(method, Some(outer.outer_floor));
@@ -123,7 +132,7 @@ impl Reader<'_> {
     fn bases(&mut self, scope: ScopeId) -> Result<Option<Ty>> {
         let mut chosen: Option<Ty> = None;
         loop {
-            let at = self.span();
+            let (at, first) = (self.span(), self.here.cursor.index);
             let (base, _) = self.type_name()?;
             match self.unit.types.as_struct(base) {
                 Some(definition) if definition.is_final => {
@@ -132,8 +141,7 @@ impl Reader<'_> {
                 Some(definition) if definition.complete => {}
                 _ => bail!(at, "'{}' cannot be a base class", self.describe(base)),
             }
-            let inherited = self.member_scope(base);
-            self.scopes.get_mut(scope).also.extend(inherited);
+            self.inherit(scope, base, self.is_dependent(first..self.here.cursor.index));
             match chosen.map(|chosen| (self.unit.types.leaves(chosen), self.unit.types.leaves(base))) {
                 Some((1.., 1..)) => bail!(at, "multiple concrete base types specified"),
                 None | Some((0, 1..)) => chosen = Some(base),
@@ -143,6 +151,17 @@ impl Reader<'_> {
                 return Ok(chosen);
             }
         }
+    }
+
+    /// Gives a struct the names of a base, and the base's own. As in C++, unqualified names pass over a dependent base.
+    fn inherit(&mut self, scope: ScopeId, base: Ty, is_dependent: bool) {
+        let (Some(inherited), Some(definition)) = (self.member_scope(base), self.unit.types.as_struct(base)) else {
+            return;
+        };
+        if definition.name != Symbol::EMPTY && self.scopes.own(inherited, definition.name).is_none() {
+            self.scopes.insert(inherited, definition.name, Entity::Type(base, Modifiers::empty()));
+        }
+        self.scopes.include(scope, inherited, if is_dependent { Query::END } else { 0 });
     }
 
     /// The rest of a member that is not static.
@@ -190,8 +209,9 @@ impl Reader<'_> {
 
     /// `struct { ... };` in a struct, whose members are then named as if they were the outer one's.
     pub fn anonymous_member(&mut self, ty: Ty, span: Span) -> Result<()> {
-        let (inner, outer) = (self.member_scope(ty), self.here.scope);
-        self.scopes.get_mut(outer).also.extend(inner);
+        if let Some(inner) = self.member_scope(ty) {
+            self.scopes.include(self.here.scope, inner, 0);
+        }
         self.field(Variable { ty, span, ..Variable::default() })
     }
 

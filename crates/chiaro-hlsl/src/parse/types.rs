@@ -64,7 +64,9 @@ impl Reader<'_> {
     pub fn specifier(&mut self) -> Result<Specifier> {
         let span = self.span();
         let mut modifiers = self.modifiers();
+        let first = self.here.cursor.index;
         let (ty, carried) = self.type_name()?;
+        modifiers.set(Modifiers::DEPENDENT, self.is_dependent(first..self.here.cursor.index));
         modifiers |= self.modifiers();
         // An order on the declaration overrides a typedef's.
         modifiers |= if modifiers.intersects(Modifiers::MAJOR) { carried - Modifiers::MAJOR } else { carried };

@@ -28,6 +28,7 @@ impl Reader<'_> {
             attributes: Vec::new(),
             start: Some(start),
             pattern: None,
+            drops: Modifiers::MAJOR | Modifiers::NORM,
             span,
         };
         if self.keyword() == Some(Keyword::Template) {
@@ -40,7 +41,7 @@ impl Reader<'_> {
                 self.advance();
                 let name = self.identifier()?;
                 self.expect(TokenKind::Eq)?;
-                definition.start = Some(self.here.cursor.index);
+                (definition.start, definition.drops) = (Some(self.here.cursor.index), Modifiers::MAJOR);
                 let template = self.add_template(name.text, Kind::Alias, definition);
                 self.declare(name.text, Entity::Template(template), name.span)?;
                 self.skip_declaration()
@@ -123,6 +124,11 @@ impl Reader<'_> {
             definition.pattern = Some(self.here.cursor.index);
             self.seek(self.list_items(self.here.cursor.index).1);
         }
+        if let (Some(pattern), TokenKind::ColonColon) = (definition.pattern, self.kind()) {
+            self.member_of_template(pattern, definition)?;
+            self.skip_declaration()?;
+            return self.expect(TokenKind::Semicolon);
+        }
         definition.start = (self.kind() != TokenKind::Semicolon).then_some(self.here.cursor.index);
         definition.span = name.span;
         let earlier = match (qualifier, definition.pattern) {
@@ -162,8 +168,16 @@ impl Reader<'_> {
         self.expect(TokenKind::Semicolon)
     }
 
+    /// Reads a name and looks it up, but instantiates nothing.
+    pub(super) fn template_at_cursor(&mut self, types_only: bool) -> Option<Entity> {
+        match self.path_to_template().ok()? {
+            (Some(scope), name) => self.lookup_in(scope, name.text, types_only),
+            (None, name) => self.lookup(name.text, types_only),
+        }
+    }
+
     /// Reads `a::b::name` without instantiating the last part.
-    pub(super) fn path_to_template(&mut self) -> Result<(Option<ScopeId>, chiaro_pp::Token)> {
+    fn path_to_template(&mut self) -> Result<(Option<ScopeId>, chiaro_pp::Token)> {
         let mut scope = self.eat(TokenKind::ColonColon).then_some(ScopeId::GLOBAL);
         loop {
             let name = self.identifier()?;
@@ -218,7 +232,7 @@ impl Reader<'_> {
             || !self.templates.instantiating;
         if let Some(pattern) = qualifier_args.filter(|_| is_outermost && self.owner().is_none()) {
             definition.pattern = Some(pattern);
-            self.member_of_template(self.token_at(pattern - 1).text, definition)?;
+            self.member_of_template(pattern, definition)?;
         } else if is_function {
             definition.pattern = Some(open);
             self.function_template(name, name_at, qualifier_args, definition)?;
@@ -243,11 +257,7 @@ impl Reader<'_> {
     ) -> Result<()> {
         let at = definition.span;
         let overloads = if self.token_at(name_at - 1).kind == TokenKind::ColonColon {
-            let mut first = qualifier_args.map_or(name_at - 2, |index| index - 1);
-            while self.token_at(first - 1).kind == TokenKind::ColonColon {
-                first -= 2;
-            }
-            self.seek(first);
+            self.seek(self.start_of_path(qualifier_args.map_or(name_at - 2, |index| index - 1)));
             let name = self.name(false)?;
             let (Some(Entity::Functions(overloads)), Some(scope)) = (name.entity, name.qualifier) else {
                 bail!(at, "out-of-line definition of '{}' does not match any declaration", self.text(name.symbol));
@@ -262,9 +272,20 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn member_of_template(&mut self, owner: Symbol, definition: Definition) -> Result<()> {
-        let Some(Entity::Template(template)) = self.lookup(owner, true) else {
-            bail!(definition.span, "'{}' is not a template", self.text(owner));
+    /// The first token of the qualified name that ends at one.
+    fn start_of_path(&self, mut last: usize) -> usize {
+        while self.token_at(last - 1).kind == TokenKind::ColonColon {
+            last -= 2;
+        }
+        last
+    }
+
+    /// Records a member that is defined outside its template, whose arguments open at `pattern`.
+    fn member_of_template(&mut self, pattern: usize, definition: Definition) -> Result<()> {
+        let owner =
+            self.elsewhere(self.start_of_path(pattern - 1), self.here.scope, |this| this.template_at_cursor(true));
+        let Some(Entity::Template(template)) = owner else {
+            bail!(definition.span, "'{}' is not a template", self.text(self.token_at(pattern - 1).text));
         };
         for (ty, particularity) in self.templates.get(template).structs.clone() {
             self.define_member(&definition, ty, particularity)?;

@@ -9,7 +9,7 @@ use chiaro_front::Tokens;
 use chiaro_hlsl_decl::{Modifiers, TemplateArg, Ty, TyKind};
 use chiaro_pp::TokenKind;
 
-use super::{BuiltinTemplate, Definition, Parameter};
+use super::{BuiltinTemplate, Definition, Kind, Parameter, TemplateId};
 use crate::reader::Reader;
 use crate::scope::Entity;
 use crate::word::{Keyword, Word};
@@ -73,7 +73,7 @@ impl Reader<'_> {
     }
 
     /// The items between the `<` or `(` at an index and its partner, and the index after that.
-    pub(super) fn list_items(&self, open: usize) -> (Vec<Range<usize>>, usize) {
+    pub fn list_items(&self, open: usize) -> (Vec<Range<usize>>, usize) {
         let in_angles = self.token_at(open).kind == TokenKind::Less;
         let (mut items, mut start, mut index, mut angles) = (Vec::new(), open + 1, open + 1, 0_u32);
         loop {
@@ -166,12 +166,21 @@ impl Reader<'_> {
         }
     }
 
+    fn arguments_of_alias(&mut self, alias: TemplateId, ty: Ty) -> Vec<TemplateArg> {
+        let definition = self.templates.get(alias).primary.clone();
+        let mut deduction = Deduction::new(&definition, &[]);
+        // The type that it stands for is like a list of one, which the `=` opens.
+        if let Some(start) = definition.start {
+            self.elsewhere(start, definition.scope, |this| {
+                this.match_list(&mut deduction, start - 1, &[TemplateArg::Type(ty, Modifiers::empty())])
+            });
+        }
+        deduction.values.into_iter().map_while(|value| value).collect()
+    }
+
     /// The arguments that would make the template named at an index give `ty`, or a base of it.
     fn arguments_for(&mut self, name_at: usize, ty: Ty) -> Vec<TemplateArg> {
-        let entity = self.elsewhere(name_at, self.here.scope, |this| match this.path_to_template().ok()? {
-            (Some(scope), name) => this.lookup_in(scope, name.text, true),
-            (None, name) => this.lookup(name.text, true),
-        });
+        let entity = self.elsewhere(name_at, self.here.scope, |this| this.template_at_cursor(true));
         let scalar = |base| TemplateArg::Type(Ty::scalar(base), Modifiers::empty());
         let template = match (entity, self.unit.types.kind(ty)) {
             (Some(Entity::BuiltinTemplate(BuiltinTemplate::Vector)), TyKind::Vector(base, lanes)) => {
@@ -184,6 +193,9 @@ impl Reader<'_> {
                 let element = (object.element != Ty::VOID)
                     .then_some(TemplateArg::Type(object.element, object.modifiers & Modifiers::NORM));
                 return element.into_iter().chain([TemplateArg::Int(object.count.into())]).collect();
+            }
+            (Some(Entity::Template(alias)), _) if self.templates.get(alias).kind == Kind::Alias => {
+                return self.arguments_of_alias(alias, ty);
             }
             (Some(Entity::Template(template)), _) => Some(template),
             (Some(Entity::Type(instance, _)), _) => self.templates.origin(instance),

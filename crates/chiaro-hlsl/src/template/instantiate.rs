@@ -19,7 +19,7 @@ impl Reader<'_> {
             return owner;
         }
         let scope = self.scopes.add(ScopeKind::Nameless, owner);
-        self.scopes.get_mut(scope).also.push(self.here.scope);
+        self.scopes.include(scope, self.here.scope, 0);
         scope
     }
 
@@ -65,7 +65,10 @@ impl Reader<'_> {
                 (TemplateArg::Type(ty, modifiers), None) => {
                     match (self.templates.stood_for.get(&ty), parameter.is_template) {
                         (Some(&template), true) => (value, Entity::Template(template)),
-                        (None, false) => (value, Entity::Type(ty, modifiers)),
+                        (None, false) => {
+                            let kept = modifiers - definition.drops;
+                            (TemplateArg::Type(ty, kept), Entity::Type(ty, kept))
+                        }
                         // Where a type is wanted, a template's bare name takes its defaults.
                         (Some(&template), false) => match self.instantiate(template, &[], at)? {
                             entity @ Entity::Type(ty, modifiers) => (TemplateArg::Type(ty, modifiers), entity),
@@ -285,10 +288,7 @@ impl Reader<'_> {
     /// If a template's bare name is the whole of the argument at the cursor, takes it and gives the type that stands for it.
     pub fn template_as_argument(&mut self) -> Option<Ty> {
         let start = self.here.cursor;
-        let entity = self.at_identifier().then(|| self.path_to_template().ok()).flatten().and_then(|path| match path {
-            (Some(scope), name) => self.lookup_in(scope, name.text, false),
-            (None, name) => self.lookup(name.text, false),
-        });
+        let entity = self.at_identifier().then(|| self.template_at_cursor(false)).flatten();
         let (Some(Entity::Template(template)), TokenKind::Comma | TokenKind::Greater | TokenKind::Shr) =
             (entity, self.kind())
         else {

@@ -4,9 +4,10 @@
 mod builtin;
 mod declare;
 mod deduce;
+mod dependence;
 mod instantiate;
 
-use chiaro_hlsl_decl::{Attribute, TemplateArg, Ty};
+use chiaro_hlsl_decl::{Attribute, Modifiers, TemplateArg, Ty};
 use chiaro_source::{Span, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -96,6 +97,8 @@ struct Definition {
     start: Option<usize>,
     /// The `<` of the arguments that a specialisation or a member is for, or the `(` of a function's parameters.
     pattern: Option<usize>,
+    /// The modifiers that its type arguments lose, as in DXC.
+    drops: Modifiers,
     span: Span,
 }
 
