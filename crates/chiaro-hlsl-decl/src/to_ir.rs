@@ -98,7 +98,8 @@ impl Unit<'_> {
                 width: bits.width,
             });
             if field.slot as usize == members.len() {
-                members.push(member);
+                let ty = if field.bits.is_some() { self.ir_type(ir, field.variable.ty.holder()) } else { member.ty };
+                members.push(Member { ty, ..member });
             }
             members[field.slot as usize].bit_fields.extend(bit_field);
         }

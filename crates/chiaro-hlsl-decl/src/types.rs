@@ -103,6 +103,11 @@ impl Ty {
     pub fn concrete(self) -> Ty {
         self.base().map_or(self, |base| self.with_base(base.concrete()))
     }
+
+    /// The type of the integer that holds a bit-field of this type.
+    pub fn holder(self) -> Ty {
+        if self == Ty::BOOL { Ty::UINT } else { self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

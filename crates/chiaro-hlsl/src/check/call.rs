@@ -76,6 +76,10 @@ impl Reader<'_> {
         args: &[ExprId],
         at: Span,
     ) -> Result<ExprId> {
+        if let Some(object) = object.filter(|_| !self.hir[function].has_this) {
+            let call = self.call_function(function, None, args, at)?;
+            return self.after_effects(object, call);
+        }
         let mut flags = ExprFlags::EFFECTS | ExprFlags::COSTLY;
         let mut operands = SmallVec::<[ExprId; 8]>::new();
         for position in 0..self.hir.decl(function).params.len() {

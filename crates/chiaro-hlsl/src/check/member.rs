@@ -64,12 +64,25 @@ impl Reader<'_> {
         };
         match name.entity {
             Some(Entity::Field(owner, index)) => self.field_of(object, owner, index, name),
-            Some(Entity::Global(_) | Entity::Constant(..)) => self.named_value(name),
+            Some(Entity::Global(_) | Entity::Constant(..)) => {
+                let value = self.named_value(name)?;
+                self.after_effects(object, value)
+            }
             _ if self.unit.types.arithmetic(ty).is_numeric() => self.swizzle(object, name.symbol, name.span),
             _ if let Some(length) = length.filter(|_| self.text(name.symbol) == "Length") => {
                 Ok(self.literal(ExprKind::Int(length.into()), Ty::UINT, name.span))
             }
             _ => bail!(name.span, "no member named '{}' in '{}'", self.text(name.symbol), self.describe(ty)),
+        }
+    }
+
+    /// A static member's value, once the object that it is named through has had its effects.
+    pub(super) fn after_effects(&mut self, object: ExprId, value: ExprId) -> Result<ExprId> {
+        let Expr { ty, span, .. } = self.hir[value];
+        if self.hir[object].flags.contains(ExprFlags::EFFECTS) {
+            self.derived(ExprKind::Comma(object, value), ty, &[object, value], span)
+        } else {
+            Ok(value)
         }
     }
 

@@ -189,7 +189,8 @@ impl Reader<'_> {
 
     pub fn unary(&mut self, operator: TokenKind, operand: ExprId, at: Span) -> Result<ExprId> {
         let (ty, base) = self.operand_type(operand, false, at)?;
-        let promoted = if base == Base::Bool { ty.with_base(Base::Int) } else { ty };
+        let is_narrow_enum = !self.hir[operand].ty.is_numeric() && base.rank() <= 32;
+        let promoted = if base == Base::Bool || is_narrow_enum { ty.with_base(Base::Int) } else { ty };
         let (op, ty) = match operator {
             TokenKind::PlusPlus | TokenKind::MinusMinus => return self.step(operator, operand, false, at),
             TokenKind::Plus => return self.derived(ExprKind::Convert(operand), promoted, &[operand], at),

@@ -43,6 +43,25 @@ impl Lowerer<'_, '_, '_> {
         }
     }
 
+    /// The positions of a call's arguments. If any has effects, outputs come last, so that they copy in what the others
+    /// left, and DXIL takes the others from right to left, as DXC does.
+    fn evaluation_order(
+        &self,
+        args: &[ExprId],
+        is_output: &dyn Fn(usize) -> bool,
+    ) -> impl Iterator<Item = usize> + use<> {
+        let mut order = SmallVec::<[usize; 8]>::new();
+        let has_effects = args.len() > 1 && args.iter().any(|&arg| self.hir[arg].flags.contains(ExprFlags::EFFECTS));
+        if has_effects {
+            order.extend((0..args.len()).filter(|&position| !is_output(position)));
+            if self.unit.options.target == Target::Dxil {
+                order.reverse();
+            }
+            order.extend((0..args.len()).filter(|&position| is_output(position)));
+        }
+        (0..args.len()).map(move |step| if has_effects { order[step] } else { step })
+    }
+
     pub(super) fn call(
         &mut self,
         function: FunctionId,
@@ -61,10 +80,11 @@ impl Lowerer<'_, '_, '_> {
         let changed: SmallVec<[_; 4]> = outputs.map(|(_, &arg)| arg).chain(object).map(|arg| self.owner(arg)).collect();
         let is_calm = is_inlined && !args.iter().any(|&arg| hir[arg].flags.contains(ExprFlags::ASSIGNS));
         let this = object.map(|object| self.object(object, function)).transpose()?;
-        let mut arguments = Vec::with_capacity(args.len());
-        for (position, (param, &arg)) in params.iter().zip(args).enumerate() {
+        let mut arguments: Vec<_> = args.iter().map(|_| Argument::plain(Value::ABSENT)).collect();
+        for position in self.evaluation_order(args, &|position| params[position].modifiers.contains(Modifiers::OUT)) {
+            let (param, arg) = (&params[position], args[position]);
             let aliases = changed.iter().filter(|&&owner| owner == self.owner(arg)).count();
-            arguments.push(if param.modifiers.contains(Modifiers::OUT) {
+            arguments[position] = if param.modifiers.contains(Modifiers::OUT) {
                 let place = self.place(arg)?;
                 let shares = match self.space_of(&place) {
                     Some(_) if is_inlined && chiaro_hlsl_interface::is_reference(self.unit, &param.annotations) => true,
@@ -89,7 +109,7 @@ impl Lowerer<'_, '_, '_> {
                 Argument::plain(if shares { pointer } else { self.copied(pointer, param.ty) })
             } else {
                 Argument::plain(self.value(arg)?)
-            });
+            };
         }
         self.b.loc = at.loc();
         self.emit_call(function, this, arguments, false, at)
@@ -167,10 +187,11 @@ impl Lowerer<'_, '_, '_> {
         at: Span,
     ) -> Result<Value> {
         let object = object.map(|object| self.operand(object)).transpose()?;
-        let mut operands = SmallVec::<[Value; 8]>::new();
+        let mut operands = SmallVec::<[Value; 8]>::from_elem(Value::ABSENT, args.len());
         let mut outputs = Vec::new();
-        for (&(ty, passing), &arg) in call.params.iter().zip(args) {
-            operands.push(match passing {
+        for position in self.evaluation_order(args, &|position| call.params[position].1 != Passing::In) {
+            let ((ty, passing), arg) = (call.params[position], args[position]);
+            operands[position] = match passing {
                 Passing::In => self.operand(arg)?,
                 Passing::Place => {
                     let place = self.place(arg)?;
@@ -183,7 +204,7 @@ impl Lowerer<'_, '_, '_> {
                     outputs.push(output);
                     operand
                 }
-            });
+            };
         }
         self.b.loc = at.loc();
         let result = if self.b.is_reachable() {

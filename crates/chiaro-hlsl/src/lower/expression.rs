@@ -143,9 +143,7 @@ impl Lowerer<'_, '_, '_> {
                 let operand = self.operand(source)?;
                 let place = self.place(target)?;
                 self.b.loc = span.loc();
-                self.write(&place, operand)?;
-                let is_cut = matches!(self.hir[target].kind, ExprKind::BitField(..));
-                let result = if is_cut { self.read(&place)? } else { operand };
+                let result = self.assign(&place, operand)?;
                 Ok((place, result))
             }
             ExprKind::Update { op, place, value, work, gives_old } => {
@@ -155,7 +153,7 @@ impl Lowerer<'_, '_, '_> {
                 let left = self.convert(old, ty, work)?;
                 let new = op.build(self.b, left, right);
                 let new = self.convert(new, work, ty)?;
-                self.write(&place, new)?;
+                let new = self.assign(&place, new)?;
                 Ok((place, if gives_old { old } else { new }))
             }
             _ => bail!(span, "expected an assignment"),

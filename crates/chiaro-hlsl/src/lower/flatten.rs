@@ -167,7 +167,7 @@ impl Lowerer<'_, '_, '_> {
                 parts.push(self.pour(source, member)?);
                 continue;
             };
-            let field = self.pour_value(source, member)?;
+            let field = self.pour_value(source, if source.repeats { member.holder() } else { member })?;
             if bits.width == 0 {
                 continue;
             }
@@ -177,7 +177,7 @@ impl Lowerer<'_, '_, '_> {
                 continue;
             }
             if slot as usize == parts.len() {
-                let holder = self.ir_type(member);
+                let holder = self.ir_type(member.holder());
                 parts.push(Assembly::Whole(self.b.cx.zero(holder)));
             }
             if let Some(&Assembly::Whole(holder)) = parts.last() {
@@ -245,8 +245,9 @@ impl Lowerer<'_, '_, '_> {
                         None => part(self, slot, member),
                         Some(BitRange { width: 0, .. }) => self.undefined(member),
                         Some(_) if source.unpacks => {
-                            let (holder, ty) = (part(self, slot, member), self.ir_type(member));
-                            self.convert_numeric(holder, ty)
+                            let (holder, ty) = (part(self, slot, member), self.ir_type(member.holder()));
+                            source.items.push((self.convert_numeric(holder, ty), member.holder()));
+                            continue;
                         }
                         Some(bits) => {
                             let holder = part(self, slot, member);

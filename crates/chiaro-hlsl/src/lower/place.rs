@@ -222,15 +222,16 @@ impl Lowerer<'_, '_, '_> {
     /// A bit-field of the integer that holds it.
     pub(super) fn bits_of(&mut self, holder: Value, bits: BitRange, ty: Ty) -> Value {
         let is_unsigned = self.unit.types.as_enum(ty).is_some_and(|it| it.is_either_sign || it.is_held_signed);
-        let (ty, held) = (self.ir_type(ty), self.b.type_of(holder));
-        let Some(scalar) = ty.element().filter(|scalar| scalar.is_int() && held != Type::BOOL) else { return holder };
+        let (held, result) = (self.ir_type(ty.holder()), self.ir_type(ty));
+        let Some(scalar) = held.element() else { return holder };
         let (offset, width) = (self.b.u32(bits.offset), self.b.u32(bits.width));
         let holder = self.b.convert(holder, scalar);
-        self.b.op(
+        let field = self.b.op(
             if scalar.is_signed() && !is_unsigned { Op::SBitExtract } else { Op::UBitExtract },
-            ty,
+            held,
             &[holder, offset, width],
-        )
+        );
+        self.convert_numeric(field, result)
     }
 
     /// The integer that holds a bit-field, with that field replaced.
@@ -244,6 +245,12 @@ impl Lowerer<'_, '_, '_> {
     pub(super) fn precise(&mut self, value: Value) -> Value {
         let ty = self.b.type_of(value);
         if ty.is_numeric() { self.b.op(Op::Precise, ty, &[value]) } else { value }
+    }
+
+    /// Writes a place, and gives what it then holds, which a bit-field may have cut.
+    pub(super) fn assign(&mut self, place: &Place, operand: Value) -> Result<Value> {
+        self.write(place, operand)?;
+        if matches!(place.part, Part::Bits(_)) { self.read(place) } else { Ok(operand) }
     }
 
     pub(super) fn write(&mut self, place: &Place, operand: Value) -> Result<()> {

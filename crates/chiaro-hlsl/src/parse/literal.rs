@@ -33,10 +33,10 @@ impl Reader<'_> {
         }
         let literal = self.literal(kind, Ty::scalar(base), token.span);
         match swizzle {
-            Some(lanes) => {
-                let name = self.unit.names.intern(&lanes);
-                self.swizzle(literal, name, token.span)
-            }
+            Some(swizzles) => swizzles.split('.').try_fold(literal, |value, lanes| {
+                let name = self.unit.names.intern(lanes);
+                self.swizzle(value, name, token.span)
+            }),
             None => {
                 self.remember_number(token.text, (kind, Ty::scalar(base)));
                 Ok(literal)
