@@ -288,6 +288,13 @@ impl TypeTable {
         }
     }
 
+    /// Every struct that has an attribute.
+    pub fn structs_with(&self, attribute: &str) -> Vec<Ty> {
+        let has_it =
+            |&ty: &Ty| self.as_struct(ty).is_some_and(|it| it.attributes.iter().any(|own| own.name == attribute));
+        (INTERNED..).map(Ty).take(self.kinds.len()).filter(has_it).collect()
+    }
+
     pub fn as_struct_mut(&mut self, ty: Ty) -> Option<&mut StructDef> {
         match *self.interned(ty)? {
             TyKind::Struct(index) => Some(&mut self.structs[index as usize]),

@@ -97,6 +97,14 @@ fn a_constant_struct_is_stored_to_a_buffer_as_one_constant() {
 }
 
 #[test]
+fn a_library_describes_a_payload_that_it_does_not_use() {
+    let source = r#"
+        struct [raypayload] Unused { float distance : read(caller) : write(miss); };
+        [shader("raygeneration")] void main() {}"#;
+    assert_has(&listing("-T lib_6_7", source), &["dx.dxrPayloadAnnotations", "%struct.Unused undef"]);
+}
+
+#[test]
 fn a_helper_lane_needs_no_variable_outside_pixel_shaders() {
     let source = r#"
         struct Patch { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; };

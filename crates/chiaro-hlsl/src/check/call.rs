@@ -38,6 +38,12 @@ impl Reader<'_> {
             if sets.is_empty() {
                 return Err(self.undeclared(name));
             }
+            let arrays: Vec<ExprId>;
+            let mut args = args;
+            if args.iter().any(|&arg| self.hir[arg].ty == Ty::STRING) {
+                arrays = args.iter().map(|&arg| self.characters(arg)).collect::<Result<_>>()?;
+                args = &arrays;
+            }
             let (function, _) = self.best_overload(&sets, name, object, template_args, args)?;
             return self.call_function(function, object, args, name.span);
         };

@@ -54,12 +54,24 @@ impl Reader<'_> {
         }
     }
 
+    fn known_string(&mut self, expr: ExprId) -> Option<String> {
+        let value = (self.hir[expr].ty == Ty::STRING).then(|| self.constant_value(expr))??;
+        Some(self.module.cx.strings[self.module.cx.constants.bits(value)? as usize].clone())
+    }
+
+    /// A string as the array of its bytes and a zero, which is how shaders print text. Any other value gives itself.
+    pub fn characters(&mut self, expr: ExprId) -> Result<ExprId> {
+        let Some(text) = self.known_string(expr) else { return Ok(expr) };
+        let at = self.hir[expr].span;
+        let bytes: Vec<_> =
+            text.bytes().chain([0]).map(|byte| self.literal(ExprKind::Int(byte.into()), Ty::UINT, at)).collect();
+        let ty = self.unit.types.array(Ty::UINT, Some(bytes.len() as u32));
+        self.initialise(ty, super::Initialiser::List(bytes, at))
+    }
+
     pub fn attribute_value(&mut self, expr: ExprId) -> Result<AttributeArg> {
-        if self.hir[expr].ty == Ty::STRING {
-            let index = self.constant_value(expr).and_then(|value| self.module.cx.constants.bits(value));
-            if let Some(index) = index {
-                return Ok(AttributeArg::String(self.module.cx.strings[index as usize].clone()));
-            }
+        if let Some(text) = self.known_string(expr) {
+            return Ok(AttributeArg::String(text));
         }
         match self.scalar_constant(expr) {
             Some((base, bits)) if base.is_float() => {

@@ -172,6 +172,7 @@ impl Reader<'_> {
     }
 
     pub fn index(&mut self, whole: ExprId, index: ExprId, at: Span) -> Result<ExprId> {
+        let whole = if self.hir[whole].ty == Ty::STRING { self.characters(whole)? } else { whole };
         let ty = self.hir[whole].ty;
         let (element, count) = match self.unit.types.kind(ty) {
             TyKind::Array(element, length) => (element, length),

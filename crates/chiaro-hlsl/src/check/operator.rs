@@ -162,7 +162,10 @@ impl Reader<'_> {
         let condition = self.operand(condition, if test.is_scalar() { test } else { ty.with_base(Base::Bool) })?;
         let (if_true, if_false) = (self.operand(if_true, ty)?, self.operand(if_false, ty)?);
         let in_memory = ty == Ty::VOID || self.unit.types.is_aggregate(ty);
-        let lazy = in_memory || self.since(Version::V2021) && !(self.is_cheap(if_true) && self.is_cheap(if_false));
+        // Before HLSL 2021 both arms run, but for a scalar that a constant chooses.
+        let picks_first =
+            self.since(Version::V2021) || ty.is_scalar() && self.hir[condition].flags.contains(ExprFlags::CONSTANT);
+        let lazy = in_memory || picks_first && !(self.is_cheap(if_true) && self.is_cheap(if_false));
         self.derived(
             ExprKind::Conditional { condition, if_true, if_false, lazy },
             ty,

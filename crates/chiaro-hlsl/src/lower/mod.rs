@@ -142,6 +142,14 @@ pub fn program(unit: &mut Unit<'_>, hir: &Hir, mut shared: Lowered, module: &mut
     shared.uniforms = Some(uniforms);
     if !unit.diagnostics.has_errors() {
         function::lower_queue(unit, hir, &mut shared, &mut module.cx);
+        // A library describes each payload that it declares, used or not.
+        if unit.options.profile == Profile::Library {
+            for payload in unit.types.structs_with("raypayload") {
+                if !unit.types.has_objects(payload) {
+                    unit.ir_type(&mut module.cx.types, payload);
+                }
+            }
+        }
         let is_hull = unit.options.profile == Profile::Shader(Stage::Hull);
         if let Some(&entry) =
             shared.entered.iter().find(|&&it| hir.decl(it).head.annotations.attribute("patchconstantfunc").is_some())

@@ -11,6 +11,7 @@ void main() {
     bool both = no && ++count > 0;
     int chosen = !no ? 1 : ++count;
     CHECK(!both && chosen == 1 && count == 2);
+    CHECK((true ? 1 : ++count) == 1 && count == 2);
     CHECK((bool2(true, false) ? int2(1, 2) : 7) == int2(1, 7));
     CHECK((int2(0, 3) || 0) == bool2(false, true));
 

@@ -41,6 +41,9 @@ template <typename T> struct Box { T item; template <typename U> U plus(U other)
 template <typename T> template <typename U> U Box<T>::plus(U other) { return item + other; }
 template <template <typename> class Holder> struct OfInt { Holder<int> holder; };
 
+template <typename T, uint N> uint with_end(T text[N]) { return N; }
+template <typename T> uint digit(T letter) { return letter == '7' ? 7 : 0; }
+
 [numthreads(1, 1, 1)]
 void main() {
     CHECK(Factorial<5>::value == 120);
@@ -57,5 +60,6 @@ void main() {
 
     CHECK(calls_early() == 5 && looks_back(1.0f) == 1);
     OfInt<Box> boxed = { 2.5 };
+    CHECK(with_end("a7" "\n") == 4 && digit("a7"[stack.height - 1]) == 7 && "a"[1] == '\0');
     CHECK(boxed.holder.plus(0.25f) == 2.25);
 }
