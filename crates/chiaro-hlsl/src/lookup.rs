@@ -111,6 +111,7 @@ impl Reader<'_> {
 
     /// The scope of a type's members. That of a built-in struct is made on demand.
     pub fn member_scope(&mut self, ty: Ty) -> Option<ScopeId> {
+        self.need_members(ty);
         if let Some(scope) = self.scopes.of_type(ty) {
             return Some(scope);
         }

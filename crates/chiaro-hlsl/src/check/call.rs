@@ -112,6 +112,7 @@ impl Reader<'_> {
         object.into_iter().for_each(|object| operands.push(object));
         self.need_body(function);
         let ty = self.hir.decl(function).head.ty;
+        self.need_members(ty);
         if ty == Ty::ERROR {
             return Err(already_reported());
         }
@@ -188,6 +189,7 @@ impl Reader<'_> {
         };
         let mut arguments = SmallVec::<[Argument; 6]>::new();
         args.iter().for_each(|&arg| arguments.push(described(self, arg)));
+        self.need_members_of(template_args);
         let template_args: Vec<TemplateArg> = template_args.iter().map(|&arg| self.ordered(arg)).collect();
         let object = object.map(|object| self.hir[object].ty);
         let call = chiaro_hlsl_builtins::resolve(&mut self.unit, intrinsic, object, &template_args, &arguments, at)?;

@@ -148,8 +148,9 @@ impl Reader<'_> {
 
     pub fn cast(&mut self, value: ExprId, to: Ty, modifiers: Modifiers, at: Span) -> Result<ExprId> {
         let from = self.hir[value].ty;
+        let is_incomplete = to != Ty::VOID && self.is_incomplete(to);
         self.check_size(to, at)?;
-        if !self.unit.can_cast(from, to) || to != Ty::VOID && self.is_incomplete(to) {
+        if is_incomplete || !self.unit.can_cast(from, to) {
             bail!(at, "cannot convert from '{}' to '{}'", self.describe(from), self.describe(to));
         }
         // Dropping lanes leaves a place.

@@ -59,6 +59,7 @@ impl Reader<'_> {
             let initialiser = read(self)?;
             return self.declare_in_class(variable, initialiser);
         }
+        self.need_members(variable.ty);
         // A local is in scope in its own initialiser.
         let local = (is_local && !variable.modifiers.intersects(Modifiers::STATIC | Modifiers::CONST))
             .then(|| self.declare_local(&variable))
@@ -142,7 +143,10 @@ impl Reader<'_> {
     /// Checks a variable's type against its initialiser, which may complete it.
     fn first_value(&mut self, variable: &mut Variable, initialiser: Option<Initialiser>) -> Result<Option<ExprId>> {
         let (at, is_local) = (variable.span, self.here.block.is_some());
-        if self.is_incomplete(variable.ty) {
+        // A static member of its own struct's type is defined later.
+        let is_own_member =
+            !is_local && initialiser.is_none() && self.owner() == Some(self.unit.types.innermost(variable.ty));
+        if !is_own_member && self.is_incomplete(variable.ty) {
             bail!(at, "variable has incomplete type '{}'", self.describe(variable.ty));
         }
         let init = initialiser.map(|initialiser| self.initialise(variable.ty, initialiser)).transpose()?;

@@ -22,6 +22,7 @@ impl Reader<'_> {
             }
             value => value?,
         };
+        self.need_members(ty);
         match self.initialise(ty, value) {
             // A template's default need suit only the calls that use it.
             Err(_) if in_open_struct || self.templates.is_substituting() => Ok(None),
@@ -45,13 +46,14 @@ impl Reader<'_> {
         if is_skipped
             || tokens.filter(|token| token.kind == TokenKind::Word).any(|token| self.scopes.is_nested(token.text))
         {
-            let (params, defaults) = self.elsewhere(declared_at, scope, |this| this.parameters(false))?;
+            let (params, defaults) =
+                self.elsewhere(declared_at, scope, |this| this.parameters(this.templates.is_instantiating()))?;
             if params.len() != self.hir.decl(id).params.len() {
                 bail!(self.hir.decl(id).head.span, "a default argument that compares a later member needs parentheses");
             }
             self.sources[id.0 as usize].defaults = defaults;
         }
-        self.check_defaults(id)
+        if self.templates.is_instantiating() { Ok(()) } else { self.check_defaults(id) }
     }
 
     pub(super) fn check_defaults(&self, id: FunctionId) -> Result<()> {

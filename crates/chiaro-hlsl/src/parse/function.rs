@@ -149,7 +149,7 @@ impl Reader<'_> {
         self.skip_effect_annotation();
         let body = (self.kind() == TokenKind::OpenBrace).then_some(self.here.cursor.index);
         let owner = self.owner_of(scope);
-        self.check_head(&head, owner, body.is_some())?;
+        self.check_head(&head, owner)?;
         self.check_operator(&head, owner, params.len())?;
         if is_const && (owner.is_none() || head.modifiers.contains(Modifiers::STATIC)) {
             bail!(head.span, "only a method that is not static can be const");
@@ -159,7 +159,7 @@ impl Reader<'_> {
         Ok((decl, FunctionSource { scope, defaults, body, declared_at, is_const, waits_for_call }))
     }
 
-    fn check_head(&mut self, head: &Variable, owner: Option<Ty>, has_body: bool) -> Result<()> {
+    fn check_head(&mut self, head: &Variable, owner: Option<Ty>) -> Result<()> {
         let allowed = Modifiers::STATIC
             | Modifiers::INLINE
             | Modifiers::EXPORT
@@ -176,9 +176,7 @@ impl Reader<'_> {
         if owner.is_some() && head.modifiers.contains(Modifiers::EXPORT) {
             bail!(head.span, "'export' is not a valid modifier for a method");
         }
-        if head.ty == Ty::STRING
-            || has_body && head.ty != Ty::VOID && Some(head.ty) != owner && self.is_incomplete(head.ty)
-        {
+        if head.ty == Ty::STRING {
             bail!(head.span, "a function cannot return '{}'", self.describe(head.ty));
         }
         Ok(())
@@ -385,11 +383,18 @@ impl Reader<'_> {
     }
 
     fn body(&mut self, id: FunctionId) -> Result<Body> {
+        let Variable { ty: result, span, .. } = self.hir.decl(id).head;
+        if result != Ty::VOID && self.is_incomplete(result) {
+            bail!(span, "a function cannot return '{}'", self.describe(result));
+        }
         let first = self.hir.locals.len() as u32;
         for index in 0..self.hir.decl(id).params.len() {
             let &Variable { name, ty, modifiers, span, .. } = &self.hir.decl(id).params[index];
-            if self.is_incomplete(ty) {
-                bail!(span, "variable has incomplete type '{}'", self.describe(ty));
+            if !ty.is_numeric() {
+                if self.is_incomplete(ty) {
+                    bail!(span, "variable has incomplete type '{}'", self.describe(ty));
+                }
+                self.check_size(ty, span)?;
             }
             let local = self.add_local(name, ty, modifiers, span);
             self.declare(name, Entity::Local(local), span)?;

@@ -162,6 +162,7 @@ impl Reader<'_> {
             }
             Entity::Object(kind) => {
                 let args = self.optional_template_args()?;
+                self.need_members_of(&args);
                 let args: Vec<_> = args.into_iter().map(|arg| self.ordered(arg)).collect();
                 let object = chiaro_hlsl_builtins::object_type(&mut self.unit, kind, &args, at);
                 let ty = object.or_else(|error| self.broken_type(error))?;
@@ -172,6 +173,7 @@ impl Reader<'_> {
             }
             Entity::BuiltinTemplate(template) => {
                 let args = self.optional_template_args()?;
+                self.need_members_of(&args);
                 return self.instantiate_builtin(template, symbol, args, at);
             }
             _ => return Ok(entity),

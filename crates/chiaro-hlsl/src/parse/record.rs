@@ -134,6 +134,7 @@ impl Reader<'_> {
         loop {
             let (at, first) = (self.span(), self.here.cursor.index);
             let (base, _) = self.type_name()?;
+            self.need_members(base);
             match self.unit.types.as_struct(base) {
                 Some(definition) if definition.is_final => {
                     bail!(at, "base '{}' is marked 'final'", self.describe(base))
@@ -178,8 +179,18 @@ impl Reader<'_> {
         if self.kind() == TokenKind::Eq {
             bail!(span, "struct/class members cannot have default values");
         }
-        if self.is_incomplete(ty) {
-            bail!(span, "field has incomplete type '{}'", self.describe(ty));
+        // An object of the open struct would make a type that holds itself.
+        let mut held = Some(ty);
+        while let Some(part) = held {
+            if self.is_incomplete(part) {
+                bail!(span, "field has incomplete type '{}'", self.describe(part));
+            }
+            held = self
+                .unit
+                .types
+                .as_object(self.unit.types.innermost(part))
+                .map(|it| it.element)
+                .filter(|&it| it != Ty::VOID);
         }
         if matches!(self.unit.types.kind(ty), TyKind::Array(_, None)) {
             bail!(span, "array dimensions of struct/class members must be explicit");

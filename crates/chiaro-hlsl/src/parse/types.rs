@@ -143,7 +143,9 @@ impl Reader<'_> {
         if element == Ty::STRING {
             bail!(at, "arrays of strings are not supported");
         }
-        if self.is_incomplete(element) || matches!(self.unit.types.kind(element), TyKind::Array(_, None)) {
+        let innermost = self.unit.types.innermost(element);
+        let may_wait = self.templates.is_unread(innermost) || self.owner().is_some() && element != Ty::VOID;
+        if !may_wait && self.is_incomplete(element) || matches!(self.unit.types.kind(element), TyKind::Array(_, None)) {
             bail!(at, "array has incomplete element type '{}'", self.describe(element));
         }
         Ok(self.unit.types.array(element, length))
@@ -159,8 +161,15 @@ impl Reader<'_> {
         }
     }
 
-    pub fn is_incomplete(&self, ty: Ty) -> bool {
-        ty == Ty::VOID || self.unit.types.as_struct(ty).is_some_and(|definition| !definition.complete)
+    /// Whether a type has no known size, even once its template is read.
+    #[inline]
+    pub fn is_incomplete(&mut self, ty: Ty) -> bool {
+        if ty.is_numeric() {
+            return false;
+        }
+        self.need_members(ty);
+        ty == Ty::VOID
+            || self.unit.types.as_struct(self.unit.types.innermost(ty)).is_some_and(|definition| !definition.complete)
     }
 
     /// Refuses a type that is too big to hold in a variable.

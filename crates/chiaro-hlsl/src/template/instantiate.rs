@@ -137,36 +137,68 @@ impl Reader<'_> {
         if let Some(&known) = self.templates.instances.get(&(id, given.to_vec())) {
             return Ok(known);
         }
-        let mut definition = self.templates.get(id).primary.clone();
-        let (mut scope, args) = self.bind(&definition, &given.iter().copied().map(Some).collect::<Vec<_>>(), at)?;
+        let primary = self.templates.get(id).primary.clone();
+        let (scope, args) = self.bind(&primary, &given.iter().copied().map(Some).collect::<Vec<_>>(), at)?;
         if let Some(&known) = self.templates.instances.get(&(id, args.clone())) {
             self.templates.instances.insert((id, given.to_vec()), known);
             return Ok(known);
         }
-        let mut best = None;
-        for specialisation in self.templates.get(id).specialisations.clone() {
-            if let Some((its_scope, particularity)) =
-                self.fit(&specialisation, id, &args, at).filter(|fit| Some(fit.1) > best)
-            {
-                (definition, scope, best) = (specialisation, its_scope, Some(particularity));
-            }
-        }
         let (name, kind) = (self.templates.get(id).name, self.templates.get(id).kind);
-        let entity = match (kind, definition.start) {
+        let entity = match (kind, primary.start) {
             (Kind::Struct { is_class }, _) => {
-                return self.instantiate_struct(id, definition, scope, (args, best.unwrap_or(0)), is_class);
+                let declared = StructDef {
+                    name,
+                    template_args: args.clone(),
+                    is_class,
+                    span: primary.span,
+                    ..StructDef::default()
+                };
+                let ty = self.elsewhere(0, scope, |this| this.new_struct(declared));
+                self.templates.origins.insert(ty, id);
+                self.templates.unread.insert(ty);
+                Entity::Type(ty, Modifiers::empty())
             }
             (Kind::Alias, Some(start)) => {
                 let (ty, modifiers) = self.read_template(start, scope, self.templates.substituting, Self::type_id)?;
                 Entity::Type(ty, modifiers)
             }
-            (_, start) => {
-                self.read_template(start.ok_or_else(already_reported)?, scope, false, Self::variable_instance)?;
+            _ => {
+                let (definition, scope, _) = self.best_definition(id, &args, at)?;
+                self.read_template(
+                    definition.start.ok_or_else(already_reported)?,
+                    scope,
+                    false,
+                    Self::variable_instance,
+                )?;
                 self.scopes.own(scope, name).ok_or_else(already_reported)?
             }
         };
         self.templates.instances.insert((id, args), entity);
         Ok(entity)
+    }
+
+    /// The most particular definition that fits some arguments, with its scope and its particularity.
+    fn best_definition(
+        &mut self,
+        id: TemplateId,
+        args: &[TemplateArg],
+        at: Span,
+    ) -> Result<(Definition, ScopeId, u32)> {
+        let mut best = None;
+        for special in self.templates.get(id).specialisations.clone() {
+            let is_better = |fit: &(ScopeId, u32)| best.as_ref().is_none_or(|&(_, _, known)| fit.1 > known);
+            if let Some((scope, particularity)) = self.fit(&special, id, args, at).filter(is_better) {
+                best = Some((special, scope, particularity));
+            }
+        }
+        best.map_or_else(
+            || {
+                let primary = self.templates.get(id).primary.clone();
+                let (scope, _) = self.bind(&primary, &args.iter().copied().map(Some).collect::<Vec<_>>(), at)?;
+                Ok((primary, scope, 0))
+            },
+            Ok,
+        )
     }
 
     fn variable_instance(&mut self) -> Result<()> {
@@ -185,30 +217,48 @@ impl Reader<'_> {
         self.variable(crate::parse::Declarator { variable, qualifier: None }).map(|_| ())
     }
 
-    fn instantiate_struct(
-        &mut self,
-        id: TemplateId,
-        definition: Definition,
-        scope: ScopeId,
-        (args, particularity): (Vec<TemplateArg>, u32),
-        is_class: bool,
-    ) -> Result<Entity> {
-        let Definition { attributes, span, start, .. } = definition;
-        let name = self.templates.get(id).name;
-        let declared =
-            StructDef { name, template_args: args.clone(), is_class, attributes, span, ..StructDef::default() };
-        let ty = self.elsewhere(0, scope, |this| this.new_struct(declared));
-        let entity = Entity::Type(ty, Modifiers::empty());
-        self.templates.origins.insert(ty, id);
-        let Some(start) = start else { return Ok(entity) };
-        self.scopes.insert(scope, name, entity);
-        self.templates.instances.insert((id, args), entity);
+    /// Reads the members of a struct template's instance, or of an array's, when they are first needed.
+    #[inline]
+    pub fn need_members(&mut self, ty: Ty) {
+        if !self.templates.unread.is_empty() && self.templates.unread.remove(&self.unit.types.innermost(ty)) {
+            self.read_members(self.unit.types.innermost(ty)).unwrap_or_else(|error| self.report(error));
+        }
+    }
+
+    /// As [`need_members`](Self::need_members), for what a built-in is given.
+    pub fn need_members_of(&mut self, args: &[TemplateArg]) {
+        for &arg in args {
+            if let TemplateArg::Type(ty, _) = arg {
+                self.need_members(ty);
+            }
+        }
+    }
+
+    #[cold]
+    fn read_members(&mut self, ty: Ty) -> Result<()> {
+        let (Some(id), Some(declared), Some(members)) =
+            (self.templates.origin(ty), self.unit.types.as_struct(ty), self.scopes.of_type(ty))
+        else {
+            return Ok(());
+        };
+        let (name, args, at) = (declared.name, declared.template_args.clone(), declared.span);
+        let (Definition { attributes, span, start, .. }, scope, particularity) = self.best_definition(id, &args, at)?;
+        let (Some(start), Some(declared)) = (start, self.unit.types.as_struct_mut(ty)) else {
+            // It may yet be defined.
+            self.templates.unread.insert(ty);
+            return Ok(());
+        };
+        (declared.attributes, declared.span) = (attributes, span);
+        self.scopes.get_mut(members).parent = Some(scope);
+        self.scopes.insert(scope, name, Entity::Type(ty, Modifiers::empty()));
         self.read_template(start, scope, false, |this| this.struct_body(ty))?;
         self.templates.get_mut(id).structs.push((ty, particularity));
-        for member in self.templates.get(id).members.clone() {
-            self.define_member(&member, ty, particularity)?;
-        }
-        Ok(entity)
+        self.templates
+            .get(id)
+            .members
+            .clone()
+            .iter()
+            .try_for_each(|member| self.define_member(member, ty, particularity))
     }
 
     /// Reads the out-of-line definition of a member for an instance, if it is for that instance's definition.

@@ -9,7 +9,7 @@ mod instantiate;
 
 use chiaro_hlsl_decl::{Attribute, Modifiers, TemplateArg, Ty};
 use chiaro_source::{Span, Symbol};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::builtin::BuiltinTemplate;
 use crate::hir::FunctionId;
@@ -26,6 +26,8 @@ pub struct Templates {
     deduced: FxHashMap<(TemplateId, Vec<Option<TemplateArg>>), FunctionId>,
     builtins: FxHashMap<(BuiltinTemplate, Vec<TemplateArg>), Ty>,
     origins: FxHashMap<Ty, TemplateId>,
+    /// The structs that have been named, but whose members nothing has needed yet.
+    unread: FxHashSet<Ty>,
     /// The overloads that each instance of a function template was found among.
     pub overloads_of: FxHashMap<FunctionId, OverloadsId>,
     /// The empty struct that stands for a template as an argument, and the other way about.
@@ -43,6 +45,10 @@ impl Templates {
     /// The template that a struct is an instance of.
     pub fn origin(&self, ty: Ty) -> Option<TemplateId> {
         self.origins.get(&ty).copied()
+    }
+
+    pub fn is_unread(&self, ty: Ty) -> bool {
+        !self.unread.is_empty() && self.unread.contains(&ty)
     }
 
     pub fn is_instantiating(&self) -> bool {

@@ -37,3 +37,4 @@ struct Offered { export void f() {} };           // error: 'export' is not a val
 struct Part { GlobalRootSignature signature; };  // error: only be declared in global scope
 void emit(vertices int corners[3]) {}            // error: 'vertices' parameter must be 'out'
 void duff(int n) { switch (n) { case 0: do { case 1: n--; } while (n); } }  // error: outside its loops
+struct Chain { StructuredBuffer<Chain> next[2]; };  // error: incomplete type 'Chain'

@@ -44,6 +44,21 @@ template <template <typename> class Holder> struct OfInt { Holder<int> holder; }
 template <typename T, uint N> uint with_end(T text[N]) { return N; }
 template <typename T> uint digit(T letter) { return letter == '7' ? 7 : 0; }
 
+// A struct's members are read only when something needs them.
+template <int N> struct Step { int value; Step<N + 1> up() { Step<N + 1> next = { value + N }; return next; } };
+template <typename T> struct Unusable { typename T::missing member; };
+template <typename A, typename B> struct First { using type = A; };
+template <typename T> struct Later;
+typedef Later<int> LaterInt;
+template <typename T> struct Later { T item; int plus(T other = 1) { return 1; } };
+struct Colour {
+    int value;
+    static const Colour red;
+    Later<Colour> boxed() { Later<Colour> box = { value }; return box; }
+    static int second(Colour both[2]) { return both[1].value; }
+};
+const Colour Colour::red = { 6 };
+
 [numthreads(1, 1, 1)]
 void main() {
     CHECK(Factorial<5>::value == 120);
@@ -61,5 +76,10 @@ void main() {
     CHECK(calls_early() == 5 && looks_back(1.0f) == 1);
     OfInt<Box> boxed = { 2.5 };
     CHECK(with_end("a7" "\n") == 4 && digit("a7"[stack.height - 1]) == 7 && "a"[1] == '\0');
+    Step<1> step = { 0 };
+    LaterInt later = { 2 };
+    Colour colours[2] = { 1, Colour::red };
+    CHECK(step.up().up().value == 3 && later.item == 2 && (First<int, Unusable<int> >::type)1.5 == 1);
+    CHECK(colours[0].boxed().item.value == 1 && Colour::second(colours) == 6);
     CHECK(boxed.holder.plus(0.25f) == 2.25);
 }
