@@ -136,11 +136,12 @@ impl Reader<'_> {
             }
             for position in 0..self.scopes.overloads(set).templates.len() {
                 let template = self.scopes.overloads(set).templates[position];
-                match self.deduce_function(template, template_args, args, name.span) {
+                let types: SmallVec<[Ty; 8]> = args.iter().map(|&arg| self.hir[arg].ty).collect();
+                match self.deduce_function(template, template_args, &types, name.span) {
                     Ok((function, _)) if !is_seen(self, function) => {}
                     Ok((function, particularity)) => {
                         self.templates.overloads_of.insert(function, set);
-                        candidates.push((self.specialised(set, function), u32::MAX - particularity))
+                        candidates.push((self.specialised(set, template, function), u32::MAX - particularity))
                     }
                     Err(error) => refusal = Some(error),
                 }

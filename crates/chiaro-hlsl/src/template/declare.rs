@@ -6,6 +6,7 @@ use chiaro_pp::TokenKind;
 use chiaro_source::{Result, Symbol};
 
 use super::{Definition, Kind, Parameter, Template, TemplateId};
+use crate::hir::FunctionId;
 use crate::reader::Reader;
 use crate::scope::{Entity, ScopeId};
 use crate::word::{Keyword, Word};
@@ -313,22 +314,38 @@ impl Reader<'_> {
         };
         declarator.variable.modifiers |= if is_static { Modifiers::STATIC } else { Modifiers::empty() };
         let (decl, mut source) = self.signature(declarator.variable, scope, template_args)?;
-        if source.body.is_none() {
-            return self.expect(TokenKind::Semicolon);
+        let is_defined = source.body.is_some();
+        if is_defined {
+            self.skip_group();
+        } else {
+            self.expect(TokenKind::Semicolon)?;
         }
-        self.skip_group();
-        let replaced = known
-            .functions
-            .iter()
-            .find(|&&it| known.templates.is_empty() && self.same_parameters(self.hir.decl(it), &decl));
         source.waits_for_call = true;
-        let function = self.add_function(decl, source);
+        let is_same = |it: &FunctionId| {
+            let other = self.hir.decl(*it);
+            self.same_parameters(other, &decl)
+                && (known.templates.is_empty()
+                    || (&other.template_args, other.head.ty) == (&decl.template_args, decl.head.ty))
+        };
+        let replaced = known.functions.iter().position(is_same).filter(|_| known.templates.is_empty());
+        let earlier = known.specialisations.iter().copied().find(is_same);
+        let function = match earlier {
+            Some(_) if !is_defined => return Ok(()),
+            Some(earlier) if self.sources[earlier.0 as usize].body.is_some() => {
+                bail!(at, "redefinition of '{}'", self.text(name))
+            }
+            Some(earlier) => {
+                (self.hir.decls[earlier.0 as usize], self.sources[earlier.0 as usize]) = (decl, source);
+                earlier
+            }
+            None => self.add_function(decl, source),
+        };
         let overloads = self.scopes.overloads(overloads);
-        match replaced {
-            Some(&old) => overloads.functions.iter_mut().filter(|it| **it == old).for_each(|it| *it = function),
-            None => overloads.specialisations.push(function),
+        if let Some(position) = replaced {
+            overloads.functions[position] = function;
         }
-        if !self.templates.instantiating {
+        overloads.specialisations.extend(earlier.is_none().then_some(function));
+        if is_defined && !self.templates.instantiating {
             self.need_body(function);
             if !self.hir.decl(function).template_args.is_empty() {
                 self.hir.defined_apart.push(function.0 as usize);

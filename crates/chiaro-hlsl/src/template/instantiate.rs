@@ -7,7 +7,7 @@ use chiaro_source::{Diagnostic, Limit, Result, Span};
 
 use super::deduce::Deduction;
 use super::{Definition, Kind, TemplateId};
-use crate::hir::{ExprId, FunctionId};
+use crate::hir::FunctionId;
 use crate::parse::FunctionSource;
 use crate::reader::Reader;
 use crate::scope::{Entity, OverloadsId, ScopeId, ScopeKind};
@@ -281,12 +281,12 @@ impl Reader<'_> {
         &mut self,
         id: TemplateId,
         given: &[TemplateArg],
-        args: &[ExprId],
+        args: &[Ty],
         at: Span,
     ) -> Result<(FunctionId, u32)> {
         let definition = self.templates.get(id).primary.clone();
         let (Some(start), Some(open)) = (definition.start, definition.pattern) else { return Err(already_reported()) };
-        let types: Vec<_> = args.iter().map(|&arg| TemplateArg::Type(self.hir[arg].ty, Modifiers::empty())).collect();
+        let types: Vec<_> = args.iter().map(|&ty| TemplateArg::Type(ty, Modifiers::empty())).collect();
         let mut deduction = Deduction::new(&definition, given);
         self.elsewhere(open, definition.scope, |this| this.match_list(&mut deduction, open, &types));
         if deduction.conflicts {
@@ -361,14 +361,20 @@ impl Reader<'_> {
     }
 
     /// The explicit specialisation of a function template's instance, or else the instance.
-    pub fn specialised(&mut self, overloads: OverloadsId, instance: FunctionId) -> FunctionId {
+    pub fn specialised(&mut self, overloads: OverloadsId, template: TemplateId, instance: FunctionId) -> FunctionId {
         let specialisations = self.scopes.overloads(overloads).specialisations.clone();
-        let general = self.hir.decl(instance);
         let fits = |&candidate: &FunctionId| {
-            let special = self.hir.decl(candidate);
-            general.template_args.starts_with(&special.template_args)
-                && general.head.ty == special.head.ty
-                && self.same_parameters(general, special)
+            let (general, special) = (self.hir.decl(instance), self.hir.decl(candidate));
+            if !general.template_args.starts_with(&special.template_args)
+                || general.head.ty != special.head.ty
+                || !self.same_parameters(general, special)
+            {
+                return false;
+            }
+            // The arguments that it leaves out come from its parameters or their defaults, or else from its result.
+            let (given, at) = (special.template_args.clone(), special.head.span);
+            let types: Vec<Ty> = special.params.iter().map(|param| param.ty).collect();
+            self.deduce_function(template, &given, &types, at).map_or(true, |(meant, _)| meant == instance)
         };
         specialisations.into_iter().find(fits).unwrap_or(instance)
     }

@@ -59,6 +59,11 @@ struct Colour {
 };
 const Colour Colour::red = { 6 };
 
+template <typename A, typename B = int> int by_default() { return 1; }
+template <> int by_default<int>();
+int calls_declared() { return by_default<int>(); }
+template <> int by_default<int>() { return 2; }
+
 [numthreads(1, 1, 1)]
 void main() {
     CHECK(Factorial<5>::value == 120);
@@ -81,5 +86,6 @@ void main() {
     Colour colours[2] = { 1, Colour::red };
     CHECK(step.up().up().value == 3 && later.item == 2 && (First<int, Unusable<int> >::type)1.5 == 1);
     CHECK(colours[0].boxed().item.value == 1 && Colour::second(colours) == 6);
+    CHECK(calls_declared() == 2 && (by_default<int, float>()) == 1);
     CHECK(boxed.holder.plus(0.25f) == 2.25);
 }
