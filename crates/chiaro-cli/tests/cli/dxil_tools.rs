@@ -30,6 +30,16 @@ fn libraries_link_into_an_optimised_shader() {
 }
 
 #[test]
+fn the_length_of_a_read_only_buffer_is_read_back() {
+    let source = "
+        StructuredBuffer<uint> items; RWStructuredBuffer<uint> length;
+        [numthreads(1, 1, 1)] void main() { uint stride; items.GetDimensions(length[0], stride); }";
+    let folder = Folder::with(&[("a.hlsl", source), ("in.json", r#"{"items": [7, 8, 9], "length": [0]}"#)]);
+    folder.ok("compile a.hlsl -o a.dxil");
+    assert_eq!(folder.ok("run a.dxil --inputs in.json").trim(), r#"{"length":[3]}"#);
+}
+
+#[test]
 fn an_edited_listing_is_assembled_if_it_is_valid() {
     let folder = Folder::with(&[("a.hlsl", KERNEL)]);
     let listing = folder.ok("dxc -T cs_6_0 -D VALUE=1234 a.hlsl");

@@ -176,8 +176,8 @@ impl Reader<'_, '_> {
 
     pub(super) fn dimensions(&mut self, inst: Inst, handle: Value, texture: HandleType) -> Result<()> {
         let is_multisampled = texture.flags.contains(HandleFlags::MULTISAMPLED);
-        let has_levels =
-            texture.class == HandleClass::ReadOnly && !is_multisampled && texture.shape != Shape::TypedBuffer;
+        let is_buffer = matches!(texture.shape, Shape::TypedBuffer | Shape::RawBuffer | Shape::StructuredBuffer);
+        let has_levels = texture.class == HandleClass::ReadOnly && !is_multisampled && !is_buffer;
         let level = if has_levels { self.named(inst, DxOp::GetDimensions, &["mipLevel"], 1)? } else { ABSENT };
         let b = &mut self.b;
         let sizes = match texture.shape {
