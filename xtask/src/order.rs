@@ -46,8 +46,14 @@ fn rank(kinds: u32) -> u32 {
     (0..u32::BITS).fold(0, |rank, shift| rank ^ kinds.reverse_bits() >> shift)
 }
 
-/// The Rust functions in callgrind's output, each up to the end of its hash.
+/// The functions in callgrind's output, without the marks that it and the optimiser add to their names.
 fn names(calls: &str) -> BTreeSet<&str> {
     let symbols = calls.lines().filter_map(|line| Some(line.split_once("fn=(")?.1.split_once(") ")?.1));
-    symbols.filter_map(|symbol| symbol.get(..symbol.rfind("17h")? + "17h0123456789abcdefE".len())).collect()
+    let named = symbols.filter(|symbol| !symbol.starts_with(['0', '(']));
+    named
+        .filter_map(|symbol| match symbol.rfind("17h") {
+            Some(hash) => symbol.get(..hash + "17h0123456789abcdefE".len()),
+            None => symbol.split('\'').next(),
+        })
+        .collect()
 }

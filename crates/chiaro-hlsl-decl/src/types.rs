@@ -147,6 +147,8 @@ pub struct StructDef {
     pub attributes: Vec<Attribute>,
     /// Whether its closing brace has been seen.
     pub complete: bool,
+    /// Whether its definition has begun.
+    pub is_begun: bool,
     /// The scalars and objects in it, saturating.
     pub leaves: u64,
     pub has_objects: bool,

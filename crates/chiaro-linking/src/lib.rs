@@ -13,6 +13,8 @@ use std::{env, fs};
 
 /// What Rust's standard library asks the linker for.
 const SHARED_LIBRARIES: [&str; 7] = ["c", "dl", "gcc_s", "m", "pthread", "rt", "util"];
+/// What starts the hash in the names of chiaro's functions, and of its dependencies'.
+const HASH: &str = "17h";
 const SCRIPT: &str = "GROUP(-l:libc.a -l:libm.a -l:libgcc_eh.a -l:libgcc.a)\n";
 
 /// For the build script of the command.
@@ -62,6 +64,14 @@ impl Linker {
             false => format!("-T{}", self.folder.join("order.ld").display()),
         };
         self.offer(&[("order.ld".to_owned(), ordering_script())], &[order]);
+        // The C library has no section for each function, and only some linkers can order it by symbol.
+        let others: String =
+            listed_functions().filter(|name| !name.contains(HASH)).flat_map(|name| [name, "\n"]).collect();
+        let by_symbol = format!(
+            "-Wl,--no-warn-symbol-ordering,--symbol-ordering-file={}",
+            self.folder.join("others.txt").display()
+        );
+        self.offer(&[("others.txt".to_owned(), others)], &[by_symbol]);
         // Linux caches a file that is written in one piece in larger pages, as it does an installed copy.
         // The linker of Rust 1.95 reads this flag the wrong way round.
         self.offer(&[], &["-Wl,--mmap-output-file".to_owned()]);
@@ -76,13 +86,17 @@ impl Linker {
     }
 }
 
+fn listed_functions() -> impl Iterator<Item = &'static str> + Clone {
+    include_str!("../function-order.txt").lines().filter(|line| !line.starts_with('#'))
+}
+
 fn ordering_script() -> String {
-    let names = include_str!("../function-order.txt").lines().filter(|line| !line.starts_with('#'));
+    let names = listed_functions().filter(|name| name.contains(HASH));
     // A hash tells the instances of a generic function apart, but changes with the toolchain and the dependencies.
-    let mut stems: Vec<&str> = names.clone().filter_map(|name| Some(name.rsplit_once("17h")?.0)).collect();
+    let mut stems: Vec<&str> = names.clone().filter_map(|name| Some(name.rsplit_once(HASH)?.0)).collect();
     let mut seen = HashSet::new();
     stems.retain(|stem| seen.insert(*stem));
-    let prefixes = names.map(str::to_owned).chain(stems.iter().map(|stem| format!("{stem}17h")));
+    let prefixes = names.map(str::to_owned).chain(stems.iter().map(|stem| format!("{stem}{HASH}")));
     let patterns: String = prefixes.map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n")).collect();
     format!("SECTIONS {{ .text.hot : {{\n{patterns}}} }} INSERT BEFORE .text;\n")
 }

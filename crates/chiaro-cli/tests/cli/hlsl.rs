@@ -105,6 +105,13 @@ fn a_library_describes_a_payload_that_it_does_not_use() {
 }
 
 #[test]
+fn a_spirv_type_cannot_hold_the_struct_that_holds_it() {
+    let folder = Folder::with(&[("a.hlsl", "struct Link { vk::SpirvOpaqueType<28, Link> next; }; void main() {}")]);
+    folder
+        .fails("dxc -T vs_6_0 -spirv a.hlsl", "a.hlsl:1:19: error: a SPIR-V type cannot refer to the incomplete type");
+}
+
+#[test]
 fn a_helper_lane_needs_no_variable_outside_pixel_shaders() {
     let source = r#"
         struct Patch { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; };

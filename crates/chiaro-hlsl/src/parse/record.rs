@@ -57,8 +57,14 @@ impl Reader<'_> {
             }
         };
         if defines {
-            if !self.is_incomplete(ty)
-                || self.scopes.outward(self.here.scope).any(|it| Some(it) == self.scopes.of_type(ty))
+            if self.templates.origin(ty).is_some() {
+                bail!(span, "a specialisation of '{}' needs 'template <>'", self.describe(ty));
+            }
+            if self
+                .unit
+                .types
+                .as_struct_mut(ty)
+                .is_some_and(|it| std::mem::replace(&mut it.is_begun, true) || it.complete)
             {
                 bail!(span, "redefinition of '{}'", self.describe(ty));
             }
@@ -179,18 +185,8 @@ impl Reader<'_> {
         if self.kind() == TokenKind::Eq {
             bail!(span, "struct/class members cannot have default values");
         }
-        // An object of the open struct would make a type that holds itself.
-        let mut held = Some(ty);
-        while let Some(part) = held {
-            if self.is_incomplete(part) {
-                bail!(span, "field has incomplete type '{}'", self.describe(part));
-            }
-            held = self
-                .unit
-                .types
-                .as_object(self.unit.types.innermost(part))
-                .map(|it| it.element)
-                .filter(|&it| it != Ty::VOID);
+        if let Some(part) = self.incomplete_part(ty) {
+            bail!(span, "field has incomplete type '{}'", self.describe(part));
         }
         if matches!(self.unit.types.kind(ty), TyKind::Array(_, None)) {
             bail!(span, "array dimensions of struct/class members must be explicit");

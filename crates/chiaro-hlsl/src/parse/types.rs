@@ -172,6 +172,19 @@ impl Reader<'_> {
             || self.unit.types.as_struct(self.unit.types.innermost(ty)).is_some_and(|definition| !definition.complete)
     }
 
+    /// The type, or an object's element, that is incomplete. A type that held it could come to hold itself.
+    pub fn incomplete_part(&mut self, mut ty: Ty) -> Option<Ty> {
+        while !self.is_incomplete(ty) {
+            ty = self
+                .unit
+                .types
+                .as_object(self.unit.types.innermost(ty))
+                .map(|it| it.element)
+                .filter(|&it| it != Ty::VOID)?;
+        }
+        Some(ty)
+    }
+
     /// Refuses a type that is too big to hold in a variable.
     pub fn check_size(&mut self, ty: Ty, at: Span) -> Result<()> {
         self.within(self.unit.budget.check(Limit::Scalars, self.unit.types.leaves(ty), at))

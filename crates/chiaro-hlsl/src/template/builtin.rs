@@ -120,6 +120,9 @@ impl Reader<'_> {
         let mut operands = Vec::new();
         for &arg in args {
             let TemplateArg::Type(ty, _) = arg else { bail!(at, "an operand of a SPIR-V type must be a type") };
+            if let Some(part) = self.incomplete_part(ty).filter(|_| ty != Ty::VOID) {
+                bail!(at, "a SPIR-V type cannot refer to the incomplete type '{}'", self.describe(part));
+            }
             let literal = self.tag_args(ty, BuiltinTemplate::Literal);
             let inner = match literal.as_deref() {
                 Some(&[TemplateArg::Type(inner, _)]) => inner,

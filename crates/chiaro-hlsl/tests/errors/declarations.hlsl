@@ -38,3 +38,6 @@ struct Part { GlobalRootSignature signature; };  // error: only be declared in g
 void emit(vertices int corners[3]) {}            // error: 'vertices' parameter must be 'out'
 void duff(int n) { switch (n) { case 0: do { case 1: n--; } while (n); } }  // error: outside its loops
 struct Chain { StructuredBuffer<Chain> next[2]; };  // error: incomplete type 'Chain'
+struct Own : struct Own { int a; };              // error: redefinition of 'Own'
+template <class T> struct Promised;
+struct Promised<int> { int a; };                 // error: needs 'template <>'
