@@ -10,8 +10,11 @@ use serde_json::Value;
 
 pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// How many permutations DXC is timed on.
-const SAMPLE: usize = 100;
+/// A machine's speed drifts, so cold builds and DXC take this many turns, and each is given its mean.
+const TURNS: usize = 5;
+
+/// How many permutations DXC is timed on in each turn.
+const SAMPLE: usize = 120;
 
 pub fn build(chiaro: &Path, dxc: &[&str]) -> Result<()> {
     let (chiaro, scratch) = (chiaro.canonicalize()?, tempfile::tempdir()?);
@@ -23,8 +26,22 @@ pub fn build(chiaro: &Path, dxc: &[&str]) -> Result<()> {
         measure(command)
     };
 
-    let mut rows = vec![("Cold", run("")?), ("Nothing changed", run("")?)];
-    let dxc_seconds = seconds_in_a_loop(dxc, project)?;
+    let (mut cold, mut dxc_turns) = (Vec::new(), Vec::new());
+    for turn in 0..TURNS {
+        // Moved, because deleting them would keep the file system busy during the next build.
+        for folder in ["out", "cache"].into_iter().filter(|_| turn > 0) {
+            fs::rename(project.join(folder), project.join(format!("{folder}{turn}")))?;
+        }
+        cold.push(run("")?);
+        dxc_turns.push(seconds_in_a_loop(dxc, project, turn)?);
+    }
+    let whole = cold[0].report["permutations"].as_f64().unwrap_or_default();
+    let ratios = cold.iter().zip(&dxc_turns).map(|(cold, dxc)| format!("{:.0}", dxc * whole / cold.seconds));
+    println!("Times faster than DXC when cold, turn by turn: {}", Vec::from_iter(ratios).join(", "));
+    let dxc_seconds = dxc_turns.iter().sum::<f64>() / TURNS as f64;
+    let seconds = cold.iter().map(|cold| cold.seconds).sum::<f64>() / TURNS as f64;
+
+    let mut rows = vec![("Cold", Measured { seconds, ..cold.remove(0) }), ("Nothing changed", run("")?)];
     fs::write(project.join("scene.hlsli"), fs::read_to_string(project.join("scene.hlsli"))?.replace("0.01", "0.02"))?;
     rows.push(("One header edited", run("")?));
     rows.push(("New output folder, warm cache", run("-o warm")?));
@@ -38,8 +55,11 @@ pub fn build(chiaro: &Path, dxc: &[&str]) -> Result<()> {
     )?;
     rows.push(("Ten times the permutations", run("large.toml -o large --no-cache")?));
 
-    let whole = rows[0].1.report["permutations"].as_f64().unwrap_or_default();
-    println!("DXC in a loop on every core: {:.0} s for {whole}, estimated from {SAMPLE}\n", dxc_seconds * whole);
+    println!(
+        "DXC in a loop on every core: {:.0} s for {whole}, estimated from {}\n",
+        dxc_seconds * whole,
+        TURNS * SAMPLE
+    );
     println!(
         "| Build | Permutations | Compiled | Seconds | Times faster than DXC | Peak MiB |\n|---|--:|--:|--:|--:|--:|"
     );
@@ -88,10 +108,10 @@ fn measure(mut command: Command) -> Result<Measured> {
 }
 
 /// The time that DXC takes for each permutation, when every core is running it.
-fn seconds_in_a_loop(dxc: &[&str], project: &Path) -> Result<f64> {
+fn seconds_in_a_loop(dxc: &[&str], project: &Path, turn: usize) -> Result<f64> {
     let index: Vec<Value> = serde_json::from_slice(&fs::read(project.join("out/index.json"))?)?;
     // A stride with no factor in common with the axes' lengths reaches all their values evenly.
-    let sample: Vec<&Value> = (0..SAMPLE).map(|number| &index[number * 7919 % index.len()]).collect();
+    let sample: Vec<&Value> = (0..SAMPLE).map(|number| &index[(turn * SAMPLE + number) * 7919 % index.len()]).collect();
     let compile = |row: &&Value| {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let defines =
