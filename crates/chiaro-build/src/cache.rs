@@ -1,10 +1,10 @@
 //! Compiled shaders by the digest of their tokens, their options and the compiler.
 //!
-//! An entry appears by a rename and carries a checksum, so builds can share a folder with no lock, and be killed.
+//! An entry carries a checksum, so builds can share a folder with no lock, and be killed.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -60,7 +60,10 @@ impl Cache {
             note(entry, warning.span, &warning.message);
             entry.list(&warning.notes, |entry, Note { span, message }| note(entry, *span, message));
         });
-        crate::store::write_making_folder(&self.path(key), &entry.seal(key))
+        // A reader that meets half of a new entry takes it for damaged, so only a replacement needs a rename.
+        let (path, bytes) = (self.path(key), entry.seal(key));
+        let written = File::create_new(&path).and_then(|mut file| file.write_all(&bytes));
+        written.or_else(|_| crate::store::write_making_folder(&path, &bytes))
     }
 
     /// Enforces the limit. It touches no file that it did not name.

@@ -142,7 +142,7 @@ impl<'a> Code<'a> {
         Place::Inst(self.function, inst)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn ty(&self, value: Value) -> Type {
         self.module.type_in(self.body, value)
     }
@@ -164,10 +164,16 @@ impl<'a> Code<'a> {
     /// Whether every path to the second instruction has passed the first.
     #[inline]
     pub fn precedes(&self, first: Inst, second: Inst) -> bool {
-        match (self.positions[first.index()], self.positions[second.index()]) {
-            (Some(a), Some(b)) if a.0 == b.0 => a.1 < b.1 || !self.dominators.reaches(a.0),
-            (Some(a), Some(b)) => self.dominators.dominates(a.0, b.0),
-            _ => false,
+        self.positions[second.index()].is_some_and(|(block, position)| self.is_before(first, block, position))
+    }
+
+    /// Whether every path to a position in a block has passed an instruction.
+    #[inline(always)]
+    pub fn is_before(&self, inst: Inst, block: Block, position: u32) -> bool {
+        match self.positions[inst.index()] {
+            Some((own, at)) if own == block => at < position || !self.dominators.reaches(block),
+            Some((own, _)) => self.dominators.dominates(own, block),
+            None => false,
         }
     }
 }

@@ -6,11 +6,19 @@ use crate::Code;
 use crate::declarations::check_type;
 
 /// Checks an instruction that is not a call.
-#[inline]
+#[inline(always)]
 pub fn check(code: &Code, inst: Inst, previous: Option<Op>) {
-    allowed(code, inst, previous);
     operands(code, inst);
-    particular(code, inst);
+    match (code.body.inst(inst).op, code.body.operands(inst)) {
+        (Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv, _), &[_, divisor]) => {
+            demand!(code, code.at(inst), code.int(divisor) != Some(0), "integer division by zero")
+        }
+        (Op::Binary(..), _) => {}
+        _ => {
+            allowed(code, inst, previous);
+            particular(code, inst);
+        }
+    }
 }
 
 fn allowed(code: &Code, inst: Inst, previous: Option<Op>) {
@@ -27,6 +35,7 @@ fn allowed(code: &Code, inst: Inst, previous: Option<Op>) {
     demand!(code, code.at(inst), allowed, "{name} is not allowed here");
 }
 
+#[inline(always)]
 fn operands(code: &Code, inst: Inst) {
     let (data, at) = (code.body.inst(inst), code.at(inst));
     let (mut has_bytes, is_uniform) = (data.ty == Type::I8, matches!(data.op, Op::Binary(..) | Op::Phi));
@@ -47,14 +56,12 @@ fn operands(code: &Code, inst: Inst) {
     demand!(code, at, !has_bytes, "8-bit integers are only for the constant arguments of DXIL operations");
 }
 
+#[inline(never)]
 fn particular(code: &Code, inst: Inst) {
     let (types, data, operands, at) =
         (&code.module.types, code.body.inst(inst), code.body.operands(inst), code.at(inst));
     let pointee = types.pointee(data.ty);
     match data.op {
-        Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv, _) => {
-            demand!(code, at, code.int(operands[1]) != Some(0), "integer division by zero")
-        }
         Op::ExtractValue => {
             let is_result = types.get(code.ty(operands[0])).name().is_some_and(|name| name.starts_with("dx.types."));
             let allowed = is_result || code.op_of(operands[0]) == Some(Op::CompareExchange);

@@ -27,7 +27,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    #[inline]
+    #[inline(always)]
     pub fn note(&mut self, code: &Code, inst: Inst) {
         let (operands, at) = (code.body.operands(inst), code.at(inst));
         self.is_checked = true;

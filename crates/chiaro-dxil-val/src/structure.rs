@@ -24,18 +24,16 @@ pub fn check(code: &Code) -> bool {
                     && phi(code, block, inst);
                 continue;
             }
-            let mut operands = body.operands(inst).iter().filter_map(|operand| operand.as_inst());
-            sound &= passes!(
-                code,
-                at,
-                operands.all(|it| code.precedes(it, inst)),
-                "a value is used where its definition does not dominate"
-            );
+            for operand in body.operands(inst) {
+                let is_ready = operand.as_inst().is_none_or(|it| code.is_before(it, block, position as u32));
+                sound &= passes!(code, at, is_ready, "a value is used where its definition does not dominate");
+            }
         }
     }
     sound
 }
 
+#[inline(never)]
 fn phi(code: &Code, block: Block, inst: Inst) -> bool {
     let edges = code.body.operands(inst).as_chunks().0.iter();
     let mut edges: Vec<(Block, Value)> = edges.filter_map(|&[value, from]| Some((from.as_block()?, value))).collect();
@@ -58,7 +56,33 @@ fn phi(code: &Code, block: Block, inst: Inst) -> bool {
         )
 }
 
+#[inline(always)]
 fn types_agree(code: &Code, inst: Inst) -> bool {
+    let data = code.body.inst(inst);
+    match (data.op, code.body.operands(inst)) {
+        (Op::Call | Op::Dx(_), [callee, arguments @ ..]) => {
+            let signature =
+                callee.as_function().and_then(|id| code.module.types.signature(code.module.function(id).ty));
+            signature.is_some_and(|(returned, parameters)| {
+                (returned, parameters.len()) == (data.ty, arguments.len())
+                    && arguments.iter().zip(parameters).all(|(&argument, &ty)| code.ty(argument) == ty)
+            })
+        }
+        (Op::Binary(op, _), &[x, y]) => {
+            let scalar = code.module.types.scalar(data.ty);
+            let fits = if op.is_float() {
+                scalar.is_float()
+            } else {
+                matches!(code.module.types.get(scalar), TypeDef::Int(_))
+            };
+            fits && code.ty(x) == data.ty && code.ty(y) == data.ty
+        }
+        _ => rarer_types_agree(code, inst),
+    }
+}
+
+#[inline(never)]
+fn rarer_types_agree(code: &Code, inst: Inst) -> bool {
     let (types, data, operands) = (&code.module.types, code.body.inst(inst), code.body.operands(inst));
     let (result, ty) = (data.ty, |index: usize| code.ty(operands[index]));
     let is_int = |ty| matches!(types.get(types.scalar(ty)), TypeDef::Int(_));
@@ -66,16 +90,7 @@ fn types_agree(code: &Code, inst: Inst) -> bool {
     let is_vector = |ty| types.scalar(ty) != ty;
     let points_to = |pointee| types.pointee(ty(0)) == Some(pointee);
     match data.op {
-        Op::Call | Op::Dx(_) => {
-            let signature =
-                operands[0].as_function().and_then(|callee| types.signature(code.module.function(callee).ty));
-            signature.is_some_and(|(returned, parameters)| {
-                returned == result && operands[1..].iter().map(|&it| code.ty(it)).eq(parameters.iter().copied())
-            })
-        }
-        Op::Binary(op, _) => {
-            ty(0) == result && ty(1) == result && if op.is_float() { is_float(result) } else { is_int(result) }
-        }
+        Op::Call | Op::Dx(_) | Op::Binary(..) => false,
         Op::Compare(predicate, _) => {
             ty(0) == ty(1) && if predicate.is_float() { is_float(ty(0)) } else { is_int(ty(0)) }
         }

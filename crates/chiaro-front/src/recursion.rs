@@ -11,12 +11,7 @@ enum Visit {
 }
 
 fn calls(function: &Function) -> impl Iterator<Item = (usize, chiaro_source::Loc)> {
-    function
-        .insts
-        .iter()
-        .zip(&function.locs)
-        .filter(|(inst, _)| inst.op == Op::Call)
-        .map(|(inst, &loc)| (inst.imm as usize, loc))
+    function.insts.iter().filter(|inst| inst.op == Op::Call).map(|inst| (inst.imm as usize, inst.loc))
 }
 
 /// Fails if there is a cycle of calls. The error names an entry or an export that leads to it, if one does.

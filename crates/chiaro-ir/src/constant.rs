@@ -37,6 +37,8 @@ pub struct Constants {
     entries: Vec<(Type, Stored)>,
     parts: Vec<Value>,
     table: HashTable<u32>,
+    /// The small unsigned integers, which index almost everything.
+    small: [Option<Value>; 32],
 }
 
 impl Constants {
@@ -91,7 +93,21 @@ impl Constants {
     }
 
     /// A scalar with these bits, cut to its width.
+    #[inline]
     pub fn scalar(&mut self, scalar: Scalar, bits: u64) -> Value {
+        let known = (scalar == Scalar::U32 && bits < self.small.len() as u64).then(|| self.small[bits as usize]);
+        match known {
+            Some(Some(value)) => value,
+            Some(None) => {
+                let value = self.intern_scalar(scalar, bits);
+                *self.small[bits as usize].insert(value)
+            }
+            None => self.intern_scalar(scalar, bits),
+        }
+    }
+
+    #[inline(never)]
+    fn intern_scalar(&mut self, scalar: Scalar, bits: u64) -> Value {
         self.intern(Type::scalar(scalar), Constant::Scalar(bits & mask(scalar)))
     }
 
@@ -126,7 +142,7 @@ impl Constants {
 
     #[inline(always)]
     fn intern(&mut self, ty: Type, constant: Constant<'_>) -> Value {
-        let Constants { entries, parts, table } = &*self;
+        let Constants { entries, parts, table, .. } = &*self;
         let hash = FxBuildHasher.hash_one((ty, constant));
         let same = |&index: &u32| entries[index as usize].0 == ty && view(parts, entries[index as usize].1) == constant;
         table.find(hash, same).copied().map_or_else(|| self.add(ty, constant, hash), Value::constant)
@@ -134,7 +150,7 @@ impl Constants {
 
     #[inline(never)]
     fn add(&mut self, ty: Type, constant: Constant<'_>, hash: u64) -> Value {
-        let Constants { entries, parts, table } = self;
+        let Constants { entries, parts, table, .. } = self;
         if entries.is_empty() {
             (*entries, *table) = (Vec::with_capacity(USUAL_COUNT), HashTable::with_capacity(USUAL_COUNT));
         }

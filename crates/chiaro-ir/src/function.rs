@@ -119,24 +119,38 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How many operands an instruction holds itself. Passes treat that many alike, which spares them a loop.
+const NEAR: usize = 3;
+
+#[derive(Clone, Copy, Debug)]
 pub struct Inst {
     pub op: Op,
     pub flags: Flags,
     arg_count: u16,
-    first_arg: u32,
     /// The type of its result, or void.
     pub ty: Type,
     /// A number whose meaning each [`Op`] gives.
     pub imm: u32,
+    /// Its operands if there are few enough, and then absent ones.
+    near: [Value; NEAR],
+    /// Where its operands start in the function's pool, if there are more.
+    far: u32,
+    pub loc: Loc,
 }
 
-const _: () = assert!(size_of::<Inst>() == 16);
+const _: () = assert!(size_of::<Inst>() == 32);
 
 impl Inst {
     #[inline(always)]
-    fn operand_range(&self) -> std::ops::Range<usize> {
-        self.first_arg as usize..self.first_arg as usize + self.arg_count as usize
+    fn far_range(&self) -> Option<std::ops::Range<usize>> {
+        let count = usize::from(self.arg_count);
+        (count > NEAR).then(|| self.far as usize..self.far as usize + count)
+    }
+
+    /// Whether it has at most three operands, and one of the first two is a constant.
+    #[inline(always)]
+    pub(crate) fn leads_with_constant(&self) -> bool {
+        self.near[0].is_constant() | self.near[1].is_constant()
     }
 }
 
@@ -182,16 +196,10 @@ pub struct Function {
     pub denormals: Denormals,
     pub loc: Loc,
     pub insts: Vec<Inst>,
-    /// The source position of each instruction.
-    pub locs: Vec<Loc>,
     /// For a debugger, in the order of the instructions.
     pub notes: Vec<Note>,
-    operands: Vec<Value>,
-}
-
-#[inline]
-fn arg_count(count: usize) -> u16 {
-    count.try_into().expect("callers limit the number of operands")
+    /// The long lists of operands.
+    pool: Vec<Value>,
 }
 
 impl Function {
@@ -214,9 +222,8 @@ impl Function {
             params: self.params.clone(),
             linkage: self.linkage.clone(),
             insts: Vec::with_capacity(count),
-            locs: Vec::with_capacity(count),
             notes: Vec::with_capacity(self.notes.len()),
-            operands: Vec::with_capacity(2 * count),
+            pool: Vec::with_capacity(count / 2),
             ..*self
         }
     }
@@ -224,8 +231,7 @@ impl Function {
     /// Makes room for about this many more instructions.
     pub fn reserve(&mut self, count: usize) {
         self.insts.reserve(count);
-        self.locs.reserve(count);
-        self.operands.reserve(2 * count);
+        self.pool.reserve(count / 2);
     }
 
     /// Every instruction in order, markers included.
@@ -247,12 +253,27 @@ impl Function {
     #[inline(always)]
     pub fn args(&self, value: Value) -> &[Value] {
         let inst = self.inst(value);
-        &self.operands[inst.operand_range()]
+        match inst.far_range() {
+            None => &inst.near[..inst.arg_count.into()],
+            Some(range) => &self.pool[range],
+        }
+    }
+
+    /// Calls `visit` with each operand of one of its instructions, and perhaps with absent ones too.
+    #[inline(always)]
+    pub fn visit_args(&self, inst: &Inst, mut visit: impl FnMut(Value)) {
+        inst.near.into_iter().for_each(&mut visit);
+        if let Some(range) = inst.far_range() {
+            self.pool[range].iter().copied().for_each(visit);
+        }
     }
 
     pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
-        let inst = *self.inst(value);
-        &mut self.operands[inst.operand_range()]
+        let inst = &mut self.insts[value.0 as usize];
+        match inst.far_range() {
+            None => &mut inst.near[..inst.arg_count.into()],
+            Some(range) => &mut self.pool[range],
+        }
     }
 
     /// The operands of a value, if it is the result of `op`.
@@ -262,68 +283,77 @@ impl Function {
     }
 
     pub fn loc_of(&self, value: Value) -> Loc {
-        self.locs[value.index()]
+        self.inst(value).loc
     }
 
     /// Appends an instruction exactly as given. The builder is the usual way in.
     #[inline(always)]
     pub fn push(&mut self, op: Op, flags: Flags, ty: Type, args: &[Value], imm: u32, loc: Loc) -> Value {
-        self.push_from(op, flags, ty, args.iter().copied(), imm, loc)
+        let (arg_count, near, far) = self.hold(args);
+        self.append(Inst { op, flags, arg_count, ty, imm, near, far, loc })
     }
 
-    /// As [`Self::push`], with operands that are made on the way.
     #[inline(always)]
-    pub fn push_from(
-        &mut self,
-        op: Op,
-        flags: Flags,
-        ty: Type,
-        args: impl ExactSizeIterator<Item = Value>,
-        imm: u32,
-        loc: Loc,
-    ) -> Value {
-        let (value, first_arg) = (Value::inst(self.insts.len() as u32), self.operands.len() as u32);
-        self.insts.push(Inst { op, flags, arg_count: arg_count(args.len()), first_arg, ty, imm });
-        self.locs.push(loc);
-        // There are too few for a bulk copy to pay.
-        args.for_each(|arg| self.operands.push(arg));
-        value
+    fn append(&mut self, inst: Inst) -> Value {
+        self.insts.push(inst);
+        Value::inst(self.insts.len() as u32 - 1)
+    }
+
+    /// The fields of an instruction that has these operands.
+    #[inline(always)]
+    fn hold(&mut self, args: &[Value]) -> (u16, [Value; NEAR], u32) {
+        if args.len() > NEAR {
+            let count = args.len().try_into().expect("callers limit the number of operands");
+            return (count, [Value::ABSENT; NEAR], self.add_to_pool(args, &[]));
+        }
+        let arg = |position: usize| *args.get(position).unwrap_or(&Value::ABSENT);
+        (args.len() as u16, [arg(0), arg(1), arg(2)], 0)
+    }
+
+    #[inline(never)]
+    fn add_to_pool(&mut self, args: &[Value], map: &[Value]) -> u32 {
+        let start = self.pool.len() as u32;
+        self.pool.extend(args.iter().map(|arg| arg.mapped_by(map)));
+        start
+    }
+
+    /// Appends an instruction of another function, with what `map` has for its operands.
+    #[inline(always)]
+    pub fn push_copy(&mut self, source: &Function, mut inst: Inst, map: &[Value]) -> Value {
+        inst.near.iter_mut().for_each(|arg| *arg = arg.mapped_by(map));
+        if let Some(range) = inst.far_range() {
+            inst.far = self.add_to_pool(&source.pool[range], map);
+        }
+        self.append(inst)
     }
 
     /// Gives an instruction another list of operands, of any length up to [`Self::MAX_ARGS`].
     #[inline]
     pub fn set_args(&mut self, value: Value, args: &[Value]) {
+        let held = self.hold(args);
         let inst = &mut self.insts[value.index()];
-        inst.first_arg = self.operands.len() as u32;
-        inst.arg_count = arg_count(args.len());
-        self.operands.extend_from_slice(args);
+        (inst.arg_count, inst.near, inst.far) = held;
     }
 
-    /// Keeps the instructions that are `live`, in place. `edit` sees each at its old position, may change it and its
-    /// operands, and gives how many of those remain.
-    #[inline]
-    pub fn retain(&mut self, live: &[bool], mut edit: impl FnMut(Value, &mut Inst, &mut [Value]) -> usize) {
-        let mut kept = 0;
-        let count = self.insts.len();
-        let (insts, locs, live) = (&mut self.insts[..], &mut self.locs[..count], &live[..count]);
-        for index in 0..count {
-            if !live[index] {
-                continue;
-            }
+    /// Keeps the instructions that are `live`, and gives each operand its entry in `places`. Immediates stay as they are.
+    pub fn retain(&mut self, live: &[bool], places: &[Value]) {
+        let Some(mut kept) = live.iter().position(|is_live| !is_live) else { return };
+        let (insts, places) = (&mut self.insts[..live.len()], &places[..live.len()]);
+        for index in kept..live.len() {
             let mut inst = insts[index];
-            let args = &mut self.operands[inst.operand_range()];
-            inst.arg_count = edit(Value::inst(index as u32), &mut inst, args) as u16;
-            (insts[kept], locs[kept]) = (inst, locs[index]);
-            kept += 1;
+            inst.near.iter_mut().for_each(|arg| *arg = arg.mapped_by(places));
+            insts[kept] = inst;
+            kept += usize::from(live[index]);
         }
         self.insts.truncate(kept);
-        self.locs.truncate(kept);
+        self.pool.iter_mut().for_each(|arg| *arg = arg.mapped_by(places));
     }
 
     /// Turns an instruction into a `nop`.
     pub fn erase(&mut self, value: Value) {
-        self.insts[value.index()] =
-            Inst { op: Op::Nop, flags: Flags::empty(), arg_count: 0, first_arg: 0, ty: Type::VOID, imm: 0 };
+        self.set_args(value, &[]);
+        let inst = &mut self.insts[value.index()];
+        (inst.op, inst.flags, inst.ty, inst.imm) = (Op::Nop, Flags::empty(), Type::VOID, 0);
     }
 
     /// The `end` of a construct.

@@ -183,11 +183,11 @@ impl Type {
     }
 
     pub const fn is_vector(self) -> bool {
-        self.is_numeric() && !self.is_scalar() && !self.is_matrix()
+        (self.0 >= 16) & (self.0 & !(INTERNED - 1 - 0xF0) == 0)
     }
 
     pub const fn is_matrix(self) -> bool {
-        self.is_numeric() && self.0 & 0xF0 != 0
+        (self.0 < INTERNED) & (self.0 & 0xF0 != 0)
     }
 
     /// The scalar of a numeric type.
@@ -205,7 +205,7 @@ impl Type {
 
     /// The lanes of a vector or of a matrix's row, and otherwise 1.
     pub const fn lanes(self) -> u32 {
-        if self.is_numeric() && !self.is_scalar() { self.0 >> 8 } else { 1 }
+        if self.0.wrapping_sub(1 << 8) < INTERNED - (1 << 8) { self.0 >> 8 } else { 1 }
     }
 
     /// The rows of a matrix, and otherwise 1.

@@ -21,6 +21,9 @@ pub(crate) fn settle_conditions(cx: &mut Context, func: &mut Function) -> bool {
     let mut switches: Vec<(Value, Value)> = Vec::new();
     for value in func.values() {
         let inst = *func.inst(value);
+        if !inst.op.is_structure() && !matches!(inst.op, Op::IEq | Op::INe | Op::Select) {
+            continue;
+        }
         switches.pop_if(|&mut (head, _)| func.end_of(head) == value);
         if let Some((_, arm)) = switches.last_mut().filter(|(_, arm)| func.inst(*arm).imm as usize == value.index()) {
             *arm = value;

@@ -58,6 +58,7 @@ pub(crate) fn can_speculate(cx: &Context, func: &Function, value: Value) -> bool
 }
 
 /// Whether an instruction's value depends on its operands alone, and it has no effect.
+#[inline(always)]
 pub(crate) fn is_pure(cx: &Context, func: &Function, value: Value) -> bool {
     let impure = Effects::READS | Effects::WRITES | Effects::CONVERGENT | Effects::UNIQUE | Effects::TERMINATOR;
     !cx.effects(func, func.inst(value).op, func.args(value)).intersects(impure)

@@ -2,6 +2,7 @@
 
 use chiaro_ir::{Effects, Flags, Function, Op, Value};
 
+use crate::Values;
 use crate::tree::{Tree, root_of};
 
 /// Removes dead code and `nop`s, without folding anything. Gives whether there were any.
@@ -10,7 +11,7 @@ pub fn remove_dead_code(func: &mut Function) -> bool {
     let live = Liveness::find(func, &tree);
     let changed = live.contains(&false);
     if changed {
-        compact(func, &live);
+        compact(func, &tree, &live);
     }
     changed
 }
@@ -33,13 +34,14 @@ impl Liveness<'_> {
         let (live, stores) = (vec![false; count + 1], vec![Value::ABSENT; count]);
         let mut state = Liveness { func, tree, live, swept: Value::ABSENT, pending: Vec::new(), stores };
         state.live[..func.params.len().min(count)].fill(true);
-        for (value, inst) in func.values().zip(&func.insts).rev() {
+        for (index, (inst, parent)) in func.insts.iter().zip(tree.parents()).enumerate().rev() {
+            let value = Value::inst(index as u32);
             if !inst.op.effects().intersects(Effects::READS | Effects::WRITES | Effects::UNIQUE | Effects::TERMINATOR) {
                 // Most instructions are pure, and have operands that the sweep has yet to reach.
                 let live = &mut state.live[..];
-                if live[value.index()] {
-                    func.args(value).iter().for_each(|arg| *arg.entry_in(live) = true);
-                    *tree.parent(value).unwrap_or(Value::ABSENT).entry_in(live) = true;
+                if live[index] {
+                    func.visit_args(inst, |arg| *arg.entry_in(live) = true);
+                    *parent.entry_in(live) = true;
                 }
                 continue;
             }
@@ -125,7 +127,7 @@ fn waits(func: &Function, tree: &Tree, head: Value) -> bool {
     tree.exits(func, head).next().is_none() || func.args(head).is_empty() && tree.continues(head).next().is_some()
 }
 
-fn compact(func: &mut Function, live: &[bool]) {
+fn compact(func: &mut Function, tree: &Tree, live: &[bool]) {
     let mut count = 0;
     let place = |&is_live: &bool| {
         let place = Value::inst(count);
@@ -138,38 +140,30 @@ fn compact(func: &mut Function, live: &[bool]) {
         crate::debug::salvage(func, live, &places, &mut noted);
         func.notes = noted.notes;
     }
-    // The head and the end of each open construct.
-    let mut open: Vec<(u32, u32)> = Vec::new();
-    let mut markers = 0;
-    func.retain(live, |value, inst, args| {
-        args.iter_mut().for_each(|arg| *arg = arg.mapped_by(&places));
-        if !inst.op.is_structure() {
-            return args.len();
-        }
+    let shape = || tree.shape.iter().copied().filter(|value| live[value.index()]);
+    for value in shape() {
+        let inst = func.inst(value);
         let first_marker = match inst.op {
-            Op::Loop => Some(value.index() as u32 + 2),
-            Op::Continue => Some(inst.imm + 2),
-            Op::Exit => Some(open[open.partition_point(|&(head, _)| head < inst.imm)].1 + 1),
-            _ => None,
+            Op::Loop => value.index() + 2,
+            Op::Continue => inst.imm as usize + 2,
+            Op::Exit => func.end_of(Value::inst(inst.imm)).index() + 1,
+            _ => continue,
         };
-        match inst.op {
-            Op::End => _ = open.pop(),
-            op if op.is_construct() => open.push((value.index() as u32, inst.imm)),
-            _ => {}
+        let carried = func.args(value).iter().zip(&live[first_marker..]);
+        if carried.clone().any(|(_, is_live)| !is_live) {
+            func.set_args(value, &carried.filter_map(|(&arg, is_live)| is_live.then_some(arg)).collect::<Values>());
         }
+    }
+    let mut markers = 0;
+    for value in shape() {
+        let inst = &mut func.insts[value.index()];
         (inst.imm, markers) = match inst.op {
             Op::Param | Op::Result => (markers, markers + 1),
             op if names_an_instruction(op) => (places[inst.imm as usize].index() as u32, 0),
             _ => (inst.imm, 0),
         };
-        let Some(first) = first_marker else { return args.len() };
-        let mut kept = 0;
-        for position in (0..args.len()).filter(|position| live[first as usize + position]) {
-            args[kept] = args[position];
-            kept += 1;
-        }
-        kept
-    });
+    }
+    func.retain(live, &places);
 }
 
 /// Whether an instruction's immediate is the index of another.

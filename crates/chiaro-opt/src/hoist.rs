@@ -70,6 +70,7 @@ pub(crate) fn hoist_common(cx: &mut Context, func: &mut Function, job: &mut Job<
         } else {
             r.copy(value);
         }
+        r.copy_until(|next| leader[next.index()] != next || is_moved[next.index()]);
     }
     *func = r.finish();
     Ok(())

@@ -54,7 +54,10 @@ pub(crate) fn nest_guards(cx: &mut Context, func: &mut Function, job: &mut Job<'
         let head = if inst.op.is_construct() { value } else { Value::inst(inst.imm) };
         let concerns_head = inst.op.is_construct() || matches!(inst.op, Op::Exit | Op::End);
         match (inst.op, concerns_head.then(|| plan.get(&head)).flatten()) {
-            (_, None) => r.copy(value),
+            (_, None) => {
+                r.copy(value);
+                r.copy_until(|_| false);
+            }
             (Op::Exit, Some(&(_, last))) => {
                 r.set_results(head, &r.args(value));
                 r.seek(if let Last::Already(exit) = last { exit } else { after(func.end_of(head), 1) });

@@ -102,8 +102,8 @@ impl<'a> Rewriter<'a> {
             self.cursor = self.frames[self.depth.checked_sub(1)?].stop;
         }
         let value = Value::inst(self.cursor);
-        self.b.flags = self.old.definition(value)?.flags;
-        self.b.loc = self.old.loc_of(value);
+        let inst = self.old.definition(value)?;
+        (self.b.flags, self.b.loc) = (inst.flags, inst.loc);
         if !self.old.notes.is_empty() {
             self.reach_notes();
         }
@@ -195,10 +195,22 @@ impl<'a> Rewriter<'a> {
 
     #[inline(never)]
     fn copy_verbatim(&mut self, value: Value) {
-        let (old, inst) = (self.old, self.old.inst(value));
-        let args = old.args(value).iter().map(|&arg| arg.mapped_by(&self.map));
-        let new = self.b.func.push_from(inst.op, self.b.flags, inst.ty, args, inst.imm, self.b.loc);
-        self.set(value, new);
+        self.map[value.index()] = self.b.func.push_copy(self.old, *self.old.inst(value), &self.map);
+    }
+
+    /// Copies, as they are, the instructions from the next up to the first that is part of the shape or is `wanted`.
+    #[inline]
+    pub fn copy_until(&mut self, wanted: impl Fn(Value) -> bool) {
+        let (old, map) = (self.old, &mut self.map[..]);
+        if !old.notes.is_empty() || !self.b.is_reachable() {
+            return;
+        }
+        let mut value = Value::inst(self.cursor);
+        while let Some(&inst) = old.definition(value).filter(|inst| !inst.op.is_structure() && !wanted(value)) {
+            map[value.index()] = self.b.func.push_copy(old, inst, map);
+            value = Value::inst(value.index() as u32 + 1);
+        }
+        self.seek(value);
     }
 
     #[inline(never)]

@@ -53,7 +53,7 @@ impl<'a> Splicer<'a> {
             if notes.first().is_some_and(|note| note.before as usize <= value.index()) {
                 self.carry_notes(&mut notes, value.index(), base, &mut copy);
             }
-            let (inst, loc) = (old.inst(value), self.site(&mut copy, old.loc_of(value)));
+            let (inst, loc) = (old.inst(value), self.site(&mut copy, old.inst(value).loc));
             let (op, imm) = match (inst.op, scope) {
                 (Op::Return, Some(scope)) => (Op::Exit, scope),
                 (Op::End | Op::Exit | Op::Continue, _) => (inst.op, self.maps[base + inst.imm as usize].index() as u32),
@@ -64,8 +64,9 @@ impl<'a> Splicer<'a> {
                 let arguments: Values = old.args(value).iter().map(|&arg| mapped(&self.maps, arg)).collect();
                 self.call(callee, &arguments, loc)
             } else {
-                let args = old.args(value).iter().map(|&arg| mapped(&self.maps, arg));
-                self.new.push_from(op, inst.flags, inst.ty, args, imm, loc)
+                let mut inst = *inst;
+                (inst.op, inst.imm, inst.loc) = (op, imm, loc);
+                self.new.push_copy(old, inst, &self.maps[base..])
             };
             self.maps.push(new);
             if op == Op::End {

@@ -8,14 +8,18 @@ pub struct Tree {
     parent: Vec<Value>,
     /// Lists of exits, which start at a construct's `end`, and of continues, which start at a loop's head.
     link: Vec<Value>,
+    /// The constructs, markers and terminators, in order.
+    pub(crate) shape: Vec<Value>,
 }
 
 impl Tree {
     pub fn new(func: &Function) -> Tree {
-        let mut parent = Vec::with_capacity(func.insts.len());
+        let (mut parent, mut shape) = (Vec::with_capacity(func.insts.len()), Vec::with_capacity(func.insts.len() / 4));
         let mut link = vec![Value::ABSENT; func.insts.len()];
         let (mut current, mut ended) = (Value::ABSENT, Value::ABSENT);
-        for (value, inst) in func.values().zip(&func.insts) {
+        for (value, inst) in func.values().zip(&func.insts).filter(|(_, inst)| inst.op.is_structure()) {
+            shape.push(value);
+            parent.resize(value.index(), current);
             parent.push(if inst.op == Op::Result { ended } else { current });
             match inst.op {
                 Op::If | Op::Switch | Op::Loop | Op::Scope => current = value,
@@ -27,12 +31,18 @@ impl Tree {
                 _ => {}
             }
         }
-        Tree { parent, link }
+        parent.resize(func.insts.len(), current);
+        Tree { parent, link, shape }
     }
 
     /// The head of the construct that holds an instruction, or that gives a `result`.
     pub fn parent(&self, value: Value) -> Option<Value> {
         self.parent[value.index()].present()
+    }
+
+    /// The parent of each instruction, or else an absent value.
+    pub(crate) fn parents(&self) -> &[Value] {
+        &self.parent
     }
 
     /// The exits of a construct, last first.

@@ -102,7 +102,9 @@ impl Interner {
     /// The symbol for one of another interner's.
     #[inline(never)]
     pub fn import(&mut self, other: &Interner, symbol: Symbol) -> Symbol {
-        self.intern_part(&other.text, other.bounds[symbol.index()] as usize..other.bounds[symbol.index() + 1] as usize)
+        let key = other.keys[symbol.index()];
+        let is_same = |own| key[1] != u64::MAX || self.is(own, other.text(symbol));
+        self.probe(key, is_same).unwrap_or_else(|slot| self.insert(key, slot, other.text(symbol)))
     }
 
     #[inline(never)]

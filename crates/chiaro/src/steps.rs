@@ -88,7 +88,7 @@ pub fn for_direct3d(
     module.entries.iter_mut().for_each(|entry| entry.loc = at);
     for function in &mut module.functions {
         function.loc = at;
-        function.locs.fill(at);
+        function.insts.iter_mut().for_each(|inst| inst.loc = at);
     }
     Ok(module)
 }

@@ -52,14 +52,24 @@ impl<'a> Unit<'a> {
         let (defines, include_folders, warnings, cancel) = Default::default();
         let options = Options { defines, include_folders, warnings, cancel, ..self.options.clone() };
         let mut bytes = format!("{:?}\n", (self.target, &self.source.language, root_signature, options)).into_bytes();
-        bytes.reserve(self.preprocessed.tokens.len() * 6);
-        for token in &self.preprocessed.tokens {
-            bytes.push(token.kind as u8);
-            if !token.kind.is_punctuation() {
-                bytes.extend_from_slice(self.names.text(token.text).as_bytes());
-                // No UTF-8 has this byte.
-                bytes.push(0xff);
+        // Each spelling is numbered where it first stands, and then written once. No UTF-8 has the byte after it.
+        let (tokens, mut numbers, mut spellings) =
+            (&self.preprocessed.tokens, vec![0u32; self.names.count()], Vec::new());
+        let number = |token: &chiaro_pp::Token| {
+            let number = &mut numbers[token.text.index()];
+            if *number == 0 {
+                spellings.push(token.text);
+                *number = spellings.len() as u32;
             }
+            number.to_le_bytes()
+        };
+        bytes.reserve(8 * tokens.len());
+        bytes.extend((tokens.len() as u64).to_le_bytes());
+        bytes.extend(tokens.iter().map(|token| token.kind as u8));
+        bytes.extend_from_slice(tokens.iter().map(number).collect::<Vec<_>>().as_flattened());
+        for spelling in spellings {
+            bytes.extend_from_slice(self.names.text(spelling).as_bytes());
+            bytes.push(0xff);
         }
         if self.options.records_sources(self.target) {
             let (files, arguments) = (self.result.sources.inclusions().iter(), self.options.recorded_arguments());

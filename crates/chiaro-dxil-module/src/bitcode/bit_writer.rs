@@ -176,13 +176,33 @@ impl BitWriter {
         self.end = end;
     }
 
+    /// A record in the current block's `nth` abbreviation, whose fields are literals and then these, in 6-bit chunks.
+    #[inline(always)]
+    pub fn abbreviated<const N: usize>(&mut self, nth: u32, first: [u64; N], rest: impl ExactSizeIterator<Item = u64>) {
+        self.reserve(LONGEST_FIELD * (1 + N + rest.len()));
+        let (bytes, mut end) = (&mut self.bytes[..], self.end);
+        end.add((abbreviation::FIRST + nth).into(), self.width);
+        first.into_iter().for_each(|operand| end.operand(bytes, operand));
+        rest.for_each(|operand| end.operand(bytes, operand));
+        end.flush(bytes);
+        self.end = end;
+    }
+
     /// Defines the current block's first abbreviation, which [`BitWriter::text`] uses.
-    #[inline(never)]
     pub fn define_text(&mut self, code: u32, leading_number: bool) {
-        let all = [Field::Literal(code.into()), Field::Variable(8), Field::Array, Field::Fixed(8)];
+        let (code, number) = (Field::Literal(code.into()), Field::Variable(8));
+        match leading_number {
+            true => self.define(&[code, number, Field::Array, Field::Fixed(8)]),
+            false => self.define(&[code, Field::Array, Field::Fixed(8)]),
+        }
+    }
+
+    /// Defines the current block's next abbreviation.
+    #[inline(never)]
+    pub fn define(&mut self, fields: &[Field]) {
         self.id(abbreviation::DEFINE);
-        self.variable(3 + u64::from(leading_number), 5);
-        for field in all.into_iter().filter(|field| leading_number || !matches!(field, Field::Variable(_))) {
+        self.variable(fields.len() as u64, 5);
+        for &field in fields {
             let (encoding, data) = match field {
                 Field::Literal(value) => {
                     self.fixed(1, 1);

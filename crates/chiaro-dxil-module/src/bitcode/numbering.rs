@@ -105,14 +105,12 @@ impl<'m> Numbering<'m> {
         let mut listed = vec![0; if extent == Extent::Whole { spare + 1 } else { 0 }];
         for (scope, (_, body)) in (1..).zip(module.bodies().filter(|_| extent == Extent::Whole)) {
             listed[spare] = scope;
-            body.insts().for_each(|inst| {
-                this.type_numbers[body.inst(inst).ty.index()] = 0;
-                for &operand in body.operands(inst) {
-                    if std::mem::replace(&mut listed[operand.constant_index_or(spare)], scope) < scope {
-                        values.push(operand);
-                    }
+            body.all_insts().iter().for_each(|inst| this.type_numbers[inst.ty.index()] = 0);
+            for &operand in body.all_operands() {
+                if std::mem::replace(&mut listed[operand.constant_index_or(spare)], scope) < scope {
+                    values.push(operand);
                 }
-            });
+            }
             body.call_attributes.iter().for_each(|&(_, list)| this.use_attributes(list));
             let constants = this.collect(module, &mut values, scope);
             this.bodies.push((body, constants));

@@ -1,9 +1,28 @@
 //! Writes a function's instructions, whose operands count back from the instruction.
 
-use super::codes::{self, block, encode_alignment, inst::*, rotate_sign};
-use super::numbering::local_value;
+use super::codes::{self, Field, block, encode_alignment, inst::*, rotate_sign};
+use super::numbering::{Numbering, local_value};
 use super::write::Writer;
 use crate::llvm::*;
+
+/// The commonest instructions, which have the [`ABBREVIATIONS`] in this order.
+enum Short {
+    Operation,
+    FastBinary,
+    Binary,
+    Field,
+}
+
+const ABBREVIATIONS: [&[Field]; 4] = {
+    use Field::{Array, Literal};
+    const SMALL: Field = Field::Variable(6);
+    [
+        &[Literal(CALL as u64), Literal(0), Literal(codes::EXPLICIT_CALL_TYPE), SMALL, Array, SMALL],
+        &[Literal(BINARY as u64), SMALL, SMALL, SMALL, Literal(Flags::FAST.bits() as u64)],
+        &[Literal(BINARY as u64), SMALL, SMALL, SMALL],
+        &[Literal(EXTRACT_VALUE as u64), SMALL, SMALL],
+    ]
+};
 
 /// The numbers of a body's own values.
 struct Locals<'b> {
@@ -17,6 +36,22 @@ struct Locals<'b> {
     here: u32,
 }
 
+impl Locals<'_> {
+    #[inline(always)]
+    fn number(&self, numbers: &Numbering, value: Value) -> u32 {
+        match (value.as_inst(), value.as_constant()) {
+            (Some(inst), _) => self.insts[inst.index()],
+            (_, Some(id)) => numbers.constant_numbers[id.index()],
+            _ => match value.kind() {
+                ValueKind::Argument(index) => self.first_argument + index,
+                ValueKind::Block(block) => self.blocks[block.index()],
+                ValueKind::Index(index) => index,
+                _ => numbers.value(value),
+            },
+        }
+    }
+}
+
 impl Writer<'_> {
     pub(super) fn body(&mut self, body: &Body, constants: &[ConstantId]) {
         let first_argument = self.numbers.value_count();
@@ -26,27 +61,32 @@ impl Writer<'_> {
             next += 1;
         }
         let (mut insts, mut blocks) = (vec![u32::MAX; body.inst_count()], vec![u32::MAX; body.blocks.len()]);
-        for inst in body.insts() {
+        body.insts().for_each(|inst| {
             insts[inst.index()] = next;
             next += u32::from(body.inst(inst).ty != Type::VOID);
-        }
+        });
         (0..).zip(&body.layout).for_each(|(number, block)| blocks[block.index()] = number);
         let call_attributes = body.call_attributes.iter().copied().collect();
         let mut locals = Locals { body, first_argument, insts, blocks, call_attributes, here: 0 };
 
         self.out.enter(block::FUNCTION, 4);
+        ABBREVIATIONS.iter().for_each(|fields| self.out.define(fields));
         self.out.record(BLOCK_COUNT, &[body.layout.len() as u64]);
         self.constants(constants);
         let mut latest = Location::default();
         if !body.locations.is_empty() {
             self.local_metadata(&locals);
         }
-        for inst in body.insts() {
-            locals.here = locals.insts[inst.index()];
-            let code = self.inst(&locals, inst);
-            self.flush(code);
-            if let Some(&location) = body.locations.get(inst.index()) {
-                self.location(location, &mut latest);
+        for &block in &body.layout {
+            for &inst in body.block(block) {
+                locals.here = locals.insts[inst.index()];
+                if !self.short_inst(&locals, inst) {
+                    let code = self.inst(&locals, inst);
+                    self.flush(code);
+                }
+                if let Some(&location) = body.locations.get(inst.index()) {
+                    self.location(location, &mut latest);
+                }
             }
         }
         self.local_names(&locals);
@@ -89,20 +129,7 @@ impl Writer<'_> {
 
     #[inline(always)]
     fn absolute(&self, locals: &Locals, value: Value) -> u32 {
-        match (value.as_inst(), value.as_constant()) {
-            (Some(inst), _) => locals.insts[inst.index()],
-            (_, Some(id)) => self.numbers.constant_numbers[id.index()],
-            _ => self.other_number(locals, value),
-        }
-    }
-
-    fn other_number(&self, locals: &Locals, value: Value) -> u32 {
-        match value.kind() {
-            ValueKind::Argument(index) => locals.first_argument + index,
-            ValueKind::Block(block) => locals.blocks[block.index()],
-            ValueKind::Index(index) => index,
-            _ => self.numbers.value(value),
-        }
+        locals.number(&self.numbers, value)
     }
 
     /// Pushes a block's number, a literal index, or a value's number counted from the module's first.
@@ -147,7 +174,40 @@ impl Writer<'_> {
         self.record.extend((bits != 0).then_some(u64::from(bits)));
     }
 
+    /// Writes an instruction if it has an abbreviation, and tells whether it has.
+    #[inline(always)]
+    fn short_inst(&mut self, locals: &Locals, inst: Inst) -> bool {
+        let Writer { module, numbers, out, .. } = self;
+        let back = |&value: &Value| u64::from(locals.here.wrapping_sub(locals.number(numbers, value)));
+        // A first operand that is defined later is followed by its type.
+        let is_earlier = |value| locals.number(numbers, value) < locals.here;
+        match (locals.body.inst(inst).op, locals.body.operands(inst)) {
+            (Op::Binary(op, flags), [x, y]) if (flags == Flags::FAST || flags.is_empty()) && is_earlier(*x) => {
+                let short = if flags.is_empty() { Short::Binary } else { Short::FastBinary };
+                out.abbreviated(short as u32, [back(x), back(y), op as u64 & 15], [].into_iter());
+            }
+            (Op::ExtractValue, [whole, index]) if is_earlier(*whole) => {
+                out.abbreviated(
+                    Short::Field as u32,
+                    [back(whole), locals.number(numbers, *index).into()],
+                    [].into_iter(),
+                );
+            }
+            (Op::Dx(_), operands)
+                if let Some(callee) = operands[0].as_function().map(|id| module.function(id))
+                    && !callee.fast_call
+                    && locals.call_attributes.is_empty() =>
+            {
+                let first = [numbers.ty(callee.ty), operands.len() as u64];
+                out.abbreviated(Short::Operation as u32, first, operands.iter().map(back));
+            }
+            _ => return false,
+        }
+        true
+    }
+
     /// Builds an instruction's record, and gives its code.
+    #[inline(never)]
     fn inst(&mut self, locals: &Locals, inst: Inst) -> u32 {
         let (data, operands) = (locals.body.inst(inst), locals.body.operands(inst));
         let first_type = |writer: &Self| writer.module.type_in(locals.body, operands[0]);

@@ -37,7 +37,7 @@ impl Counters {
         }
         for (_, body) in module.bodies() {
             body.layout.iter().for_each(|&block| counts.add(Counter::Instructions, body.block(block).len() as u64));
-            body.insts().for_each(|inst| counts.add_instruction(module, body, inst));
+            body.unordered().for_each(|inst| counts.add_instruction(module, body, inst));
         }
         counts
     }

@@ -31,12 +31,6 @@ pub fn finish(module: &mut Module, shader: &mut Shader, packing: Packing) -> Res
             })?;
         }
     }
-    refresh(module, shader);
-    Ok(())
-}
-
-/// [`finish`], for signatures that are packed already.
-pub fn refresh(module: &mut Module, shader: &mut Shader) {
     for body in module.functions.iter_mut().filter_map(|function| function.body.as_mut()) {
         body.remove_dead_code();
     }
@@ -49,4 +43,5 @@ pub fn refresh(module: &mut Module, shader: &mut Shader) {
     usage::mark_resources(module, shader);
     shader.flags = module_flags(shader, &requirements(module, shader));
     shader.view_id_state = view_id::compute(module, shader);
+    Ok(())
 }

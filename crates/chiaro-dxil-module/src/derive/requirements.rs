@@ -112,7 +112,7 @@ pub fn requirements(module: &Module, shader: &Shader) -> Vec<Requirements> {
         let mut scan =
             Scan { module, shader, handles: &handles, body, needs: Requirements::default(), uses_uavs: false };
         let has_flagged_types = scan.has_flagged_types();
-        body.insts().for_each(|inst| match body.inst(inst).op {
+        body.unordered().for_each(|inst| match body.inst(inst).op {
             Op::Call => calls.extend(body.operands(inst)[0].as_function().map(|callee| (id, callee))),
             op => {
                 if has_flagged_types {

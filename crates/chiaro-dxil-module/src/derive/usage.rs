@@ -40,7 +40,7 @@ pub(super) fn mark_elements(module: &Module, shader: &mut Shader) {
     for entry in shader.entries.iter_mut().filter(|entry| entry.signatures.iter().any(|it| !it.is_empty())) {
         entry.signatures.iter_mut().flatten().for_each(|it| (it.usage_mask, it.dynamic_mask) = (0, 0));
         for body in entry.functions().filter_map(|function| module.function(function).body.as_ref()) {
-            body.insts().filter_map(|inst| body.as_dx(inst)).for_each(|(op, arguments)| {
+            body.unordered().filter_map(|inst| body.as_dx(inst)).for_each(|(op, arguments)| {
                 let Some(access) = Access::of(op, arguments, entry.kind) else { return };
                 let [id, column] = [access.id, access.column].map(|value| module.constants.as_int(value));
                 let element = id.and_then(|id| entry.signatures[access.side as usize].get_mut(id as usize));
@@ -60,7 +60,7 @@ pub(super) fn mark_resources(module: &Module, shader: &mut Shader) {
     // For each read of a constant buffer: its id, and the offset if that is a constant.
     let (mut atomics, mut reads) = (Vec::new(), Vec::new());
     for (_, body) in module.bodies() {
-        body.insts()
+        body.unordered()
             .filter(|&inst| {
                 matches!(body.inst(inst).op, Op::ExtractValue | Op::Dx(DxOp::AtomicBinOp | DxOp::AtomicCompareExchange))
             })
@@ -110,7 +110,7 @@ pub(super) fn mark_resources(module: &Module, shader: &mut Shader) {
 pub fn references(module: &Module, body: &Body) -> FxHashSet<Value> {
     let is_compound =
         |value: &Value| module.constants.of(*value).is_none_or(|constant| !constant.operands().is_empty());
-    let operands = body.insts().flat_map(|inst| body.operands(inst)).copied();
+    let operands = body.all_operands().iter().copied();
     let mut stack: Vec<Value> = operands.filter(|operand| operand.is_constant()).filter(is_compound).collect();
     let mut found = FxHashSet::default();
     while let Some(value) = stack.pop() {

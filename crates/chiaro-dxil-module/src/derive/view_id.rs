@@ -254,6 +254,7 @@ impl<const WORDS: usize> Flow<'_, WORDS> {
     }
 
     /// Applies what an instruction does beyond combining its operands, and tells whether memory grew.
+    #[inline(always)]
     fn effects(&mut self, body: &Body, inst: Inst, sources: &mut Sources<WORDS>, memory: &mut Memory<WORDS>) -> bool {
         let variable = || {
             let base = self.module.base_of(body, body.operands(inst)[0]);
@@ -277,6 +278,7 @@ impl<const WORDS: usize> Flow<'_, WORDS> {
         false
     }
 
+    #[inline(never)]
     fn access(&mut self, op: DxOp, arguments: &[Value], sources: &mut Sources<WORDS>) -> Option<()> {
         let (access, constants) = (Access::of(op, arguments, self.entry.kind)?, &self.module.constants);
         let element = self.entry.signature(access.side).get(constants.as_int(access.id)? as usize)?;

@@ -29,7 +29,7 @@ pub struct Body {
     pub parameters: Vec<Type>,
     /// The function's blocks, in order, from its entry. A block that is not listed is not part of it.
     pub layout: Vec<Block>,
-    /// Each block's instructions. An instruction that is in no block is not part of the function.
+    /// Each block's instructions.
     pub blocks: Vec<Vec<Inst>>,
     pub attachments: Vec<Attachment>,
     pub call_attributes: Vec<(Inst, AttributeList)>,
@@ -59,9 +59,10 @@ impl Body {
     }
 
     /// A new instruction, not yet in a block.
+    #[inline(always)]
     pub fn add_inst(&mut self, op: Op, ty: Type, operands: &[Value], loc: Loc) -> Inst {
         self.insts.push(InstData { op, ty, loc, first: self.operands.len() as u32, count: operands.len() as u32 });
-        operands.iter().for_each(|&operand| self.operands.push(operand));
+        self.operands.extend_from_slice(operands);
         Inst(self.insts.len() as u32 - 1)
     }
 
@@ -72,9 +73,26 @@ impl Body {
         self.insts.last_mut().into_iter().for_each(|inst| inst.count += operands.len() as u32);
     }
 
-    /// Every instruction that has been added, whether or not it is in a block.
+    /// Every instruction that has been added. One that has been removed since is an `unreachable` in no block.
     pub fn all_insts(&self) -> &[InstData] {
         &self.insts
+    }
+
+    /// The ids of [`Body::all_insts`]. It is faster than [`Body::insts`], where order is of no account.
+    pub fn unordered(&self) -> impl DoubleEndedIterator<Item = Inst> + use<> {
+        (0..self.insts.len() as u32).map(Inst)
+    }
+
+    /// The operands of [`Body::all_insts`], end to end.
+    pub fn all_operands(&self) -> &[Value] {
+        &self.operands
+    }
+
+    /// Leaves nothing of an instruction that has been taken out of its block.
+    pub(super) fn blank(&mut self, inst: Inst) {
+        self.operands_mut(inst).fill(Value::index(0));
+        let data = self.inst_mut(inst);
+        (data.op, data.ty, data.count) = (Op::Unreachable, Type::VOID, 0);
     }
 
     /// One more than the highest instruction's id.
@@ -104,6 +122,7 @@ impl Body {
 
     /// Replaces the operands with any number of others: how a phi is completed.
     pub fn set_operands(&mut self, inst: Inst, operands: &[Value]) {
+        self.operands_mut(inst).fill(Value::index(0));
         let data = &mut self.insts[inst.index()];
         (data.first, data.count) = (self.operands.len() as u32, operands.len() as u32);
         self.operands.extend_from_slice(operands);

@@ -54,19 +54,27 @@ impl<'m> Builder<'m> {
         self.block
     }
 
+    #[inline(always)]
     pub fn type_of(&self, value: Value) -> Type {
         self.module.type_in(&self.body, value)
     }
 
     /// Appends any instruction.
+    #[inline(never)]
     pub fn push(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.append(op, ty, operands)
+    }
+
+    /// [`Builder::push`] for the commonest instructions, whose operands are then copied with no loop.
+    #[inline(always)]
+    fn append(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         let inst = self.body.add_inst(op, ty, operands, self.loc);
         self.body.blocks[self.block.index()].push(inst);
         inst.into()
     }
 
     pub fn binary(&mut self, op: BinaryOp, flags: Flags, a: Value, b: Value) -> Value {
-        self.push(Op::Binary(op, flags), self.type_of(a), &[a, b])
+        self.append(Op::Binary(op, flags), self.type_of(a), &[a, b])
     }
 
     pub fn compare(&mut self, predicate: Predicate, flags: Flags, a: Value, b: Value) -> Value {
@@ -125,7 +133,7 @@ impl<'m> Builder<'m> {
 
     pub fn extract_value(&mut self, aggregate: Value, index: u32) -> Value {
         let ty = self.module.types.member(self.type_of(aggregate), index.into()).expect("the member exists");
-        self.push(Op::ExtractValue, ty, &[aggregate, Value::index(index)])
+        self.append(Op::ExtractValue, ty, &[aggregate, Value::index(index)])
     }
 
     pub fn extract_element(&mut self, vector: Value, index: Value) -> Value {
@@ -148,20 +156,25 @@ impl<'m> Builder<'m> {
     }
 
     pub fn call(&mut self, function: FunctionId, arguments: &[Value]) -> Value {
-        self.push_call(Op::Call, function, None, arguments)
+        self.push_call(Op::Call, function, [function.into()], arguments)
     }
 
     /// Calls a DXIL operation, declaring its overload on first use. The arguments leave out the opcode.
     /// [`Module::declare`] says what the overload is.
     pub fn dx(&mut self, op: DxOp, overload: Type, arguments: &[Value]) -> Value {
         let (function, opcode) = (self.module.declare(op, overload), self.module.i32(op as u32));
-        self.push_call(Op::Dx(op), function, Some(opcode), arguments)
+        self.push_call(Op::Dx(op), function, [function.into(), opcode], arguments)
     }
 
-    fn push_call(&mut self, op: Op, function: FunctionId, opcode: Option<Value>, arguments: &[Value]) -> Value {
+    fn push_call<const N: usize>(
+        &mut self,
+        op: Op,
+        function: FunctionId,
+        first: [Value; N],
+        arguments: &[Value],
+    ) -> Value {
         let signature = self.module.types.signature(self.module.function(function).ty);
-        let call = self.push(op, signature.map_or(Type::VOID, |signature| signature.0), &[function.into()]);
-        self.body.add_operands(opcode.as_slice());
+        let call = self.append(op, signature.map_or(Type::VOID, |signature| signature.0), &first);
         self.body.add_operands(arguments);
         call
     }

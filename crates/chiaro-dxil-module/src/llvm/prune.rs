@@ -20,11 +20,17 @@ impl Body {
     pub fn remove_dead_code(&mut self) {
         let spare = self.inst_count();
         let mut live = vec![false; spare + 1];
+        // Code from the optimiser seldom has any: only a cycle of phis could be dead while everything is used.
+        self.all_operands().iter().for_each(|operand| live[operand.inst_index_or(spare)] = true);
+        if self.all_insts().iter().zip(&live).all(|(inst, &is_used)| is_used || !inst.op.is_removable()) {
+            return;
+        }
+        live.fill(false);
         live[spare] = true;
         let mut stack = Vec::new();
         self.insts().for_each(|inst| live[inst.index()] = !self.inst(inst).op.is_removable());
         // A backward scan reaches most uses before their definitions. The stack is for those that it has passed.
-        for scanned in (0..self.inst_count() as u32).rev().map(Inst) {
+        for scanned in self.unordered().rev() {
             let mut next = live[scanned.index()].then_some(scanned);
             while let Some(inst) = next {
                 for operand in self.operands(inst).iter().map(|operand| operand.inst_index_or(spare)) {
@@ -36,9 +42,8 @@ impl Body {
                 next = stack.pop();
             }
         }
-        if live.contains(&false) {
-            self.blocks.iter_mut().for_each(|block| block.retain(|inst| live[inst.index()]));
-        }
+        self.blocks.iter_mut().for_each(|block| block.retain(|inst| live[inst.index()]));
+        self.unordered().filter(|inst| !live[inst.index()]).for_each(|inst| self.blank(inst));
     }
 }
 
@@ -64,13 +69,11 @@ impl Module {
                 }
                 ValueKind::Function(id) if first_time(&mut functions[id.index()]) => {
                     let Some(body) = &self.function(id).body else { continue };
-                    body.insts().for_each(|inst| {
-                        for &operand in body.operands(inst) {
-                            if operand.is_symbol() | unseen[operand.constant_index_or(unseen.len() - 1)] {
-                                stack.push(operand);
-                            }
+                    for &operand in body.all_operands() {
+                        if operand.is_symbol() | unseen[operand.constant_index_or(unseen.len() - 1)] {
+                            stack.push(operand);
                         }
-                    });
+                    }
                 }
                 _ => {}
             }

@@ -10,12 +10,17 @@ use crate::native::{Native, native};
 impl Emitter<'_, '_> {
     pub(super) fn arithmetic(&mut self, value: Value) -> dx::Value {
         let (inst, args) = (self.func.inst(value), self.func.args(value));
-        let (operands, ty) = (self.operands(args), plain_type(inst.ty));
+        let operands: &[dx::Value] = match *args {
+            [x] => &[self.value(x)],
+            [x, y] => &[self.value(x), self.value(y)],
+            _ => &self.operands(args),
+        };
+        let ty = plain_type(inst.ty);
         let source = self.b.type_of(operands[0]);
         let is_fast = source.is_float() && !inst.flags.contains(Flags::PRECISE);
         let flags = if is_fast { dx::Flags::FAST } else { dx::Flags::empty() };
         let (b, is_zero) = (&mut self.b, |b: &dx::Builder<'_>, operand| b.module.constants.is_zero(operand));
-        match (native(inst.op), &operands[..]) {
+        match (native(inst.op), operands) {
             // The validator refuses a constant zero divisor. Direct3D gives all ones.
             (
                 Some(Native::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)),
@@ -34,9 +39,9 @@ impl Emitter<'_, '_> {
                 b.cast(op, x, ty)
             }
             (Some(Native::Call(DxOp::Fma)), _) if ty != dx::Type::F64 => {
-                self.call(DxOp::FMad, ty, &operands, Flags::PRECISE)
+                self.call(DxOp::FMad, ty, operands, Flags::PRECISE)
             }
-            (Some(Native::Call(op)), _) => self.call(op, source, &operands, inst.flags),
+            (Some(Native::Call(op)), _) => self.call(op, source, operands, inst.flags),
             (_, &[x])
                 if inst.op == Op::Not
                     && let Some(inverse) = inverted(b, x) =>

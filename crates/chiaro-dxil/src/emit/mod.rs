@@ -119,13 +119,18 @@ impl Emitter<'_, '_> {
 
     fn instruction(&mut self, value: Value) {
         let (inst, args) = (self.func.inst(value), self.func.args(value));
-        self.b.loc = self.func.loc_of(value);
+        self.b.loc = inst.loc;
         if inst.op == Op::Param && value.index() < self.func.params.len() {
             self.values[value.index()] = Some(self.parameter(value));
             return;
         }
         if self.noted < self.func.notes.len() {
             self.place_notes(value);
+        }
+        if inst.op.is_arithmetic() {
+            self.enter();
+            self.values[value.index()] = Some(self.arithmetic(value));
+            return;
         }
         if inst.op.is_structure() {
             return self.structure(value);
@@ -201,10 +206,19 @@ impl Emitter<'_, '_> {
     }
 
     /// An operand. What is undefined becomes zero, because the validator refuses to read `undef`.
+    #[inline(always)]
     fn value(&mut self, value: Value) -> dx::Value {
         match value.kind() {
             ValueKind::Inst(index) => self.values[index as usize].expect("operands come before their uses"),
-            ValueKind::Global(id) => self.global(id),
+            ValueKind::Constant(index) if let Some(&Some(known)) = self.unit.constants.get(index as usize) => known,
+            _ => self.new_value(value),
+        }
+    }
+
+    #[inline(never)]
+    fn new_value(&mut self, value: Value) -> dx::Value {
+        match value.as_global() {
+            Some(id) => self.global(id),
             _ if !self.type_of(value).is_numeric() => self.undef_like(value),
             _ => *self.unit.constants[value.index()].get_or_insert_with(|| {
                 let bits = if let Some(Constant::Scalar(bits)) = self.cx.constants.get(value) { bits } else { 0 };

@@ -13,11 +13,18 @@ use super::{Lanes, Selector, lane_type, signless};
 use crate::native::derivative;
 use crate::target::Target;
 
-/// An operand's old type and new lanes.
-#[derive(Clone)]
+/// An operand's old type, and where its new lanes are in the pool.
+#[derive(Clone, Copy, Default)]
 pub struct Operand {
     pub ty: Type,
-    pub lanes: Lanes,
+    pub start: u32,
+    pub count: u32,
+}
+
+impl Operand {
+    pub fn lanes(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.count as usize
+    }
 }
 
 /// A compound operation, its flags, and the types of its result and operands.
@@ -31,60 +38,86 @@ pub fn is_arithmetic(op: Op) -> bool {
         || matches!(op, Dot | Dot2Add | Dot4AddPacked | PackBytes | UnpackBytes | Repack | NonUniform)
 }
 
+/// The commonest operations, which go straight to the builder.
+fn is_native_on_every_type(op: Op) -> bool {
+    matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::IAdd | Op::ISub | Op::IMul | Op::And | Op::Or)
+}
+
 impl Selector<'_, '_> {
-    pub(super) fn arithmetic(&mut self, op: Op, ty: Type, args: &[Operand], imm: u32, demand: Demand) -> Result<Lanes> {
-        let (count, lane) = (scalar_count(ty) as usize, lane_type(ty));
-        if self.r.b.cx.types.is_aggregate(ty) {
+    pub(super) fn arithmetic(
+        &mut self,
+        op: Op,
+        ty: Type,
+        args: &[Operand],
+        imm: u32,
+        demand: Demand,
+    ) -> Result<Operand> {
+        if !ty.is_numeric() && self.r.b.cx.types.is_aggregate(ty) {
             return self.unsupported("an aggregate as a value");
         }
-        let lane = if self.is_query(ty) { Type::U32 } else { lane };
-        if op.is_lanewise() {
-            let mut lanes = Lanes::new();
-            for index in 0..count {
-                lanes.push(self.one_lane(op, lane, args, imm, index, demand)?);
+        let (count, lane) = (scalar_count(ty), if self.is_query(ty) { Type::U32 } else { lane_type(ty) });
+        let (first, start) = (args[0], self.pool.len());
+        match op {
+            _ if op.is_lanewise() => {
+                for index in 0..count {
+                    let built =
+                        if demand.has(index) { self.one_lane(op, lane, args, imm, index)? } else { self.undef(lane) };
+                    self.pool.push(built);
+                }
             }
-            return Ok(lanes);
-        }
-        let joined = || {
-            let mut lanes = Lanes::new();
-            args.iter().flat_map(|arg| &arg.lanes).for_each(|&lane| lanes.push(lane));
-            lanes
-        };
-        let first = &args[0].lanes;
-        Ok(match op {
-            Op::Construct | Op::Precise | Op::NonUniform => joined(),
-            Op::Splat => smallvec![first[0]; count],
-            Op::Extract if args[0].ty.is_numeric() => Lanes::from_slice(&first[imm as usize * count..][..count]),
-            Op::Extract => Lanes::from_slice(&first[if imm == 0 { 0 } else { first.len() - count }..][..count]),
+            Op::Construct | Op::Precise | Op::NonUniform => {
+                args.iter().for_each(|arg| arg.lanes().for_each(|at| self.pool.push(self.pool[at])));
+            }
+            Op::Splat => (0..count).for_each(|_| self.pool.push(self.pool[first.start as usize])),
+            Op::Extract => {
+                let skipped = if first.ty.is_numeric() || imm == 0 { imm * count } else { first.count - count };
+                return Ok(Operand { ty, start: first.start + skipped, count });
+            }
             Op::Insert => {
-                let (mut lanes, part) = (first.clone(), &args[1].lanes);
-                lanes[imm as usize * part.len()..][..part.len()].copy_from_slice(part);
-                lanes
+                self.pool.extend_from_within(first.lanes());
+                self.pool.copy_within(args[1].lanes(), start + (imm * args[1].count) as usize);
             }
             Op::Shuffle => {
-                let lanes = joined();
-                (0..count as u32).map(|position| lanes[lane_at(imm, position) as usize]).collect()
+                for pick in (0..count).map(|position| lane_at(imm, position)) {
+                    let at = pick.checked_sub(first.count).map_or(first.start + pick, |rest| args[1].start + rest);
+                    self.pool.push(self.pool[at as usize]);
+                }
             }
+            _ => {
+                let Some(lanes) = self.across_lanes(op, lane, count as usize, args, imm) else {
+                    return self.compound(op, ty, args);
+                };
+                return Ok(self.pooled(ty, &lanes));
+            }
+        }
+        Ok(Operand { ty, start: start as u32, count: (self.pool.len() - start) as u32 })
+    }
+
+    /// An operation that mixes lanes, unless it has to be expanded. It has `count` lanes of the type `lane`.
+    #[inline(never)]
+    fn across_lanes(&mut self, op: Op, lane: Type, count: usize, args: &[Operand], imm: u32) -> Option<Lanes> {
+        let lanes_of = |position: usize| self.pooled_lanes(args.get(position).copied().unwrap_or_default());
+        let (first, second, third) = (&lanes_of(0), &lanes_of(1), &lanes_of(2));
+        Some(match op {
             Op::ExtractDynamic if args[0].ty.rows() > 2 && self.suits_table(first) => {
-                self.row_of_table(first, count, args[1].lanes[0])
+                self.row_of_table(first, count, second[0])
             }
-            Op::ExtractDynamic => self.choose(first, count, args[1].lanes[0]),
+            Op::ExtractDynamic => self.choose(first, count, second[0]),
             Op::InsertDynamic => {
-                let (part, index) = (&args[1].lanes, args[2].lanes[0]);
+                let (part, index) = (second, third[0]);
                 let replace = |(at, &kept): (usize, &Value)| {
                     let is_chosen = self.equals(index, (at / part.len()) as u32);
                     self.r.b.select(is_chosen, part[at % part.len()], kept)
                 };
                 first.iter().enumerate().map(replace).collect()
             }
-            Op::Dot if lane != Type::F64 && first.len() > 1 => smallvec![self.dot(lane, first, &args[1].lanes)],
+            Op::Dot if lane != Type::F64 && first.len() > 1 => smallvec![self.dot(lane, first, second)],
             Op::Dot2Add => {
-                let lanes = joined();
-                smallvec![self.dx(DxOp::Dot2AddHalf, lane, &[lanes[4], lanes[0], lanes[1], lanes[2], lanes[3]])]
+                smallvec![self.dx(DxOp::Dot2AddHalf, lane, &[third[0], first[0], first[1], second[0], second[1]])]
             }
             Op::Dot4AddPacked => {
                 let op = if imm == 1 { DxOp::Dot4AddI8Packed } else { DxOp::Dot4AddU8Packed };
-                smallvec![self.dx(op, lane, &[args[2].lanes[0], first[0], args[1].lanes[0]])]
+                smallvec![self.dx(op, lane, &[third[0], first[0], second[0]])]
             }
             Op::PackBytes => {
                 let mode = self.u32(imm);
@@ -95,25 +128,18 @@ impl Selector<'_, '_> {
                 self.dx_fields(DxOp::Unpack4x8, scalar_of(lane), 4, &[mode, first[0]])
             }
             Op::Repack => self.repack(first, signless(scalar_of(args[0].ty)), scalar_of(lane)),
-            _ => self.compound(op, ty, args)?,
+            _ => return None,
         })
     }
 
-    fn one_lane(
-        &mut self,
-        op: Op,
-        ty: Type,
-        args: &[Operand],
-        imm: u32,
-        index: usize,
-        demand: Demand,
-    ) -> Result<Value> {
-        if !demand.has(index as u32) {
-            return Ok(self.undef(ty));
-        }
-        let pick = |arg: &Operand| arg.lanes[if arg.lanes.len() == 1 { 0 } else { index }];
+    #[inline(always)]
+    fn one_lane(&mut self, op: Op, ty: Type, args: &[Operand], imm: u32, index: u32) -> Result<Value> {
+        let pick = |arg: &Operand| self.pool[(arg.start + if arg.count == 1 { 0 } else { index }) as usize];
         let mut lanes = [Value::ABSENT; 4];
-        lanes.iter_mut().zip(args).for_each(|(lane, arg)| *lane = pick(arg));
+        match args {
+            [x, y] if is_native_on_every_type(op) => return Ok(self.r.b.op(op, ty, &[pick(x), pick(y)])),
+            _ => lanes.iter_mut().zip(args).for_each(|(lane, arg)| *lane = pick(arg)),
+        }
         let lanes = &lanes[..args.len()];
         match op {
             Op::Derivative => Ok(self.dx(derivative(Derivative::from_imm(imm)), ty, lanes)),
@@ -122,6 +148,7 @@ impl Selector<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn scalar_op(&mut self, op: Op, ty: Type, args: &[Value], imm: u32) -> Value {
         let b = &mut self.r.b;
         let source = b.type_of(args[0]);
@@ -191,7 +218,7 @@ impl Selector<'_, '_> {
     }
 
     /// Selects a compound operation's expansion, which is built once for each set of types.
-    fn compound(&mut self, op: Op, ty: Type, args: &[Operand]) -> Result<Lanes> {
+    fn compound(&mut self, op: Op, ty: Type, args: &[Operand]) -> Result<Operand> {
         let mut types = [ty, Type::VOID, Type::VOID, Type::VOID];
         types[1..].iter_mut().zip(args).for_each(|(ty, arg)| *ty = arg.ty);
         let (cx, flags) = (&mut *self.r.b.cx, self.r.b.flags);
@@ -204,21 +231,18 @@ impl Selector<'_, '_> {
             b.terminate(Op::Return, &[result]);
             Rc::new(b.finish())
         }));
-        let mut values = args.to_vec();
+        let mut values = SmallVec::<[Operand; 16]>::from_slice(args);
         for value in expansion.values().skip(args.len()) {
-            let operand = |&arg: &Value| match arg.is_inst() {
-                true => values[arg.index()].clone(),
-                false => self.operand(arg),
-            };
-            let mut operands: SmallVec<[Operand; 3]> = expansion.args(value).iter().map(operand).collect();
-            let inst = expansion.inst(value);
-            let lanes = match inst.op {
-                Op::Return => operands.swap_remove(0).lanes,
+            let (inst, mut operands) = (expansion.inst(value), SmallVec::<[Operand; 4]>::new());
+            for &arg in expansion.args(value) {
+                operands.push(if arg.is_inst() { values[arg.index()] } else { self.operand(arg) });
+            }
+            values.push(match inst.op {
+                Op::Return => operands[0],
                 _ => self.arithmetic(inst.op, inst.ty, &operands, inst.imm, Demand::ALL)?,
-            };
-            values.push(Operand { ty: inst.ty, lanes });
+            });
         }
-        Ok(values.pop().map(|result| result.lanes).unwrap_or_default())
+        Ok(values.pop().unwrap_or_default())
     }
 
     /// The run of `size` lanes that `index` names. Past the end it is the last, as with clamped memory accesses.

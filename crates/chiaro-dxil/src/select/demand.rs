@@ -21,6 +21,7 @@ impl Demand {
     }
 }
 
+#[inline]
 pub fn scalar_count(ty: Type) -> u32 {
     ty.rows() * ty.lanes()
 }
@@ -37,6 +38,13 @@ pub fn find(cx: &Context, func: &Function) -> Vec<Demand> {
         let is_plain = |ty: Type| ty.is_numeric() && scalar_count(ty) <= 32;
         let is_exact = is_plain(inst.ty) && args.first().is_some_and(|&arg| is_plain(cx.type_of(func, arg)));
         let (size, mut offset) = (scalar_count(inst.ty), 0);
+        if is_exact && inst.op.is_lanewise() {
+            for (arg, source) in args.iter().filter_map(|&arg| Some((arg, func.definition(arg)?))) {
+                demands[arg.index()].0 |=
+                    if scalar_count(source.ty) == size { demand.within(0, size).0 } else { u32::MAX };
+            }
+            continue;
+        }
         for (position, &arg) in args.iter().enumerate() {
             let own = count(arg);
             if !arg.is_inst() {
@@ -58,7 +66,6 @@ pub fn find(cx: &Context, func: &Function) -> Vec<Demand> {
                     let lanes = picked.filter_map(|lane| lane.checked_sub(offset)).filter(|&lane| lane < own);
                     Demand(lanes.fold(0, |mask, lane| mask | 1u32.checked_shl(lane).unwrap_or(0)))
                 }
-                op if op.is_lanewise() && own == size => demand.within(0, size),
                 _ => Demand::ALL,
             };
             offset += own;

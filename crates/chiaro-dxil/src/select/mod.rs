@@ -27,6 +27,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::Options;
 use crate::target::Target;
+use arithmetic::Operand;
 use demand::Demand;
 pub(crate) use demand::scalar_count;
 
@@ -90,11 +91,11 @@ impl<'a> Unit<'a> {
             .filter_map(|value| old.args_of(Op::Store, value))
             .any(|args| flat::is_query(&cx.types, cx.type_of(old, args[1])));
         let mut selector = Selector {
-            r: Rewriter::with_room_for(2 * old.insts.len() + 32, cx, old, true),
+            r: Rewriter::with_room_for(old.insts.len() * 7 / 4 + 32, cx, old, true),
             old,
             stage,
             starts: vec![UNBUILT; old.insts.len()],
-            pool: Vec::with_capacity(old.insts.len() * 3 + 32),
+            pool: Vec::with_capacity(old.insts.len() * 4 + 32),
             non_uniform: Vec::new(),
             whole_locals,
             row_major_roots: place::row_major_roots(self.functions, old),
@@ -169,7 +170,7 @@ impl Selector<'_, '_> {
     }
 
     fn instruction(&mut self, value: Value, demand: Demand) -> Result<()> {
-        let inst = *self.old.inst(value);
+        let inst = self.old.inst(value);
         if inst.op.is_structure() {
             self.structure(value);
             return Ok(());
@@ -177,15 +178,19 @@ impl Selector<'_, '_> {
         if demand == Demand::NONE && demand::is_removable(inst.op) || place::is_address(inst.op) {
             return Ok(());
         }
-        let lanes = if arithmetic::is_arithmetic(inst.op) {
-            let mut operands = SmallVec::<[_; 4]>::new();
-            self.old.args(value).iter().for_each(|&arg| operands.push(self.operand(arg)));
-            self.arithmetic(inst.op, inst.ty, &operands, inst.imm, demand)?
+        let result = if arithmetic::is_arithmetic(inst.op) {
+            let operands: &[Operand] = match *self.old.args(value) {
+                [x] => &[self.operand(x)],
+                [x, y] => &[self.operand(x), self.operand(y)],
+                ref all => &all.iter().map(|&arg| self.operand(arg)).collect::<SmallVec<[_; 4]>>(),
+            };
+            self.arithmetic(inst.op, inst.ty, operands, inst.imm, demand)?
         } else {
             self.r.b.flags -= Flags::PRECISE;
-            self.operation(value, demand)?
+            let lanes = self.operation(value, demand)?;
+            self.pooled(inst.ty, &lanes)
         };
-        self.define(value, &lanes);
+        self.starts[value.index()] = result.start;
         Ok(())
     }
 
@@ -278,8 +283,21 @@ impl Selector<'_, '_> {
     }
 
     fn define(&mut self, old: Value, lanes: &[Value]) {
-        self.starts[old.index()] = self.pool.len() as u32;
+        self.starts[old.index()] = self.pooled(self.old.inst(old).ty, lanes).start;
+    }
+
+    fn pooled(&mut self, ty: Type, lanes: &[Value]) -> Operand {
+        let start = self.pool.len() as u32;
         lanes.iter().for_each(|&lane| self.pool.push(lane));
+        Operand { ty, start, count: lanes.len() as u32 }
+    }
+
+    fn pooled_lanes(&self, operand: Operand) -> Lanes {
+        match self.pool[operand.start as usize..].first_chunk() {
+            // Copying a fixed number is much cheaper.
+            Some(&four) if operand.count <= 4 => Lanes::from_buf_and_len(four, operand.count as usize),
+            _ => Lanes::from_slice(&self.pool[operand.lanes()]),
+        }
     }
 
     /// Gives consecutive old values their lanes from one list.
@@ -292,6 +310,7 @@ impl Selector<'_, '_> {
         }
     }
 
+    #[inline]
     fn lane_count(&self, ty: Type) -> u32 {
         match if ty.is_numeric() { None } else { self.r.b.cx.types.as_struct(ty) } {
             Some(tuple) => tuple.members.iter().map(|member| scalar_count(member.ty)).sum(),
@@ -301,21 +320,22 @@ impl Selector<'_, '_> {
 
     /// The lanes of an old operand: none if it is absent, and undefined ones if nothing needs it.
     fn lanes(&mut self, old: Value) -> Lanes {
-        let ty = self.r.old_type(old);
-        match self.old.definition(old) {
-            Some(_) if self.starts[old.index()] == UNBUILT => {
-                smallvec![self.undef(lane_type(ty)); self.lane_count(ty) as usize]
-            }
-            Some(_) => {
-                let (pooled, count) = (&self.pool[self.starts[old.index()] as usize..], self.lane_count(ty) as usize);
-                match pooled.first_chunk() {
-                    // Copying a fixed number is much cheaper.
-                    Some(&four) if count <= 4 => Lanes::from_buf_and_len(four, count),
-                    _ => Lanes::from_slice(&pooled[..count]),
-                }
-            }
+        match self.built(old) {
+            Some(operand) => self.pooled_lanes(operand),
+            None if old.is_inst() => self.undefined_lanes(self.old.inst(old).ty),
             None => self.fixed_lanes(old),
         }
+    }
+
+    #[inline(always)]
+    fn built(&self, old: Value) -> Option<Operand> {
+        let ty = self.old.definition(old)?.ty;
+        let start = Some(self.starts[old.index()]).filter(|&start| start != UNBUILT)?;
+        Some(Operand { ty, start, count: self.lane_count(ty) })
+    }
+
+    fn undefined_lanes(&mut self, ty: Type) -> Lanes {
+        smallvec![self.undef(lane_type(ty)); self.lane_count(ty) as usize]
     }
 
     /// The lanes of an operand that is not an instruction.
@@ -329,10 +349,7 @@ impl Selector<'_, '_> {
             Some(Constant::Composite(parts)) => {
                 Lanes::from_slice(parts).into_iter().flat_map(|part| self.fixed_lanes(part)).collect()
             }
-            Some(_) => {
-                let ty = cx.constants.ty(value);
-                smallvec![self.undef(lane_type(ty)); self.lane_count(ty) as usize]
-            }
+            Some(_) => self.undefined_lanes(self.r.old_type(value)),
             None => match value.as_global().map(|id| &cx.global(id).kind) {
                 Some(&chiaro_ir::GlobalKind::SpecConstant { default, .. }) => self.fixed_lanes(default),
                 _ => value.present().into_iter().collect(),
@@ -340,8 +357,15 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn operand(&mut self, old: Value) -> arithmetic::Operand {
-        arithmetic::Operand { ty: self.r.old_type(old), lanes: self.lanes(old) }
+    #[inline(always)]
+    fn operand(&mut self, old: Value) -> Operand {
+        self.built(old).unwrap_or_else(|| self.unbuilt_operand(old))
+    }
+
+    #[inline(never)]
+    fn unbuilt_operand(&mut self, old: Value) -> Operand {
+        let lanes = self.lanes(old);
+        self.pooled(self.r.old_type(old), &lanes)
     }
 
     /// The one lane of an old operand, which may be absent.

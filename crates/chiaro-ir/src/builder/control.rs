@@ -96,7 +96,6 @@ impl Builder<'_> {
         self.func.erase(arm);
         if exited {
             self.func.insts.pop();
-            self.func.locs.pop();
             self.reachable = true;
         }
     }

@@ -112,7 +112,6 @@ impl<'a> Builder<'a> {
         let value = self.op_imm(op, ty, args, imm);
         self.numbered.forget_from(Value::inst(length as u32));
         self.func.insts.truncate(length);
-        self.func.locs.truncate(length);
         self.reachable = reachable;
         value.is_constant().then_some(value)
     }
@@ -127,14 +126,14 @@ impl<'a> Builder<'a> {
         let (flags, effects) = (self.flags, self.cx.effects(&self.func, op, args));
         if !effects.intersects(Effects::READS | Effects::WRITES | Effects::UNIQUE) {
             let hash = numbering::hash(op, ty, args, imm);
-            let same = |value: Value| {
+            for value in self.numbered.with_hash(hash) {
                 let inst = self.func.inst(value);
-                (inst.op, inst.ty, inst.imm, inst.flags) == (op, ty, imm, flags)
+                if (inst.op, inst.ty, inst.imm, inst.flags) == (op, ty, imm, flags)
                     && self.func.args(value).iter().eq(args)
                     && (!effects.contains(Effects::CONVERGENT) || value.index() >= self.region_start())
-            };
-            if let Some(value) = self.numbered.find(hash, same) {
-                return value;
+                {
+                    return value;
+                }
             }
             self.numbered.add(hash, Value::inst(self.func.insts.len() as u32));
         }

@@ -26,7 +26,10 @@ pub(super) fn hash(op: Op, ty: Type, args: &[Value], imm: u32) -> u32 {
 
 impl Numbering {
     pub fn with_capacity(capacity: usize) -> Numbering {
-        Numbering { buckets: vec![0; capacity.max(16).next_power_of_two()], entries: Vec::with_capacity(capacity) }
+        Numbering {
+            buckets: vec![0; (2 * capacity).max(16).next_power_of_two()],
+            entries: Vec::with_capacity(capacity),
+        }
     }
 
     #[inline(always)]
@@ -34,16 +37,19 @@ impl Numbering {
         hash as usize & (self.buckets.len() - 1)
     }
 
+    /// The instructions with a hash, the latest first.
     #[inline(always)]
-    pub fn find(&self, hash: u32, same: impl Fn(Value) -> bool) -> Option<Value> {
+    pub fn with_hash(&self, hash: u32) -> impl Iterator<Item = Value> {
         let mut position = self.buckets[self.bucket(hash)];
-        while let Some(entry) = self.entries.get((position as usize).wrapping_sub(1)) {
-            if entry.hash == hash && same(entry.value) {
-                return Some(entry.value);
+        std::iter::from_fn(move || {
+            loop {
+                let entry = self.entries.get((position as usize).wrapping_sub(1))?;
+                position = entry.hidden;
+                if entry.hash == hash {
+                    return Some(entry.value);
+                }
             }
-            position = entry.hidden;
-        }
-        None
+        })
     }
 
     #[inline(always)]
@@ -58,7 +64,7 @@ impl Numbering {
 
     #[cold]
     fn grow(&mut self) {
-        let old = std::mem::replace(self, Numbering::with_capacity(8 * self.buckets.len()));
+        let old = std::mem::replace(self, Numbering::with_capacity(4 * self.buckets.len()));
         old.entries.iter().for_each(|entry| self.add(entry.hash, entry.value));
     }
 

@@ -29,7 +29,7 @@ pub fn locate(module: &mut Module) {
         locator.latest = None;
         let site = Site { loc: func.loc, scope: root, inlined_at: None };
         func.loc = locator.debug.add_site(site);
-        func.locs.iter_mut().for_each(|loc| *loc = locator.site(root, *loc));
+        func.insts.iter_mut().for_each(|inst| inst.loc = locator.site(root, inst.loc));
         for note in &mut func.notes {
             locator.debug.variables[note.variable as usize].scope = locator.scope_at(root, note.site);
             note.site = locator.site(root, note.site);

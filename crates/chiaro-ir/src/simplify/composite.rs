@@ -158,8 +158,10 @@ pub(super) fn construct(b: &mut Builder<'_>, ty: Type, parts: &[Value]) -> Optio
 }
 
 pub(super) fn splat(b: &mut Builder<'_>, ty: Type, scalar: Value) -> Option<Value> {
-    let parts: Parts = smallvec![scalar; ty.lanes() as usize];
-    if scalar.is_constant() || parts.len() == 1 { construct(b, ty, &parts) } else { None }
+    match ty.lanes() as usize {
+        1 => construct(b, ty, &[scalar]),
+        lanes => scalar.is_constant().then(|| constant(b, ty, &Parts::from_elem(scalar, lanes))),
+    }
 }
 
 pub(super) fn extract(b: &mut Builder<'_>, ty: Type, composite: Value, index: u32) -> Option<Value> {

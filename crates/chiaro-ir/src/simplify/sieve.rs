@@ -8,62 +8,72 @@ use super::rules::RULES;
 use crate::eval::mask;
 use crate::{Builder, Effects, Flags, Op, Scalar, Value};
 
-/// An instruction's key is twice its operation, plus one if either of its first two operands is a constant.
-const NEITHER: usize = 2 * Op::ALL.len();
-const OTHER_CONSTANT: usize = NEITHER + 1;
+/// The key of what is no constant, and has no operation that a pattern looks for. It takes two, as operations do.
+const NEITHER: usize = 0;
+const OTHER_CONSTANT: usize = NEITHER + 2;
 /// A constant that could be any of the numbers.
-const SOME_NUMBER: usize = NEITHER + 2;
-const FIRST_NUMBER: usize = NEITHER + 3;
+const SOME_NUMBER: usize = OTHER_CONSTANT + 1;
+const FIRST_NUMBER: usize = SOME_NUMBER + 1;
 /// All that patterns can ask for, in order.
 const NUMBERS: [i8; 4] = [-1, 0, 1, 2];
-const KEYS: usize = FIRST_NUMBER + NUMBERS.len();
+const FIRST_OPERATION: usize = FIRST_NUMBER + NUMBERS.len();
 const POSITIONS: usize = 3;
 
-/// A bit for each rule, with room to read a word at any of them.
+/// What the sieve has for each operation.
+struct Places {
+    /// As an operand. One is added if either of its own first two operands is a constant.
+    keys: [u8; Op::ALL.len()],
+    key_count: usize,
+    /// Its index in `GROUPS`, which is out of range if it has no rules.
+    groups: [u8; Op::ALL.len()],
+    group_count: usize,
+}
+
+static PLACES: Places = {
+    let mut places =
+        Places { keys: [NEITHER as u8; _], key_count: FIRST_OPERATION, groups: [u8::MAX; _], group_count: 0 };
+    let mut index = 0;
+    while index < RULES.len() * POSITIONS {
+        let pattern = RULES[index / POSITIONS].pattern();
+        if let Term::Op(op) = pattern[0]
+            && places.groups[op as usize] == u8::MAX
+        {
+            places.groups[op as usize] = places.group_count as u8;
+            places.group_count += 1;
+        }
+        if let Term::Op(op) = operands(pattern)[index % POSITIONS][0]
+            && places.keys[op as usize] == NEITHER as u8
+        {
+            places.keys[op as usize] = places.key_count as u8;
+            places.key_count += 2;
+        }
+        index += 1;
+    }
+    assert!(places.key_count <= u8::MAX as usize);
+    places
+};
+
+/// The rules of one operation. Each set has a bit for each, from the first.
 #[derive(Clone, Copy)]
-struct RuleSet([u8; RULES.len() / 8 + 4]);
-
-/// The most rules of one operation.
-const WINDOW: usize = 25;
-
-impl RuleSet {
-    const fn add_if(&mut self, rule: usize, holds: bool) {
-        self.0[rule / 8] |= (holds as u8) << (rule % 8);
-    }
-
-    #[inline(always)]
-    fn from(&self, first: usize) -> u32 {
-        self.0[first / 8..].first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes) >> (first % 8))
-    }
-}
-
-struct Sieve {
-    /// The first rule of each operation, and how many it has.
-    runs: [(u16, u8); Op::ALL.len()],
+struct Group {
+    first: u16,
+    count: u16,
     /// Those whose first two operands are one value.
-    repeating: RuleSet,
-    inexact: RuleSet,
-    boolean: RuleSet,
-    accepting: [[RuleSet; POSITIONS]; KEYS],
+    repeating: u32,
+    inexact: u32,
+    boolean: u32,
+    accepting: [[u32; POSITIONS]; PLACES.key_count],
 }
 
-static SIEVE: Sieve = {
-    let none = RuleSet([0; _]);
-    let mut sieve =
-        Sieve { runs: [(0, 0); _], repeating: none, inexact: none, boolean: none, accepting: [[none; _]; _] };
+static GROUPS: [Group; PLACES.group_count] = {
+    let mut groups = [Group { first: 0, count: 0, repeating: 0, inexact: 0, boolean: 0, accepting: [[0; _]; _] }; _];
     let mut index = 0;
     while index < RULES.len() {
-        sieve.add(index, &RULES[index]);
+        let [Term::Op(op), ..] = *RULES[index].pattern() else { panic!("a pattern starts with an operation") };
+        groups[PLACES.groups[op as usize] as usize].add(index, &RULES[index]);
         index += 1;
     }
-    // What accepts an operand that is neither an instruction nor a constant accepts any.
-    let (mut index, bytes) = (0, none.0.len());
-    while index < KEYS * POSITIONS * bytes {
-        let (key, position, byte) = (index / bytes / POSITIONS, index / bytes % POSITIONS, index % bytes);
-        sieve.accepting[key][position].0[byte] |= sieve.accepting[NEITHER][position].0[byte];
-        index += 1;
-    }
-    sieve
+    groups
 };
 
 /// The first operands of the operation that some terms start with. One that it lacks is shown as accepting anything.
@@ -82,34 +92,33 @@ const fn operands(terms: &[Term]) -> [&[Term]; POSITIONS] {
     found
 }
 
-impl Sieve {
+impl Group {
     const fn add(&mut self, index: usize, rule: &Rule) {
-        let [Term::Op(op), ..] = *rule.pattern() else { panic!("a pattern starts with an operation") };
-        let run = &mut self.runs[op as usize];
-        *run = (if run.1 == 0 { index as u16 } else { run.0 }, run.1 + 1);
-        assert!(run.0 as usize + run.1 as usize == index + 1, "the rules of one operation stand together");
-        assert!(run.1 as usize <= WINDOW, "an operation has too many rules");
-        let parts = operands(rule.pattern());
-        self.repeating.add_if(index, matches!(parts, [[Term::Value(a), ..], [Term::Value(b), ..], _] if *a == *b));
-        self.inexact.add_if(index, matches!(rule.kind, Kind::Inexact));
-        self.boolean.add_if(index, matches!(rule.kind, Kind::Boolean));
+        if self.count == 0 {
+            self.first = index as u16;
+        }
+        assert!((self.first + self.count) as usize == index, "the rules of one operation stand together");
+        let (bit, parts) = (self.count, operands(rule.pattern()));
+        self.count += 1;
+        self.repeating |= (matches!(parts, [[Term::Value(a), ..], [Term::Value(b), ..], _] if *a == *b) as u32) << bit;
+        self.inexact |= (matches!(rule.kind, Kind::Inexact) as u32) << bit;
+        self.boolean |= (matches!(rule.kind, Kind::Boolean) as u32) << bit;
         let mut position = 0;
         while position < POSITIONS {
             let (mut key, end) = match parts[position][0] {
                 Term::Op(op) => {
-                    let [first, second, _] = operands(parts[position]);
-                    let needs_constant = first[0].is_constant() || second[0].is_constant();
-                    (2 * op as usize + needs_constant as usize, 2 * op as usize + 2)
+                    let ([first, second, _], key) = (operands(parts[position]), PLACES.keys[op as usize] as usize);
+                    (key + (first[0].is_constant() || second[0].is_constant()) as usize, key + 2)
                 }
-                Term::Value(_) => (NEITHER, NEITHER + 1),
+                Term::Value(_) => (0, PLACES.key_count),
                 Term::Number(number) => {
-                    self.accepting[FIRST_NUMBER + (number - NUMBERS[0]) as usize][position].add_if(index, true);
+                    self.accepting[FIRST_NUMBER + (number - NUMBERS[0]) as usize][position] |= 1 << bit;
                     (SOME_NUMBER, SOME_NUMBER + 1)
                 }
-                Term::Constant(_) | Term::Width => (OTHER_CONSTANT, KEYS),
+                Term::Constant(_) | Term::Width => (OTHER_CONSTANT, FIRST_OPERATION),
             };
             while key < end {
-                self.accepting[key][position].add_if(index, true);
+                self.accepting[key][position] |= 1 << bit;
                 key += 1;
             }
             position += 1;
@@ -120,11 +129,7 @@ impl Sieve {
 #[inline(always)]
 fn key(b: &Builder<'_>, value: Value) -> usize {
     match b.func.definition(value) {
-        Some(inst) => match *b.func.args(value) {
-            [] => 2 * inst.op as usize,
-            [only] => 2 * inst.op as usize + usize::from(only.is_constant()),
-            [first, second, ..] => 2 * inst.op as usize + usize::from(first.is_constant() | second.is_constant()),
-        },
+        Some(inst) => usize::from(PLACES.keys[inst.op as usize]) + usize::from(inst.leads_with_constant()),
         None if value.is_constant() => constant_key(b, value),
         None => NEITHER,
     }
@@ -146,24 +151,17 @@ fn constant_key(b: &Builder<'_>, value: Value) -> usize {
 /// The rules that may apply to an instruction, in order.
 #[inline(always)]
 pub(super) fn candidates(b: &Builder<'_>, op: Op, args: &[Value]) -> impl Iterator<Item = &'static Rule> + use<> {
-    let (first, count) = SIEVE.runs[op as usize];
-    let (first, mut left) = (usize::from(first), (1u32 << count) - 1);
-    if left != 0 {
-        let keys = match *args {
-            [x, y] => [key(b, x), key(b, y), NEITHER],
-            [x, y, z] => [key(b, x), key(b, y), key(b, z)],
-            _ => [key(b, args[0]), NEITHER, NEITHER],
-        };
-        let (x, y, z) = (&SIEVE.accepting[keys[0]], &SIEVE.accepting[keys[1]], &SIEVE.accepting[keys[2]]);
-        let unless = |allowed: bool, set: &RuleSet| if allowed { u32::MAX } else { !set.from(first) };
-        let commutes = op.effects().contains(Effects::COMMUTATIVE);
-        let swapped = if commutes { y[0].from(first) & x[1].from(first) } else { 0 };
-        left &= (x[0].from(first) & y[1].from(first) | swapped)
-            & z[2].from(first)
-            & unless(args.get(1) == Some(&args[0]), &SIEVE.repeating)
-            & unless(b.inexact && !b.flags.contains(Flags::PRECISE), &SIEVE.inexact);
-        if left & SIEVE.boolean.from(first) != 0 {
-            left &= unless(b.type_of(args[args.len() - 1]).element() == Some(Scalar::Bool), &SIEVE.boolean);
+    let (mut first, mut left) = (0, 0);
+    if let Some(group) = GROUPS.get(usize::from(PLACES.groups[op as usize])) {
+        let accepting = |position| &group.accepting[args.get(position).map_or(NEITHER, |&arg| key(b, arg))];
+        let (x, y, z) = (accepting(0), accepting(1), accepting(2));
+        let swapped = if op.effects().contains(Effects::COMMUTATIVE) { y[0] & x[1] } else { 0 };
+        (first, left) = (usize::from(group.first), (x[0] & y[1] | swapped) & z[2]);
+        let unless = |allowed: bool, set: u32| if allowed { u32::MAX } else { !set };
+        left &= unless(args.get(1) == Some(&args[0]), group.repeating)
+            & unless(b.inexact && !b.flags.contains(Flags::PRECISE), group.inexact);
+        if left & group.boolean != 0 {
+            left &= unless(b.type_of(args[args.len() - 1]).element() == Some(Scalar::Bool), group.boolean);
         }
     }
     std::iter::from_fn(move || {

@@ -64,6 +64,7 @@ fn split_with(cx: &mut Context, func: &mut Function, job: &Job<'_>, globals: &[S
     while let Some(value) = splitter.r.advance() {
         splitter.r.notes.iter().for_each(|&note| splitter.take_note(note));
         splitter.instruction(value, &node_of)?;
+        splitter.r.copy_until(|next| !func.inst(next).op.is_arithmetic());
     }
     *func = splitter.r.finish();
     Ok(true)

@@ -51,6 +51,7 @@ impl<'a, 'r> Trial<'a, 'r> {
         if self.symbolic || !value.is_inst() { value } else { UNKNOWN }
     }
 
+    #[inline(always)]
     fn get(&self, old: Value) -> Value {
         if old.is_inst() && old >= self.head {
             self.known[old.index() - self.head.index()]
@@ -129,10 +130,11 @@ impl<'a, 'r> Trial<'a, 'r> {
         })
     }
 
+    #[inline(always)]
     fn evaluate(&mut self, value: Value) -> Option<Value> {
         let (func, inst) = (self.r.old, self.r.old.inst(value));
         let old_args = func.args(value);
-        if old_args.iter().any(|&arg| arg != Value::ABSENT && self.get(arg) == UNKNOWN) {
+        if old_args.iter().any(|&arg| arg.is_inst() && self.get(arg) == UNKNOWN) {
             return self.evaluate_partly(inst.op, old_args);
         }
         let args: Values = old_args.iter().map(|&arg| self.get(arg)).collect();
@@ -145,6 +147,7 @@ impl<'a, 'r> Trial<'a, 'r> {
     }
 
     /// The operations that one known operand can decide.
+    #[inline(always)]
     fn evaluate_partly(&self, op: Op, args: &[Value]) -> Option<Value> {
         let constants = &self.r.b.cx.constants;
         let truth = |arg: Value| {
