@@ -12,7 +12,10 @@ type Mask = u8;
 const WHOLE: Mask = Mask::MAX;
 
 /// Makes such operands undefined, in place. The next copy folds them away.
-pub(crate) fn drop_unread_lanes(cx: &mut Context, func: &mut Function, _: &mut Job<'_>) -> Result<()> {
+pub(crate) fn drop_unread_lanes(cx: &mut Context, func: &mut Function, job: &mut Job<'_>) -> Result<()> {
+    if job.options.scalar_target {
+        return Ok(());
+    }
     let tree = Tree::new(func);
     let is_root = |inst: &Inst| match inst.op {
         Op::If | Op::Switch | Op::Return => true,

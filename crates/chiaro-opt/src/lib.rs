@@ -41,6 +41,8 @@ pub struct Options {
     pub all_precise: bool,
     /// Whether the target can load and store a whole array or struct in its own memory, as SPIR-V can.
     pub whole_aggregates: bool,
+    /// Whether the target splits vectors into lanes and builds only those that are read, as DXIL does.
+    pub scalar_target: bool,
     /// Whether small loops with a constant count unroll without being asked to, as they do for DXIL.
     pub unroll_small_loops: bool,
     /// Whether `[unroll]` on a loop whose count is unknown is an error. Otherwise the loop stays, with its hint.
@@ -59,6 +61,7 @@ impl Default for Options {
             optimise: true,
             all_precise: false,
             whole_aggregates: false,
+            scalar_target: false,
             unroll_small_loops: false,
             must_unroll: false,
             direct3d_unroll: false,

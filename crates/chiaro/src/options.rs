@@ -216,6 +216,7 @@ impl Options {
             whole_aggregates: !dxil,
             unroll_small_loops: dxil,
             direct3d_unroll: dxil,
+            scalar_target: dxil,
             mixed_handles: dxil && self.hlsl.shader_model == dxil::Options::OFFLINE_LIBRARY,
             must_unroll: dxil && self.hlsl.version > hlsl::Version::V2016,
         }

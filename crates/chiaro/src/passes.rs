@@ -36,7 +36,9 @@ impl Schedule {
     /// `ir` is the input, if that is IR text.
     pub fn new(options: &Options, target: Target, ir: Option<&str>) -> Result<Schedule, String> {
         let Passes { list, stop_after, print_after } = &options.passes;
-        let options = options.for_optimiser(target);
+        let mut options = options.for_optimiser(target);
+        // A pass that is asked for by name does its work, even if the target would.
+        options.scalar_target &= list.is_none();
         let mut passes = match list {
             Some(list) => list.iter().map(|name| named(name)).collect::<Result<_, _>>()?,
             None => ir.and_then(|text| remaining(text, target)).unwrap_or_else(|| chiaro_opt::pipeline(&options)),

@@ -140,10 +140,13 @@ impl<'m> Numbering<'m> {
             match value.kind() {
                 ValueKind::Constant(id) if ![0, scope].contains(&self.constant_numbers[id.index()]) => {
                     self.constant_numbers[id.index()] = scope;
-                    found.push(id);
-                    match module.constants.get(id) {
-                        (ty, Constant::Aggregate(members)) if is_data(module, *ty, members) => {}
-                        (_, constant) => values.extend(constant.operands()),
+                    let (ty, constant) = module.constants.get(id);
+                    let group = if constant.operands().is_empty() { ty.0 } else { u32::MAX };
+                    found.push(u64::from(group) << 32 | u64::from(id.0));
+                    match constant {
+                        Constant::Aggregate(members) if is_data(module, *ty, members) => {}
+                        Constant::Aggregate(operands) | Constant::Expression(_, operands) => values.extend(operands),
+                        _ => {}
                     }
                 }
                 ValueKind::Global(id) if self.global_numbers[id.index()] == UNUSED => {
@@ -159,11 +162,8 @@ impl<'m> Numbering<'m> {
             self.type_numbers[module.type_of(value).index()] = 0;
         }
         // Simple constants go first, grouped by type; the others follow their operands.
-        found.sort_unstable_by_key(|&id| match module.constants.get(id) {
-            (ty, constant) if constant.operands().is_empty() => (ty.0, id),
-            _ => (u32::MAX, id),
-        });
-        found
+        found.sort_unstable();
+        found.iter().map(|&key| ConstantId(key as u32)).collect()
     }
 
     fn use_attributes(&mut self, list: AttributeList) {

@@ -70,7 +70,9 @@ impl Module {
                 ValueKind::Function(id) if first_time(&mut functions[id.index()]) => {
                     let Some(body) = &self.function(id).body else { continue };
                     for &operand in body.all_operands() {
-                        if operand.is_symbol() | unseen[operand.constant_index_or(unseen.len() - 1)] {
+                        if let Some(id) = operand.as_function().filter(|&id| self.function(id).body.is_none()) {
+                            functions[id.index()] = true;
+                        } else if operand.is_symbol() | unseen[operand.constant_index_or(unseen.len() - 1)] {
                             stack.push(operand);
                         }
                     }

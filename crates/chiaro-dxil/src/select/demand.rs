@@ -23,7 +23,7 @@ impl Demand {
 
 #[inline]
 pub fn scalar_count(ty: Type) -> u32 {
-    ty.rows() * ty.lanes()
+    if ty.is_matrix() { ty.rows() * ty.lanes() } else { ty.lanes() }
 }
 
 /// A loop's parameters count as wholly used; dead code removal finds the lanes that are not.
@@ -34,17 +34,18 @@ pub fn find(cx: &Context, func: &Function) -> Vec<Demand> {
         if demand == Demand::NONE && is_removable(inst.op) {
             continue;
         }
-        let count = |value| scalar_count(cx.type_of(func, value));
-        let is_plain = |ty: Type| ty.is_numeric() && scalar_count(ty) <= 32;
-        let is_exact = is_plain(inst.ty) && args.first().is_some_and(|&arg| is_plain(cx.type_of(func, arg)));
-        let (size, mut offset) = (scalar_count(inst.ty), 0);
-        if is_exact && inst.op.is_lanewise() {
-            for (arg, source) in args.iter().filter_map(|&arg| Some((arg, func.definition(arg)?))) {
-                demands[arg.index()].0 |=
-                    if scalar_count(source.ty) == size { demand.within(0, size).0 } else { u32::MAX };
+        let size = scalar_count(inst.ty);
+        if inst.op.is_lanewise() && inst.ty.is_numeric() && size <= 32 {
+            for (arg, source) in args.iter().filter_map(|&arg| Some((arg, func.definition(arg)?.ty))) {
+                let is_alike = source == inst.ty || source.is_numeric() && scalar_count(source) == size;
+                demands[arg.index()].0 |= if is_alike { demand.within(0, size).0 } else { u32::MAX };
             }
             continue;
         }
+        let count = |value| scalar_count(cx.type_of(func, value));
+        let is_plain = |ty: Type| ty.is_numeric() && scalar_count(ty) <= 32;
+        let is_exact = is_plain(inst.ty) && args.first().is_some_and(|&arg| is_plain(cx.type_of(func, arg)));
+        let mut offset = 0;
         for (position, &arg) in args.iter().enumerate() {
             let own = count(arg);
             if !arg.is_inst() {

@@ -87,7 +87,7 @@ impl<'a> Builder<'a> {
         if !self.reachable {
             return self.unreached(op, ty, args, imm);
         }
-        if ty.is_matrix() && op.is_lanewise() {
+        if !ty.is_scalar() && ty.is_matrix() && op.is_lanewise() {
             return self.by_rows(op, ty, args, imm);
         }
         match simplify(self, op, ty, args, imm) {
@@ -126,7 +126,8 @@ impl<'a> Builder<'a> {
         let (flags, effects) = (self.flags, self.cx.effects(&self.func, op, args));
         if !effects.intersects(Effects::READS | Effects::WRITES | Effects::UNIQUE) {
             let hash = numbering::hash(op, ty, args, imm);
-            for value in self.numbered.with_hash(hash) {
+            let mut position = self.numbered.first(hash);
+            while let Some(value) = self.numbered.next(hash, &mut position) {
                 let inst = self.func.inst(value);
                 if (inst.op, inst.ty, inst.imm, inst.flags) == (op, ty, imm, flags)
                     && self.func.args(value).iter().eq(args)

@@ -37,19 +37,22 @@ impl Numbering {
         hash as usize & (self.buckets.len() - 1)
     }
 
-    /// The instructions with a hash, the latest first.
+    /// Where the list of instructions that may have a hash starts.
     #[inline(always)]
-    pub fn with_hash(&self, hash: u32) -> impl Iterator<Item = Value> {
-        let mut position = self.buckets[self.bucket(hash)];
-        std::iter::from_fn(move || {
-            loop {
-                let entry = self.entries.get((position as usize).wrapping_sub(1))?;
-                position = entry.hidden;
-                if entry.hash == hash {
-                    return Some(entry.value);
-                }
+    pub fn first(&self, hash: u32) -> u32 {
+        self.buckets[self.bucket(hash)]
+    }
+
+    /// The next instruction of such a list that has the hash.
+    #[inline(always)]
+    pub fn next(&self, hash: u32, position: &mut u32) -> Option<Value> {
+        loop {
+            let entry = self.entries.get((*position as usize).wrapping_sub(1))?;
+            *position = entry.hidden;
+            if entry.hash == hash {
+                return Some(entry.value);
             }
-        })
+        }
     }
 
     #[inline(always)]

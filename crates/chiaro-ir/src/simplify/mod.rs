@@ -21,6 +21,9 @@ type Args = SmallVec<[Value; 4]>;
 /// A cheaper or more canonical value that equals the instruction, if there is one.
 #[inline(always)]
 pub(crate) fn simplify(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], imm: u32) -> Option<Value> {
+    if op.is_arithmetic() {
+        return arithmetic(b, op, ty, args, imm);
+    }
     match op {
         Op::Access => access(b, ty, args[0], args[1]),
         Op::Load => fold::load(b, args[0]),
@@ -33,7 +36,6 @@ pub(crate) fn simplify(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value], im
         Op::Select => select(b, ty, args),
         Op::Precise | Op::NonUniform => args[0].is_constant().then_some(args[0]),
         Op::Discard => (b.cx.constants.bits(args[0]) == Some(0)).then(|| b.cx.constants.undef(ty)),
-        _ if op.is_arithmetic() => arithmetic(b, op, ty, args, imm),
         _ => None,
     }
 }

@@ -153,8 +153,12 @@ fn constant_key(b: &Builder<'_>, value: Value) -> usize {
 pub(super) fn candidates(b: &Builder<'_>, op: Op, args: &[Value]) -> impl Iterator<Item = &'static Rule> + use<> {
     let (mut first, mut left) = (0, 0);
     if let Some(group) = GROUPS.get(usize::from(PLACES.groups[op as usize])) {
-        let accepting = |position| &group.accepting[args.get(position).map_or(NEITHER, |&arg| key(b, arg))];
-        let (x, y, z) = (accepting(0), accepting(1), accepting(2));
+        let (x, y, z) = match *args {
+            [x, y] => (key(b, x), key(b, y), NEITHER),
+            [x, y, z] => (key(b, x), key(b, y), key(b, z)),
+            _ => (key(b, args[0]), NEITHER, NEITHER),
+        };
+        let (x, y, z) = (&group.accepting[x], &group.accepting[y], &group.accepting[z]);
         let swapped = if op.effects().contains(Effects::COMMUTATIVE) { y[0] & x[1] } else { 0 };
         (first, left) = (usize::from(group.first), (x[0] & y[1] | swapped) & z[2]);
         let unless = |allowed: bool, set: u32| if allowed { u32::MAX } else { !set };
