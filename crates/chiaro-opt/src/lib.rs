@@ -18,6 +18,7 @@ mod pipeline;
 mod precise;
 mod promote;
 mod rewriter;
+mod scalarise;
 mod splice;
 mod split;
 mod tables;

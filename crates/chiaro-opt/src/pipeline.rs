@@ -15,6 +15,7 @@ use crate::memory::reuse_memory;
 use crate::nest::nest_guards;
 use crate::precise::propagate_precise;
 use crate::promote::promote;
+use crate::scalarise::scalarise;
 use crate::split::split;
 use crate::tables::hoist_tables;
 use crate::unpack::unpack_values;
@@ -72,6 +73,7 @@ pub static PASSES: &[Pass] = {
         required("tables", Each(hoist_tables), "move arrays of constants to globals"),
         optional("nest", Each(nest_guards), "turn early exits into nested branches"),
         optional("hoist", Each(hoist_common), "compute once what several paths compute"),
+        optional("scalarise", Each(scalarise), "offset a vector lane by lane where only lanes are read"),
         optional("lanes", Each(drop_unread_lanes), "cut off what goes into unread lanes of vectors"),
         optional("branches", Each(branches), "turn small branches into selects"),
         required("sweep", Each(dead_code), "remove what the passes above left dead"),
