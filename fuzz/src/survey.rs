@@ -16,6 +16,8 @@ static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
 
 pub fn run(target: fn(&[u8]), data: &[u8]) {
     let Some(folder) = &*FOLDER else { return target(data) };
+    // A stack overflow ends the process, and then only this tells which input it was.
+    std::fs::write(folder.join("latest"), data).expect("a writable folder");
     if catch_unwind(|| target(data)).is_ok() {
         return;
     }

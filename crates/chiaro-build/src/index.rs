@@ -7,6 +7,9 @@ use serde_json::Value;
 use crate::plan::{Group, Plan, ShaderName};
 use crate::store::reflection_of;
 
+/// Enough for an object's path, with its key and the punctuation around it.
+const PATH_BYTES: usize = 80;
+
 /// `outputs` has the path of each job's binary, or nothing if it failed.
 pub fn text(plan: &Plan, reflected: bool, mut outputs: impl Iterator<Item = Option<String>>) -> String {
     let mut text = String::from("[");
@@ -26,6 +29,9 @@ pub fn text(plan: &Plan, reflected: bool, mut outputs: impl Iterator<Item = Opti
                 )
             }
         };
+        // Growing it step by step would take several times its size.
+        let longest = defines.iter().map(|values| values.iter().flatten().map(|it| it.len() + 1).max().unwrap_or(0));
+        text.reserve(jobs.len() * (start.len() + longest.sum::<usize>() + PATH_BYTES * (1 + usize::from(reflected))));
         for (&job, output) in jobs.iter().zip(&mut outputs) {
             text.extend([if text.len() > 1 { ",\n" } else { "\n" }, &start]);
             if let Group::Shader { axes, .. } = plan.group(job) {

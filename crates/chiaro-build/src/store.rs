@@ -1,6 +1,7 @@
 //! The output folder, in which each distinct binary is one file, named by its digest.
 
 use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use chiaro::disk;
@@ -103,6 +104,12 @@ pub fn write_making_folder(path: &Path, bytes: &[u8]) -> Result<(), String> {
 
 /// Leaves an equal file alone, so that whatever is built from it is not rebuilt.
 pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<(), String> {
-    let unchanged = path.is_file() && fs::read(path).is_ok_and(|old| old == bytes);
+    const PIECE: usize = 1 << 16;
+    let holds_them = |mut file: File| {
+        let mut old = vec![0; bytes.len().min(PIECE)];
+        bytes.chunks(PIECE).all(|new| file.read_exact(&mut old[..new.len()]).is_ok() && old[..new.len()] == *new)
+    };
+    let is_as_long = fs::metadata(path).is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64);
+    let unchanged = is_as_long && File::open(path).is_ok_and(holds_them);
     if unchanged { Ok(()) } else { write_making_folder(path, bytes) }
 }

@@ -39,10 +39,7 @@ macro_rules! token_kinds {
         impl TokenKind {
             pub(crate) const PUNCTUATION: &[(TokenKind, &str)] = &[$((TokenKind::$name, $spelling),)*];
 
-            #[inline]
-pub fn is_punctuation(self) -> bool { self as u8 > TokenKind::End as u8 }
-
-/// The spelling of punctuation, and nothing for other kinds.
+            /// The spelling of punctuation, and nothing for other kinds.
             pub fn spelling(self) -> &'static str {
                 match self {
                     $(TokenKind::$name => $spelling,)*

@@ -141,6 +141,20 @@ fn a_specialised_group_size_overrides_the_mode() {
 }
 
 #[test]
+fn a_group_size_keeps_its_default_when_a_constant_shares_its_id() {
+    let source = "layout(constant_id = 0) const uint WIDTH = 128;
+        layout(local_size_x = 8, local_size_x_id = 0) in;
+        layout(binding = 0) buffer Out { uint width; };
+        void main() { width = WIDTH; }";
+    let text = listing("a.comp", "--target-env=vulkan1.3", source);
+    assert!(
+        text.contains("LocalSizeId %local_size_x") && text.contains("%local_size_x = OpSpecConstant %uint 8"),
+        "{text}"
+    );
+    assert!(text.contains("%WIDTH = OpSpecConstant %uint 128"), "{text}");
+}
+
+#[test]
 fn a_vertex_goes_to_its_stream() {
     let source = "layout(points) in; layout(points, max_vertices = 2) out;
         void main() { EmitStreamVertex(0); EmitStreamVertex(1); }";

@@ -219,7 +219,7 @@ impl Parser<'_, '_, '_> {
         if self.has_mode(mode::OpacityMicromapIdKHR) {
             bail!(at, "redefinition of '{MICROMAPS}'");
         }
-        let value = id.map_or(first, |id| self.spec_constant(MICROMAPS, id, first));
+        let value = id.map_or(first, |id| self.layout_constant(MICROMAPS, id, first));
         self.add_micromap_mode(value);
         let variable = Expr { marks: Q::CONST | Q::UNIFORM, ..Expr::value(Type::BOOL, value, at) };
         self.s.bindings.bind(declared.name.text, Entity::Variable(variable));
@@ -299,7 +299,7 @@ impl Parser<'_, '_, '_> {
         let layout = self.s.interface.said(Q::IN);
         AXES.map(|axis| {
             let size = self.b.u32(layout.value(axis).unwrap_or(1));
-            layout.value(&format!("{axis}_id")).map_or(size, |id| self.spec_constant(axis, id, size))
+            layout.value(&format!("{axis}_id")).map_or(size, |id| self.layout_constant(axis, id, size))
         })
     }
 

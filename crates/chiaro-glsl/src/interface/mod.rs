@@ -72,7 +72,7 @@ pub struct Interface {
     pub struct_extents: chiaro_ir::Extents,
     pub uses_device_scope: bool,
     pub has_spec_constants: bool,
-    spec_ids: FxHashMap<u32, Value>,
+    layout_constants: FxHashMap<(&'static str, u32, Value), Value>,
     pub spec_expressions: FxHashMap<(Op, Type, u32, Vec<Value>), Value>,
     /// The memory of each constant array that is indexed at run time.
     pub tables: FxHashMap<Value, Value>,
@@ -109,7 +109,7 @@ impl Default for Interface {
             struct_extents: Default::default(),
             uses_device_scope: false,
             has_spec_constants: false,
-            spec_ids: FxHashMap::default(),
+            layout_constants: FxHashMap::default(),
             spec_expressions: FxHashMap::default(),
             tables: FxHashMap::default(),
         }

@@ -285,28 +285,23 @@ impl Parser<'_, '_, '_> {
         let Some(default) = first.filter(|first| first.is_constant() && declared.ty.is_scalar()) else {
             bail!(at, "a specialisation constant must be a scalar with a constant initialiser");
         };
-        self.s.interface.spec_ids.remove(&id);
         Ok(Expr {
             marks: Q::CONST | Q::UNIFORM,
             ..Expr::value(declared.ty, self.spec_constant(&name, id, default), at)
         })
     }
 
-    pub fn spec_constant(&mut self, name: &str, id: u32, default: Value) -> Value {
+    fn spec_constant(&mut self, name: &str, id: u32, default: Value) -> Value {
         self.s.interface.has_spec_constants = true;
-        let ty = self.b.type_of(default);
-        match self.s.interface.spec_ids.get(&id).filter(|&&known| self.b.type_of(known) == ty) {
-            Some(&known) => known,
-            None => {
-                let constant = Value::global(self.b.cx.add_global(Global::new(
-                    name,
-                    ty,
-                    GlobalKind::SpecConstant { id, default },
-                    self.b.loc,
-                )));
-                self.s.interface.spec_ids.insert(id, constant);
-                constant
-            }
-        }
+        let global = Global::new(name, self.b.type_of(default), GlobalKind::SpecConstant { id, default }, self.b.loc);
+        Value::global(self.b.cx.add_global(global))
+    }
+
+    /// The constant behind a layout such as `local_size_x_id`. It keeps its own default, even if another has its id.
+    pub fn layout_constant(&mut self, name: &'static str, id: u32, default: Value) -> Value {
+        let known = self.s.interface.layout_constants.get(&(name, id, default)).copied();
+        let constant = known.unwrap_or_else(|| self.spec_constant(name, id, default));
+        self.s.interface.layout_constants.insert((name, id, default), constant);
+        constant
     }
 }

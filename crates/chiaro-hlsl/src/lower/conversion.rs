@@ -11,23 +11,32 @@ impl Lowerer<'_, '_, '_> {
     /// Any conversion that the checker allows.
     #[inline]
     pub(super) fn convert(&mut self, operand: Value, from: Ty, to: Ty) -> Result<Value> {
+        match self.convert_whole(operand, from, to) {
+            Some(converted) => Ok(converted),
+            None => self.flat_cast(operand, from, to).map(|assembly| self.materialise(assembly, to)),
+        }
+    }
+
+    /// The conversions that need not take their operand apart.
+    #[inline]
+    pub(super) fn convert_whole(&mut self, operand: Value, from: Ty, to: Ty) -> Option<Value> {
         if from == to {
-            return Ok(operand);
+            return Some(operand);
         }
         let target = self.ir_type(to);
         if target.is_numeric() && self.b.type_of(operand).is_numeric() {
-            return Ok(self.convert_numeric(operand, target));
+            return Some(self.convert_numeric(operand, target));
         }
         match (self.unit.types.kind(from), self.unit.types.kind(to)) {
             (TyKind::Object(source), _)
                 if matches!(source.kind, ObjectKind::HeapResource | ObjectKind::HeapSampler) =>
             {
-                Ok(self.b.op(Op::HeapHandle, target, &[operand]))
+                Some(self.b.op(Op::HeapHandle, target, &[operand]))
             }
             (TyKind::Object(_), TyKind::Object(_)) | (_, TyKind::Array(_, None)) | (TyKind::Array(_, None), _) => {
-                Ok(operand)
+                Some(operand)
             }
-            _ => self.flat_cast(operand, from, to).map(|assembly| self.materialise(assembly, to)),
+            _ => None,
         }
     }
 

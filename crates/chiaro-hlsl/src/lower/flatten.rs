@@ -206,7 +206,14 @@ impl Lowerer<'_, '_, '_> {
             };
             let is_same_shape = (own.rows(), own.columns()) == (ty.rows(), ty.columns()) && pieces.is_empty();
             if !self.is_aggregate(own) && (source.repeats || is_same_shape) {
-                return self.convert(operand, own, ty);
+                let Some(converted) = self.convert_whole(operand, own, ty) else {
+                    if own == Ty::ERROR || ty == Ty::ERROR {
+                        return Err(chiaro_front::already_reported());
+                    }
+                    let (from, to) = (self.unit.describe(own), self.unit.describe(ty));
+                    bail!(self.b.loc, "cannot convert from '{from}' to '{to}'");
+                };
+                return Ok(converted);
             }
             // A vector takes whole vectors that fit.
             let fits = own.size() == 1 || own.is_vector() && ty.is_vector() && own.size() <= wanted;

@@ -41,3 +41,5 @@ struct Chain { StructuredBuffer<Chain> next[2]; };  // error: incomplete type 'C
 struct Own : struct Own { int a; };              // error: redefinition of 'Own'
 template <class T> struct Promised;
 struct Promised<int> { int a; };                 // error: needs 'template <>'
+struct Spoilt { float a; Missing b; };           // error: unknown type name 'Missing'
+static const Spoilt spread = (Spoilt)3, listed = {1, 2};
