@@ -26,6 +26,9 @@ pub(super) struct Trial<'a, 'r> {
     symbolic: bool,
     /// For each instruction of the loop, its new value. A branch has its taken arm, and an `end` whether it is reached.
     known: Vec<Value>,
+    /// For each, whether it can differ from turn to turn. It grows as far as is asked.
+    varies: Vec<bool>,
+    /// Whether this turn has passed a test that could end the loop in a later one.
     rules_out_exit: bool,
 }
 
@@ -33,7 +36,7 @@ impl<'a, 'r> Trial<'a, 'r> {
     pub fn run(r: &'a mut Rewriter<'r>, head: Value, most: u64, symbolic: bool) -> Trips {
         let mut state = r.args(head);
         let known = vec![UNKNOWN; r.old.end_of(head).index() - head.index()];
-        let mut trial = Trial { r, head, symbolic, known, rules_out_exit: false };
+        let mut trial = Trial { r, head, symbolic, known, varies: Vec::new(), rules_out_exit: false };
         state.iter_mut().for_each(|value| *value = trial.if_useful(*value));
         let mut blind_turns = 0;
         for turn in 1..=most {
@@ -81,7 +84,9 @@ impl<'a, 'r> Trial<'a, 'r> {
                     let selector = args.first().map_or(UNKNOWN, |&arg| self.get(arg));
                     let taken = taken_arm(self.r.b.cx, func, value, selector);
                     self.set(value, taken.unwrap_or(UNKNOWN));
-                    self.rules_out_exit |= taken.is_some_and(|taken| self.skips_exit(value, taken));
+                    if !self.rules_out_exit && taken.is_some_and(|taken| self.skips_exit(value, taken)) {
+                        self.rules_out_exit = self.varies(value);
+                    }
                     let arm = taken.unwrap_or(after(value, 1));
                     stops.push(Value::inst(if taken.is_some() { inst.imm } else { func.inst(arm).imm }));
                     value = arm;
@@ -119,6 +124,18 @@ impl<'a, 'r> Trial<'a, 'r> {
             value = if reachable { after(value, 1) } else { *stops.last()? };
         }
         next
+    }
+
+    fn varies(&mut self, value: Value) -> bool {
+        let (func, first) = (self.r.old, self.head.index());
+        for inst in func.insts[..=value.index()].iter().skip(first + self.varies.len()) {
+            let mut varies = matches!(inst.op, Op::Param | Op::Result);
+            func.visit_args(inst, |arg| {
+                varies |= arg.is_inst() && arg.index() >= first && self.varies[arg.index() - first]
+            });
+            self.varies.push(varies);
+        }
+        self.varies[value.index() - first]
     }
 
     /// Whether an arm other than the taken one ends by leaving the loop.
