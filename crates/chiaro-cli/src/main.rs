@@ -62,8 +62,9 @@ static VERBS: &[Verb] = &[
     drop_in("spirv-opt", "Optimises, specialises and strips SPIR-V", spirv::optimise::run),
 ];
 
+/// Most commands compile once, so a large block is better split up than kept for its own size.
 #[global_allocator]
-static ALLOCATOR: chiaro_heap::Recycler = chiaro_heap::Recycler;
+static ALLOCATOR: chiaro_heap::Recycler<{ 32 << 10 }> = chiaro_heap::Recycler;
 
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();

@@ -161,7 +161,7 @@ unsafe impl GlobalAlloc for Forwarder {
         let Some((whole, offset)) = with_header(layout) else { return std::ptr::null_mut() };
         let foreign = ANY_MALLOC.load(Ordering::Relaxed).then(|| foreign_block(whole, offset)).flatten();
         // SAFETY: the layout has room for the header.
-        foreign.unwrap_or_else(|| unsafe { own_block(Recycler::take(whole), offset) })
+        foreign.unwrap_or_else(|| unsafe { own_block(<Recycler>::take(whole), offset) })
     }
 
     #[inline(never)]
@@ -174,7 +174,7 @@ unsafe impl GlobalAlloc for Forwarder {
                 return free(&borrow(malloc), start.cast());
             }
             let (whole, offset) = with_header(layout).unwrap_unchecked();
-            Recycler::give(block.sub(offset), whole);
+            <Recycler>::give(block.sub(offset), whole);
         }
     }
 
@@ -187,7 +187,7 @@ unsafe impl GlobalAlloc for Forwarder {
             if !(ANY_MALLOC.load(Ordering::Relaxed) && is_foreign())
                 && let (Some((old, offset)), Some((new, _))) = (with_header(layout), with_header(wanted))
             {
-                return own_block(Recycler::resize(block.sub(offset), old, new.size()), offset);
+                return own_block(<Recycler>::resize(block.sub(offset), old, new.size()), offset);
             }
             let moved = self.alloc(wanted);
             if !moved.is_null() {

@@ -32,7 +32,7 @@ static SIZES: [u32; CLASSES] = {
 };
 
 #[inline(always)]
-fn class_for(size: usize, align: usize) -> Option<usize> {
+fn class_for<const MOST: usize>(size: usize, align: usize) -> Option<usize> {
     /// The class of each small multiple of the alignment, since some processors are slow to find a number's highest bit.
     static SMALL: [u8; 128] = {
         let (mut classes, mut index) = ([0; _], 0);
@@ -44,7 +44,7 @@ fn class_for(size: usize, align: usize) -> Option<usize> {
     };
     let class = match SMALL.get(size.wrapping_sub(1) / ALIGN) {
         Some(&class) => class.into(),
-        None if size.wrapping_sub(1) < LARGEST => class_of(size),
+        None if size.wrapping_sub(1) < MOST => class_of(size),
         None => return None,
     };
     (align <= ALIGN && class < CLASSES).then_some(class)
@@ -114,19 +114,21 @@ impl Spares {
     }
 }
 
-/// A global allocator.
-pub struct Recycler;
+/// A global allocator, which leaves blocks of more than `MOST` bytes to the system. Unless it has been told otherwise,
+/// the system unmaps those, and their pages must be faulted in again. But it can grow, split and join them.
+pub struct Recycler<const MOST: usize = LARGEST>;
 
 /// The work of the `GlobalAlloc` methods, with their contracts, for an allocator that wraps this one. None may be inlined
 /// into code that uses the block: the optimiser takes it to be exactly as large as was asked, and these reach past that.
-impl Recycler {
+impl<const MOST: usize> Recycler<MOST> {
     /// # Safety
     /// As [`GlobalAlloc::alloc`].
     #[inline(always)]
     pub unsafe fn take(layout: Layout) -> *mut u8 {
-        let spare = class_for(layout.size(), layout.align()).map(|class| SPARES.with(|spares| spares.take(class)));
+        let spare =
+            class_for::<MOST>(layout.size(), layout.align()).map(|class| SPARES.with(|spares| spares.take(class)));
         // SAFETY: the caller's promises.
-        spare.filter(|spare| !spare.is_null()).unwrap_or_else(|| unsafe { from_system(layout) })
+        spare.filter(|spare| !spare.is_null()).unwrap_or_else(|| unsafe { from_system::<MOST>(layout) })
     }
 
     /// # Safety
@@ -135,9 +137,9 @@ impl Recycler {
     pub unsafe fn give(block: *mut u8, layout: Layout) {
         // SAFETY: the caller's promises.
         unsafe {
-            let class = class_for(layout.size(), layout.align());
+            let class = class_for::<MOST>(layout.size(), layout.align());
             if !class.is_some_and(|class| SPARES.with(|spares| spares.keep(block, class))) {
-                to_system(block, layout);
+                to_system::<MOST>(block, layout);
             }
         }
     }
@@ -148,14 +150,14 @@ impl Recycler {
     pub unsafe fn resize(block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: the caller promises that the new layout is valid.
         unsafe {
-            match [layout.size(), size].map(|size| class_for(size, layout.align())) {
+            match [layout.size(), size].map(|size| class_for::<MOST>(size, layout.align())) {
                 [None, None] => System.realloc(block, layout, size),
                 [old, new] if old == new => block,
                 _ => {
-                    let moved = Recycler::take(Layout::from_size_align_unchecked(size, layout.align()));
+                    let moved = Self::take(Layout::from_size_align_unchecked(size, layout.align()));
                     if !moved.is_null() {
                         moved.copy_from_nonoverlapping(block, size.min(layout.size()));
-                        Recycler::give(block, layout);
+                        Self::give(block, layout);
                     }
                     moved
                 }
@@ -166,24 +168,24 @@ impl Recycler {
 
 // SAFETY: a block that has a class is always taken from and given to the system with that class's layout, which is
 // large enough and aligned enough. It is in at most one list, and only while it is unused.
-unsafe impl GlobalAlloc for Recycler {
+unsafe impl<const MOST: usize> GlobalAlloc for Recycler<MOST> {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises.
-        unsafe { Recycler::take(layout) }
+        unsafe { Self::take(layout) }
     }
 
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller's promises.
-        unsafe { Recycler::give(block, layout) }
+        unsafe { Self::give(block, layout) }
     }
 
     #[inline(never)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises.
         unsafe {
-            if class_for(layout.size(), layout.align()).is_none() {
+            if class_for::<MOST>(layout.size(), layout.align()).is_none() {
                 return System.alloc_zeroed(layout);
             }
             let block = self.alloc(layout);
@@ -197,26 +199,26 @@ unsafe impl GlobalAlloc for Recycler {
     #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: the caller's promises.
-        unsafe { Recycler::resize(block, layout, size) }
+        unsafe { Self::resize(block, layout, size) }
     }
 }
 
 /// The layout that the system is asked for.
-fn rounded(layout: Layout) -> Layout {
-    class_for(layout.size(), layout.align()).map_or(layout, layout_of)
+fn rounded<const MOST: usize>(layout: Layout) -> Layout {
+    class_for::<MOST>(layout.size(), layout.align()).map_or(layout, layout_of)
 }
 
 #[inline(never)]
-unsafe fn from_system(layout: Layout) -> *mut u8 {
+unsafe fn from_system<const MOST: usize>(layout: Layout) -> *mut u8 {
     // SAFETY: the caller's promises, and no class has size zero.
-    unsafe { System.alloc(rounded(layout)) }
+    unsafe { System.alloc(rounded::<MOST>(layout)) }
 }
 
 #[cold]
-unsafe fn to_system(block: *mut u8, layout: Layout) {
+unsafe fn to_system<const MOST: usize>(block: *mut u8, layout: Layout) {
     // SAFETY: the caller's promises.
-    unsafe { System.dealloc(block, rounded(layout)) };
-    if class_for(layout.size(), layout.align()).is_some() && KEEPER.try_with(|_| ()).is_ok() {
+    unsafe { System.dealloc(block, rounded::<MOST>(layout)) };
+    if class_for::<MOST>(layout.size(), layout.align()).is_some() && KEEPER.try_with(|_| ()).is_ok() {
         SPARES.with(|spares| spares.give_back(MOST_KEPT));
     }
 }
@@ -241,9 +243,24 @@ mod tests {
     #[test]
     fn each_size_gets_the_smallest_class_that_holds_it() {
         for size in (1..5000).chain(SIZES.iter().flat_map(|&size| [size - 1, size, size + 1].map(|it| it as usize))) {
-            assert_eq!(class_for(size, 1), SIZES.iter().position(|&holds| holds as usize >= size), "{size}");
+            assert_eq!(class_for::<LARGEST>(size, 1), SIZES.iter().position(|&holds| holds as usize >= size), "{size}");
         }
-        assert_eq!(class_for(8, 32), None);
+        assert_eq!(class_for::<LARGEST>(8, 32), None);
+    }
+
+    #[test]
+    fn contents_survive_crossing_a_lower_limit() {
+        let (allocator, layout) = (Recycler::<4096>, |size| Layout::from_size_align(size, 1).unwrap());
+        // SAFETY: the block has the size that each call gives, and its first 100 bytes are written first.
+        unsafe {
+            let mut block = allocator.alloc(layout(100));
+            block.write_bytes(7, 100);
+            for [old, new] in [[100, 4096], [4096, 4097], [4097, 1 << 20], [1 << 20, 3000]] {
+                block = allocator.realloc(block, layout(old), new);
+                assert_eq!(std::slice::from_raw_parts(block, 100), [7; 100]);
+            }
+            allocator.dealloc(block, layout(3000));
+        }
     }
 
     #[test]
