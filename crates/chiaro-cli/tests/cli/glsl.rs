@@ -107,6 +107,15 @@ fn storing_narrow_constants_needs_no_narrow_arithmetic() {
 }
 
 #[test]
+fn choosing_between_a_stored_half_and_a_float_needs_no_narrow_arithmetic() {
+    let source = "#extension GL_EXT_shader_16bit_storage : require
+        layout(binding = 0) buffer Data { uint count; float result; float16_t halves[]; };
+        void main() { result = count > 3u ? halves[3] : result; }";
+    let text = listing("a.comp", "--target-env=vulkan1.1", source);
+    assert!(!text.contains("Capability Float16") && text.contains("OpPhi %float"), "{text}");
+}
+
+#[test]
 fn converting_for_storage_needs_no_narrow_arithmetic() {
     let source = "#extension GL_EXT_shader_16bit_storage : require
         #extension GL_EXT_shader_8bit_storage : require

@@ -66,10 +66,12 @@ impl Parser<'_, '_, '_> {
         let label = self.b.begin_if(condition, Flags::empty());
         let first = if_true(self)?;
         let first_value = self.whole_value(&first)?;
+        let first_widened = self.widened(first.ty, first_value);
         let first_exit = self.b.exit(label, &[]);
         self.b.next_arm(&[]);
         let second = if_false(self)?;
         let second_value = self.whole_value(&second)?;
+        let second_widened = self.widened(second.ty, second_value);
         let second_exit = self.b.exit(label, &[]);
         let Some(ty) = self.common_type(first.ty, second.ty).filter(|&ty| !self.holds_handles(ty)) else {
             bail!(
@@ -79,14 +81,15 @@ impl Parser<'_, '_, '_> {
                 self.describe(second.ty)
             );
         };
-        // Alternatives of two types come out side by side, and are converted after the branch.
-        let types = match (ty, first.ty == second.ty) {
-            (Type::VOID, _) => &[][..],
-            (_, true) => &[ty],
-            _ => &[first.ty, second.ty],
+        let wide = ty.element().filter(|scalar| scalar.bits() >= 32);
+        let carried = match wide {
+            Some(_) => [first_widened, second_widened],
+            None => [(first.ty, first_value), (second.ty, second_value)],
         };
-        for (exit, value) in [(first_exit, first_value), (second_exit, second_value)] {
-            let own = self.b.type_of(value);
+        // Alternatives of two types come out side by side, and are converted after the branch.
+        let both = carried.map(|(ty, _)| ty);
+        let types = &both[..if ty == Type::VOID { 0 } else { 1 + usize::from(both[0] != both[1]) }];
+        for (exit, (own, value)) in [first_exit, second_exit].into_iter().zip(carried) {
             let args: Vec<Value> =
                 types.iter().map(|&ty| if ty == own { value } else { self.b.cx.constants.undef(ty) }).collect();
             exit.into_iter().for_each(|exit| self.b.func.set_args(exit, &args));
@@ -94,14 +97,26 @@ impl Parser<'_, '_, '_> {
         let results = self.b.end(types);
         let constants =
             (uses == self.s.runtime_uses).then(|| self.specialised(first_value).zip(self.specialised(second_value)));
-        let (first_value, second_value) = match (constants.flatten(), &results[..]) {
-            (Some(constants), _) => constants,
-            (_, &[first, second]) => (first, second),
+        let [first, second] = match (constants.flatten(), &results[..]) {
+            (Some((x, y)), _) => [(first.ty, x), (second.ty, y)],
+            (_, &[x, y]) if let Some(wide) = wide => [x, y].map(|value| (ty, self.b.convert(value, wide))),
+            (_, &[x, y]) => [(both[0], x), (both[1], y)],
             (_, only) => return Ok(Expr::value(ty, only.first().copied().unwrap_or(Value::ABSENT), at)),
         };
-        let first = self.converted(&Expr::value(first.ty, first_value, at), ty)?;
-        let second = self.converted(&Expr::value(second.ty, second_value, at), ty)?;
+        let first = self.converted(&Expr::value(first.0, first.1, at), ty)?;
+        let second = self.converted(&Expr::value(second.0, second.1, at), ty)?;
         Ok(Expr::value(ty, self.b.select(condition, first, second), at))
+    }
+
+    /// A value with scalars of at least 32 bits. A device may be able to load a narrow one, but not to choose it.
+    fn widened(&mut self, ty: Type, value: Value) -> (Type, Value) {
+        let wide = match ty.element().filter(|scalar| scalar.bits() < 32) {
+            Some(scalar) if scalar.is_float() => Scalar::F32,
+            Some(scalar) if scalar.is_signed() => Scalar::I32,
+            Some(scalar) if scalar.is_int() => Scalar::U32,
+            _ => return (ty, value),
+        };
+        (ty.with_element(wide), self.b.convert(value, wide))
     }
 
     pub fn additive_expression(&mut self) -> Result<Expr> {
