@@ -5,6 +5,7 @@
 use chiaro_ir::{Function, FunctionId, Linkage, Module, Op};
 use chiaro_source::{Limit, Result};
 
+use crate::localise::redirect_pointers;
 use crate::pipeline::Job;
 use crate::promote::promote;
 use crate::remove_dead_code;
@@ -30,6 +31,7 @@ struct Node {
 
 pub(crate) fn inline(module: &mut Module, job: &mut Job<'_>) -> Result<()> {
     let (mut nodes, order) = call_graph(module);
+    let mixes_spaces = order.iter().any(|&id| passes_other_spaces(module, &module.functions[id]));
     let is_inlined = |func: &Function| !func.no_inline && !func.insts.is_empty();
     let measure = |nodes: &mut [Node], functions: &[Function], id: usize| {
         let inlined = nodes[id].callees.iter().filter(|&&callee| is_inlined(&functions[callee as usize]));
@@ -57,6 +59,9 @@ pub(crate) fn inline(module: &mut Module, job: &mut Job<'_>) -> Result<()> {
             let mut splicer = Splicer::new(old, node.size as usize, &bodies);
             splicer.debug = module.cx.debug.as_deref_mut();
             module.functions[id] = splicer.finish(old);
+            if mixes_spaces {
+                redirect_pointers(&module.cx, &mut module.functions[id], |_| None);
+            }
         }
         let func = &mut module.functions[id];
         if !node.stays && node.callers > 1 {
@@ -67,6 +72,14 @@ pub(crate) fn inline(module: &mut Module, job: &mut Job<'_>) -> Result<()> {
     }
     keep_only(module, &nodes);
     Ok(())
+}
+
+/// Whether a function passes a pointer into another space than the parameter's.
+fn passes_other_spaces(module: &Module, func: &Function) -> bool {
+    func.values().filter(|&value| func.inst(value).op == Op::Call).any(|call| {
+        let mut pairs = func.args(call).iter().zip(&module.functions[func.inst(call).imm as usize].params);
+        pairs.any(|(&arg, param)| param.ty.is_pointer() && module.cx.type_of(func, arg) != param.ty)
+    })
 }
 
 /// The functions that an invocation starts in.

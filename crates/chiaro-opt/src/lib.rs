@@ -11,6 +11,7 @@ mod hoist;
 mod inline;
 mod interpolants;
 mod lanes;
+mod last_stores;
 mod localise;
 mod memory;
 mod nest;

@@ -7,6 +7,7 @@ use chiaro_ir::{Context, Effects, Flags, Function, Op, Space, Value};
 use chiaro_source::Result;
 use rustc_hash::FxHashMap;
 
+use crate::last_stores::drop_last_stores;
 use crate::pipeline::Job;
 use crate::{Rewriter, root_of};
 
@@ -74,6 +75,7 @@ pub(crate) fn reuse_memory(cx: &mut Context, func: &mut Function, job: &mut Job<
         memory.instruction(&mut r, value);
     }
     *func = r.finish();
+    drop_last_stores(func);
     Ok(())
 }
 
@@ -147,6 +149,12 @@ impl Memory {
             self.all_read = self.now;
             return r.copy(load);
         };
+        if let Some((whole, target, lane)) = lane_of_local(r, args[0])
+            && let Some(known) = self.lookup(r, &key(&[whole]), target)
+        {
+            let part = r.b.extract(known.value, lane);
+            return r.set(load, part);
+        }
         let key = key(&args);
         match self.lookup(r, &key, target).filter(|known| r.b.type_of(known.value) == r.old.inst(load).ty) {
             Some(known) => r.set(load, known.value),
@@ -164,6 +172,16 @@ impl Memory {
             self.all_written = self.now;
             return r.copy(store);
         };
+        if let Some((whole, target, lane)) = lane_of_local(r, args[0]) {
+            // No other element changes, and this one is still known if it was.
+            let key = key(&[whole]);
+            match self.lookup(r, &key, target) {
+                Some(known) => self.learn(key, r.b.insert(known.value, lane, args[1]), None),
+                None => _ = self.known.remove(&key),
+            }
+            self.write(target);
+            return r.copy(store);
+        }
         let key = key(&args[..1]);
         // A store to a buffer can be out of range and dropped, so it says nothing of what a load will see.
         if target.owner == DEVICE {
@@ -187,6 +205,14 @@ impl Memory {
 
 fn key(args: &[Value]) -> [Value; 4] {
     std::array::from_fn(|position| args.get(position).copied().unwrap_or(Value::ABSENT))
+}
+
+/// The vector that a new pointer is to a fixed lane of, if that is one element of a local variable, and the lane.
+fn lane_of_local(r: &Rewriter<'_>, pointer: Value) -> Option<(Value, Target, u32)> {
+    let &[whole, index] = r.b.func.args_of(Op::Access, pointer)? else { return None };
+    let ty = Some(r.b.type_of(whole)).filter(|ty| ty.space() == Some(Space::Function))?.pointee();
+    let lane = r.b.cx.constants.bits(index).filter(|&lane| ty.is_vector() && lane < ty.lanes().into())?;
+    target(r, whole).filter(|target| target.is_exact).map(|target| (whole, target, lane as u32))
 }
 
 /// Where a new pointer points, unless it could be anywhere.

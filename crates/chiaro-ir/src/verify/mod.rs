@@ -114,7 +114,11 @@ fn global(cx: &Context, global: &Global, index: usize) -> Check {
         GlobalKind::Resource(_) => ensure(holds_handle && is_declaration, "holds no handle, or is in the wrong space"),
         _ if holds_handle && is_declaration => Err("holds a handle, and is not a resource"),
         GlobalKind::Varying(_) | GlobalKind::Varyings(_) if holds_handle => Err("holds a handle"),
-        GlobalKind::Variable(None) | GlobalKind::Varying(_) | GlobalKind::Varyings(_) => Ok(()),
+        GlobalKind::Varying(_) | GlobalKind::Varyings(_) => ensure(
+            matches!(global.ty.space(), Some(crate::Space::Input | crate::Space::Output)),
+            "is not an input or an output",
+        ),
+        GlobalKind::Variable(None) => Ok(()),
     }
 }
 

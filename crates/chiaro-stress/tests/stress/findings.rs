@@ -29,6 +29,17 @@ fn ir_with_operands_of_the_wrong_kind() {
             "`input_at_vertex` has operands or a result of the wrong type",
         ),
         (
+            "an input in a buffer",
+            "global @i: &Storage u32 varying {}¦%i: u32 = load @i",
+            "is not an input or an output",
+        ),
+        (
+            "an argument in another space",
+            "global @a: &Workgroup [u32, 2]
+            fn @f(%p: &Function [u32, 2]) {\n%q: &Function u32 = access %p, 1u\nstore %q, 1u\nreturn\n}¦call<@f> @a",
+            "",
+        ),
+        (
             "a ray in two dimensions",
             "type #T = handle {shape: AccelerationStructure}\nglobal @t: &Handle #T resource {}¦%t: #T = load @t
             trace_ray %t, 0u, 0u, 0u, 0u, 0u, f32x2(0.0), 0.0, f32x3(1.0), 1.0, @g",
