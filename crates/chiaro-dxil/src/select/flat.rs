@@ -216,7 +216,7 @@ impl Selector<'_, '_> {
 
     /// The handle of the ray query that an old pointer names.
     pub(super) fn query(&mut self, pointer: Value) -> Result<Value> {
-        let place = self.place(pointer);
+        let place = self.place(pointer)?;
         if place.space != Space::Function {
             return self.unsupported("a static ray query that several functions use");
         }

@@ -104,7 +104,7 @@ pub fn stored(scalar: Scalar) -> Scalar {
 }
 
 impl Selector<'_, '_> {
-    pub(super) fn place(&mut self, pointer: Value) -> Place {
+    pub(super) fn place(&mut self, pointer: Value) -> Result<Place> {
         let ty = self.r.old_type(pointer);
         let space = ty.space().expect("the operand is a pointer");
         let mut place = Place { root: pointer, space, steps: SmallVec::new(), ty: ty.pointee(), is_non_uniform: false };
@@ -116,7 +116,11 @@ impl Selector<'_, '_> {
             place.root = base;
         }
         place.steps.reverse();
-        place
+        let is_in_resource = matches!(space, Space::Uniform | Space::ReadOnlyStorage | Space::Storage | Space::Texel);
+        if is_in_resource && !self.old.definition(place.root).is_some_and(|root| is_address(root.op)) {
+            return self.unsupported("a pointer into a buffer that does not lead back to one resource");
+        }
+        Ok(place)
     }
 
     pub(super) fn is_non_uniform(&self, old: Value) -> bool {
@@ -188,7 +192,7 @@ impl Selector<'_, '_> {
 
     pub(super) fn variable(&mut self, var: Value) -> Result<Lanes> {
         if self.whole_locals.contains(&var) {
-            let (whole, mut place) = (self.r.b.op(Op::Var, self.old.inst(var).ty, &[]), self.place(var));
+            let (whole, mut place) = (self.r.b.op(Op::Var, self.old.inst(var).ty, &[]), self.place(var)?);
             self.define(var, &[whole]);
             return self.allocate_whole(&mut place).map(|()| smallvec![whole]);
         }
@@ -196,7 +200,7 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn load(&mut self, pointer: Value, demand: Demand, with_status: bool) -> Result<Lanes> {
-        let place = self.place(pointer);
+        let place = self.place(pointer)?;
         if self.is_query(place.ty) {
             return Ok(smallvec![self.query(pointer)?]);
         }
@@ -242,7 +246,7 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn store(&mut self, pointer: Value, lanes: &[Value]) -> Result<()> {
-        let place = self.place(pointer);
+        let place = self.place(pointer)?;
         self.store_place(&place, lanes)
     }
 
@@ -299,7 +303,7 @@ impl Selector<'_, '_> {
 
     pub(super) fn atomic(&mut self, atomic: Value) -> Result<Lanes> {
         let (inst, args) = (self.old.inst(atomic), self.old.args(atomic));
-        let (place, scalar) = (self.place(args[0]), signless(scalar_of(inst.ty)));
+        let (place, scalar) = (self.place(args[0])?, signless(scalar_of(inst.ty)));
         let combine = (inst.op == Op::Atomic).then(|| Combine::from_imm(inst.imm));
         let code = match combine {
             Some(combine) if scalar.is_float() && combine != Combine::Exchange => None,
@@ -334,7 +338,7 @@ impl Selector<'_, '_> {
 
     /// The pointer that a call or a ray-tracing operation is given.
     pub(super) fn whole_pointer(&mut self, pointer: Value) -> Result<Value> {
-        let place = self.place(pointer);
+        let place = self.place(pointer)?;
         if !self.is_whole(&place) || place.steps.iter().any(|step| step.of.is_numeric()) {
             return self.unsupported("passing this kind of memory by reference");
         }

@@ -136,7 +136,7 @@ impl Selector<'_, '_> {
 
     pub(super) fn evaluate(&mut self, value: Value, demand: Demand) -> Result<Lanes> {
         let (inst, args) = (self.old.inst(value), self.old.args(value));
-        let place = self.place(args[0]);
+        let place = self.place(args[0])?;
         if place.steps.iter().any(|step| step.of.is_numeric() && step.constant.is_none()) {
             return self.unsupported("evaluating a lane of an input that is chosen at run time");
         }

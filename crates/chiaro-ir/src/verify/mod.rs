@@ -71,6 +71,9 @@ fn depth_of(cx: &Context, ty: Type, outer: u32, known: &mut FxHashMap<Type, u32>
         }
         TypeKind::Array(..) => 1,
         TypeKind::Struct(_) => cx.types.part_count(ty).unwrap_or(0),
+        _ if let Some(handle) = cx.types.as_handle(ty).filter(|handle| handle.shape == crate::Shape::Block) => {
+            return ensure(cx.types.as_struct(handle.element).is_some(), "a block must hold a struct").map(|()| 0);
+        }
         _ => return Ok(0),
     };
     let deeper = |depth: u32, index| Ok(depth.max(1 + depth_of(cx, cx.types.part(ty, index), outer + 1, known)?));
@@ -108,6 +111,9 @@ fn global(cx: &Context, global: &Global, index: usize) -> Check {
         GlobalKind::NodePort(_) => ensure(cx.types.as_handle(global.ty).is_some(), "is not a handle"),
         _ if !global.ty.is_pointer() => Err("is not a pointer"),
         _ if global.ty.space() == Some(crate::Space::Function) => Err("is in the space of local variables"),
+        _ if matches!(global.ty.space(), Some(crate::Space::Texel | crate::Space::NodeRecord)) => {
+            Err("is in a space that has no variables")
+        }
         GlobalKind::Variable(Some(initial)) => {
             ensure(is_constant_of(*initial, pointee), "has an initialiser that is not a constant of its type")
         }
@@ -241,6 +247,12 @@ impl Body<'_> {
             Op::Call => {
                 let callee = self.module.functions.get(inst.imm as usize).ok_or("names a missing function")?;
                 // An argument may point into any space, which inlining settles.
+                let is_read_only = |ty: Type| ty.space().is_some_and(crate::Space::is_read_only);
+                let mut pairs = given.clone().zip(&callee.params);
+                ensure(
+                    pairs.all(|(arg, param)| is_read_only(param.ty) || !is_read_only(arg)),
+                    "passes read-only memory where it could be written",
+                )?;
                 let shape = |ty: Type| (ty.is_pointer(), ty.pointee());
                 inst.ty == callee.result && given.map(shape).eq(callee.params.iter().map(|param| shape(param.ty)))
             }

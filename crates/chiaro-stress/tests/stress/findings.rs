@@ -40,6 +40,18 @@ fn ir_with_operands_of_the_wrong_kind() {
             "",
         ),
         (
+            "a constant as an argument to write",
+            "global @k: &Constant u32 = 1u\nfn @f(%p: &Function u32) { return }¦call<@f> @k",
+            "passes read-only memory",
+        ),
+        (
+            "a block of one number",
+            "type #B = handle {class: Constant, shape: Block, element: u32}¦",
+            "must hold a struct",
+        ),
+        ("a buffer with no resource", "global @b: &Storage u32¦store @b, %x", "does not lead back to one resource"),
+        ("a texel as a variable", "global @t: &Texel u32¦", "a space that has no variables"),
+        (
             "a ray in two dimensions",
             "type #T = handle {shape: AccelerationStructure}\nglobal @t: &Handle #T resource {}¦%t: #T = load @t
             trace_ray %t, 0u, 0u, 0u, 0u, 0u, f32x2(0.0), 0.0, f32x3(1.0), 1.0, @g",
