@@ -337,9 +337,10 @@ impl Function {
 
     /// Keeps the instructions that are `live`, and gives each operand its entry in `places`. Immediates stay as they are.
     pub fn retain(&mut self, live: &[bool], places: &[Value]) {
-        let Some(mut kept) = live.iter().position(|is_live| !is_live) else { return };
+        let Some(first_dead) = live.iter().position(|is_live| !is_live) else { return };
+        let mut kept = first_dead;
         let (insts, places) = (&mut self.insts[..live.len()], &places[..live.len()]);
-        for index in kept..live.len() {
+        for index in first_dead..live.len() {
             let mut inst = insts[index];
             inst.near.iter_mut().for_each(|arg| *arg = arg.mapped_by(places));
             insts[kept] = inst;
