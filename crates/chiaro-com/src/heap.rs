@@ -152,29 +152,59 @@ fn foreign_block(whole: Layout, offset: usize) -> Option<*mut u8> {
     }
 }
 
+/// The layout of a block with its header, if the block is small, is aligned as most are and cannot be an `IMalloc`'s.
+#[inline(always)]
+fn usual(layout: Layout) -> Option<Layout> {
+    let is_usual =
+        layout.size() <= 1024 && layout.align() <= size_of::<Header>() && !ANY_MALLOC.load(Ordering::Relaxed);
+    is_usual.then(|| Some(with_header(layout)?.0))?
+}
+
+#[inline(never)]
+fn any_block(layout: Layout) -> *mut u8 {
+    let Some((whole, offset)) = with_header(layout) else { return std::ptr::null_mut() };
+    let foreign = ANY_MALLOC.load(Ordering::Relaxed).then(|| foreign_block(whole, offset)).flatten();
+    // SAFETY: the layout has room for the header.
+    foreign.unwrap_or_else(|| unsafe { own_block(<Recycler>::take(whole), offset) })
+}
+
+/// # Safety
+/// As [`GlobalAlloc::dealloc`].
+#[inline(never)]
+unsafe fn free_any(block: *mut u8, layout: Layout) {
+    // SAFETY: `alloc` wrote the header, for this layout.
+    unsafe {
+        if ANY_MALLOC.load(Ordering::Relaxed)
+            && let Header { malloc: Some(malloc), start } = header(block).read()
+        {
+            return free(&borrow(malloc), start.cast());
+        }
+        let (whole, offset) = with_header(layout).unwrap_unchecked();
+        <Recycler>::give(block.sub(offset), whole);
+    }
+}
+
 // None of these may be inlined: LLVM knows where a Rust allocation starts, and takes a header before it as undefined.
 // SAFETY: each block is aligned and sized as asked, and goes back to where its header says that it came from. A thread
 // that holds a block of an `IMalloc` has synchronised with the one that took it, and so sees `ANY_MALLOC` set.
 unsafe impl GlobalAlloc for Forwarder {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let Some((whole, offset)) = with_header(layout) else { return std::ptr::null_mut() };
-        let foreign = ANY_MALLOC.load(Ordering::Relaxed).then(|| foreign_block(whole, offset)).flatten();
-        // SAFETY: the layout has room for the header.
-        foreign.unwrap_or_else(|| unsafe { own_block(<Recycler>::take(whole), offset) })
+        match usual(layout) {
+            // SAFETY: the layout has room for the header.
+            Some(whole) => unsafe { own_block(<Recycler>::take(whole), size_of::<Header>()) },
+            None => any_block(layout),
+        }
     }
 
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: `alloc` wrote the header, for this layout.
         unsafe {
-            if ANY_MALLOC.load(Ordering::Relaxed)
-                && let Header { malloc: Some(malloc), start } = header(block).read()
-            {
-                return free(&borrow(malloc), start.cast());
+            match usual(layout) {
+                Some(whole) => <Recycler>::give(block.sub(size_of::<Header>()), whole),
+                None => free_any(block, layout),
             }
-            let (whole, offset) = with_header(layout).unwrap_unchecked();
-            <Recycler>::give(block.sub(offset), whole);
         }
     }
 

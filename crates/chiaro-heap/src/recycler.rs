@@ -33,6 +33,13 @@ static SIZES: [u32; CLASSES] = {
 
 #[inline(always)]
 fn class_for<const MOST: usize>(size: usize, align: usize) -> Option<usize> {
+    let large = || (align <= ALIGN && size.wrapping_sub(1) < MOST).then(|| class_of(size));
+    small_class(size, align).or_else(large).filter(|&class| class < CLASSES)
+}
+
+/// The class of a block of up to 2 KiB, as most are.
+#[inline(always)]
+fn small_class(size: usize, align: usize) -> Option<usize> {
     /// The class of each small multiple of the alignment, since some processors are slow to find a number's highest bit.
     static SMALL: [u8; 128] = {
         let (mut classes, mut index) = ([0; _], 0);
@@ -42,12 +49,8 @@ fn class_for<const MOST: usize>(size: usize, align: usize) -> Option<usize> {
         }
         classes
     };
-    let class = match SMALL.get(size.wrapping_sub(1) / ALIGN) {
-        Some(&class) => class.into(),
-        None if size.wrapping_sub(1) < MOST => class_of(size),
-        None => return None,
-    };
-    (align <= ALIGN && class < CLASSES).then_some(class)
+    // The remainder changes nothing, and saves a check.
+    SMALL.get(size.wrapping_sub(1) / ALIGN).filter(|_| align <= ALIGN).map(|&class| usize::from(class) % 32)
 }
 
 #[inline(always)]
@@ -125,10 +128,9 @@ impl<const MOST: usize> Recycler<MOST> {
     /// As [`GlobalAlloc::alloc`].
     #[inline(always)]
     pub unsafe fn take(layout: Layout) -> *mut u8 {
-        let spare =
-            class_for::<MOST>(layout.size(), layout.align()).map(|class| SPARES.with(|spares| spares.take(class)));
+        let spare = small_class(layout.size(), layout.align()).and_then(take_spare);
         // SAFETY: the caller's promises.
-        spare.filter(|spare| !spare.is_null()).unwrap_or_else(|| unsafe { from_system::<MOST>(layout) })
+        spare.unwrap_or_else(|| unsafe { take_any::<MOST>(layout) })
     }
 
     /// # Safety
@@ -137,9 +139,8 @@ impl<const MOST: usize> Recycler<MOST> {
     pub unsafe fn give(block: *mut u8, layout: Layout) {
         // SAFETY: the caller's promises.
         unsafe {
-            let class = class_for::<MOST>(layout.size(), layout.align());
-            if !class.is_some_and(|class| SPARES.with(|spares| spares.keep(block, class))) {
-                to_system::<MOST>(block, layout);
+            if !small_class(layout.size(), layout.align()).is_some_and(|class| keep_spare(block, class)) {
+                give_any::<MOST>(block, layout);
             }
         }
     }
@@ -208,10 +209,34 @@ fn rounded<const MOST: usize>(layout: Layout) -> Layout {
     class_for::<MOST>(layout.size(), layout.align()).map_or(layout, layout_of)
 }
 
+#[inline(always)]
+fn take_spare(class: usize) -> Option<*mut u8> {
+    Some(SPARES.with(|spares| spares.take(class))).filter(|spare| !spare.is_null())
+}
+
+/// # Safety
+/// As [`Spares::keep`].
+#[inline(always)]
+unsafe fn keep_spare(block: *mut u8, class: usize) -> bool {
+    // SAFETY: the caller's promise.
+    SPARES.with(|spares| unsafe { spares.keep(block, class) })
+}
+
 #[inline(never)]
-unsafe fn from_system<const MOST: usize>(layout: Layout) -> *mut u8 {
+unsafe fn take_any<const MOST: usize>(layout: Layout) -> *mut u8 {
+    let spare = class_for::<MOST>(layout.size(), layout.align()).and_then(take_spare);
     // SAFETY: the caller's promises, and no class has size zero.
-    unsafe { System.alloc(rounded::<MOST>(layout)) }
+    spare.unwrap_or_else(|| unsafe { System.alloc(rounded::<MOST>(layout)) })
+}
+
+#[inline(never)]
+unsafe fn give_any<const MOST: usize>(block: *mut u8, layout: Layout) {
+    // SAFETY: the caller's promises.
+    unsafe {
+        if !class_for::<MOST>(layout.size(), layout.align()).is_some_and(|class| keep_spare(block, class)) {
+            to_system::<MOST>(block, layout);
+        }
+    }
 }
 
 #[cold]

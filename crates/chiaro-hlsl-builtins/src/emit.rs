@@ -87,7 +87,7 @@ impl Emit<'_, '_, '_> {
 
     /// The `nth` argument with this role, or an absent value.
     pub fn nth_role(&self, role: Role, nth: usize) -> Value {
-        let mut with_role = self.args.iter().zip(&self.call.roles).filter(|pair| *pair.1 == role);
+        let mut with_role = self.args.iter().zip(&*self.call.declared).filter(|pair| pair.1.role == role);
         with_role.nth(nth).map_or(Value::ABSENT, |pair| *pair.0)
     }
 

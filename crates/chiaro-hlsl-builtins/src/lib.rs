@@ -14,6 +14,8 @@ mod objects;
 mod resolve;
 mod texel;
 
+use std::borrow::Cow;
+
 use chiaro_hlsl_decl::{Object, ObjectKind, TemplateArg, Ty, Unit};
 use chiaro_source::Span;
 use smallvec::SmallVec;
@@ -23,7 +25,7 @@ pub use objects::object_type;
 pub use resolve::resolve;
 pub use texel::{load_texel, store_texel};
 
-use signature::{Overload, Role};
+use signature::{Overload, Param};
 
 /// What a predeclared name stands for.
 #[derive(Clone, Copy)]
@@ -78,7 +80,8 @@ pub struct Call {
     /// Whether constant arguments give a constant.
     pub foldable: bool,
     overload: &'static Overload,
-    roles: SmallVec<[Role; 8]>,
+    /// The parameter that each argument meets.
+    declared: Cow<'static, [Param]>,
     object: Ty,
     template_arg: Option<TemplateArg>,
     /// Whether the generic arguments are integer literals, passed in 64 bits, whose values decide their type.

@@ -1,5 +1,7 @@
 //! Matches a call against an intrinsic's signatures.
 
+use std::borrow::Cow;
+
 use chiaro_hlsl_decl::{Base, Object, ObjectKind, TemplateArg, Ty, Unit};
 use chiaro_ir::{HandleClass, Shape};
 use chiaro_source::{Diagnostic, Result, Span};
@@ -45,7 +47,7 @@ pub fn resolve(
     let mut first_error = None;
     for overload in overloads {
         let Some(params) = request.params_of(overload) else { continue };
-        match request.instantiate(overload, &params) {
+        match request.instantiate(overload, params) {
             Ok(call) => return Ok(call),
             Err(error) => first_error = first_error.or(Some(error)),
         }
@@ -80,73 +82,70 @@ impl Request<'_, '_> {
     }
 
     /// The parameter that each argument meets, if the overload takes so many.
-    fn params_of(&self, overload: &Overload) -> Option<SmallVec<[Param; 8]>> {
+    fn params_of(&self, overload: &Overload) -> Option<Cow<'static, [Param]>> {
         let texture = || Texture::of(self.object().kind);
-        let exists = |param: &Param| match param.role {
+        let exists = |param: &&Param| match param.role {
             Role::Offset => texture().takes_offsets,
             Role::Sample => texture().multisampled,
             _ => true,
         };
-        let required = overload.params.len() - usize::from(overload.optional);
-        let mut params = SmallVec::<[Param; 8]>::new();
-        for (position, param) in overload.params.iter().enumerate() {
-            if (position < required || params.len() < self.args.len()) && exists(param) {
-                params.push(*param);
+        let (required, optional) = overload.params.split_at(overload.params.len() - usize::from(overload.optional));
+        match overload.params.get(..self.args.len()) {
+            Some(first) if first.len() >= required.len() && first.iter().all(|param| exists(&param)) => {
+                Some(first.into())
+            }
+            _ if self.args.len() < required.iter().filter(exists).count() => None,
+            None if !overload.variadic => None,
+            _ => {
+                let rest = overload.variadic.then_some(&OWN).into_iter().cycle();
+                let params = required.iter().chain(optional).filter(exists).chain(rest).take(self.args.len());
+                Some(params.copied().collect::<Vec<_>>())
+                    .filter(|params| params.len() == self.args.len())
+                    .map(Cow::from)
             }
         }
-        if overload.variadic && params.len() < self.args.len() {
-            params.resize(self.args.len(), OWN);
-        }
-        (params.len() == self.args.len()).then_some(params)
     }
 
-    fn instantiate(&mut self, overload: &'static Overload, params: &[Param]) -> Result<Call> {
-        let mut call = Call {
-            params: self.args.iter().zip(params).map(|(arg, param)| (arg.ty, param.passing)).collect(),
-            result: Ty::ERROR,
-            gives: Gives::Value,
-            foldable: overload.foldable,
-            overload,
-            roles: params.iter().map(|param| param.role).collect(),
-            object: self.object,
-            template_arg: self.template_arg,
-            sized_by_value: false,
-            at: self.at,
-        };
+    fn instantiate(&mut self, overload: &'static Overload, declared: Cow<'static, [Param]>) -> Result<Call> {
+        let (mut params, mut result, mut sized_by_value) = (SmallVec::new(), Ty::ERROR, false);
         if self.args.iter().any(|arg| arg.ty == Ty::ERROR) {
-            return Ok(call);
-        }
-        let mut generic = self.deduce(overload, params)?;
-        if generic.base() == Some(Base::LiteralInt) && overload.class == Class::BitPattern {
-            (generic, call.sized_by_value) = (generic.with_base(Base::Int64), true);
-        } else if !overload.foldable
-            || !self.args.iter().all(|arg| arg.ty.is_literal())
-            || overload.class == Class::Width32
-        {
-            generic = generic.concrete();
-        }
-        let mut types = Types::new();
-        types.push(self.substitute(overload.result, generic, None)?);
-        for (index, param) in params.iter().enumerate() {
-            types.push(self.substitute(param.pattern, generic, Some(index))?);
-        }
-        if let Some(typing) = overload.typing {
-            typing(self, &mut types)?;
-        }
-        call.result = types[0];
-        for (index, (ty, passing)) in call.params.iter_mut().enumerate() {
-            *ty = types[index + 1];
-            if params[index].pattern == Pattern::Record && *passing == Passing::Place && !self.args[index].is_place {
-                *passing = Passing::In;
+            self.args.iter().zip(&*declared).for_each(|(arg, param)| params.push((arg.ty, param.passing)));
+        } else {
+            let mut generic = self.deduce(overload, &declared)?;
+            if generic.base() == Some(Base::LiteralInt) && overload.class == Class::BitPattern {
+                (generic, sized_by_value) = (generic.with_base(Base::Int64), true);
+            } else if !overload.foldable
+                || !self.args.iter().all(|arg| arg.ty.is_literal())
+                || overload.class == Class::Width32
+            {
+                generic = generic.concrete();
             }
-            self.check_argument(index, *ty, *passing)?;
+            let mut types = Types::new();
+            types.push(self.substitute(overload.result, generic, None)?);
+            for (index, param) in declared.iter().enumerate() {
+                types.push(self.substitute(param.pattern, generic, Some(index))?);
+            }
+            if let Some(typing) = overload.typing {
+                typing(self, &mut types)?;
+            }
+            result = types[0];
+            for (index, (param, &ty)) in declared.iter().zip(&types[1..]).enumerate() {
+                let is_copied =
+                    param.passing == Passing::Place && param.pattern == Pattern::Record && !self.args[index].is_place;
+                let passing = if is_copied { Passing::In } else { param.passing };
+                self.check_argument(index, ty, passing)?;
+                params.push((ty, passing));
+            }
         }
-        if overload.result == Pattern::Element
-            && let Some((class, Shape::NodeRecords, _)) = self.object().kind.handle()
-        {
-            call.gives = if class == HandleClass::ReadWrite { Gives::Place } else { Gives::ReadOnlyPlace };
-        }
-        Ok(call)
+        let gives =
+            match (overload.result == Pattern::Element && result != Ty::ERROR).then(|| self.object().kind.handle()) {
+                Some(Some((HandleClass::ReadWrite, Shape::NodeRecords, _))) => Gives::Place,
+                Some(Some((_, Shape::NodeRecords, _))) => Gives::ReadOnlyPlace,
+                _ => Gives::Value,
+            };
+        let Request { object, template_arg, at, .. } = *self;
+        let foldable = overload.foldable;
+        Ok(Call { params, result, gives, foldable, overload, declared, object, template_arg, sized_by_value, at })
     }
 
     fn check_argument(&self, index: usize, ty: Ty, passing: Passing) -> Result<()> {
@@ -155,7 +154,7 @@ impl Request<'_, '_> {
             return Err(self.mismatch(&format!("argument {} must be something that can be assigned to", index + 1)));
         }
         let (from, to) = if passing == Passing::Out { (ty, arg.ty) } else { (arg.ty, ty) };
-        match self.unit.converts(from, to) {
+        match from == to || self.unit.converts(from, to) {
             true => Ok(()),
             false => Err(self.wrong_argument(index, &format!("'{}'", self.unit.describe(ty)))),
         }
@@ -199,7 +198,12 @@ impl Request<'_, '_> {
     }
 
     /// The type that a pattern stands for: a parameter's, or with no index the result's.
+    #[inline(always)]
     fn substitute(&mut self, pattern: Pattern, generic: Ty, index: Option<usize>) -> Result<Ty> {
+        if pattern == Pattern::Generic { Ok(generic) } else { self.type_of(pattern, generic, index) }
+    }
+
+    fn type_of(&mut self, pattern: Pattern, generic: Ty, index: Option<usize>) -> Result<Ty> {
         let own = index.map_or(Ty::VOID, |index| self.args[index].ty);
         let texture = || Texture::of(self.object().kind);
         let wrong = |expected| Err(self.wrong_argument(index.unwrap_or(0), expected));

@@ -16,12 +16,12 @@ macro_rules! bases {
 
             /// Its IR scalar, before the choice of native 16-bit types is applied.
             const fn native(self) -> Scalar {
-                [$(Scalar::$scalar,)*][self as usize]
+                match self { $(Base::$name => Scalar::$scalar,)* }
             }
 
             /// Among integers, or among floats, the higher rank wins in arithmetic.
             pub const fn rank(self) -> u32 {
-                [$($rank,)*][self as usize]
+                match self { $(Base::$name => $rank,)* }
             }
         }
     };
@@ -101,14 +101,29 @@ impl Base {
     }
 
     /// The type in which two operands meet.
+    #[inline]
     pub fn common(self, other: Base) -> Base {
+        const COUNT: usize = Base::ALL.len();
+        static TABLE: [[Base; COUNT]; COUNT] = {
+            let (mut table, mut index) = ([[Base::Bool; _]; _], 0);
+            while index < COUNT * COUNT {
+                table[index / COUNT][index % COUNT] = Base::ALL[index / COUNT].meet(Base::ALL[index % COUNT]);
+                index += 1;
+            }
+            table
+        };
+        TABLE[self as usize][other as usize]
+    }
+
+    const fn meet(self, other: Base) -> Base {
         match (self.is_float(), other.is_float()) {
-            _ if self == other => self,
+            _ if self as u8 == other as u8 => self,
             _ if self.is_literal() && other.is_literal() => Base::LiteralFloat,
             (true, false) => self.concrete(),
             (false, true) => other.concrete(),
             _ => {
-                let wider = if (self.rank(), self) > (other.rank(), other) { self } else { other }.concrete();
+                let wins = self.rank() > other.rank() || self.rank() == other.rank() && self as u8 > other as u8;
+                let wider = if wins { self } else { other }.concrete();
                 if self.is_unsigned() || other.is_unsigned() { wider.to_unsigned() } else { wider }
             }
         }

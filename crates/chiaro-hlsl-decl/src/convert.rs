@@ -69,6 +69,7 @@ impl std::ops::Add for Cost {
 
 impl Unit<'_> {
     /// The base in which two values meet. A `half` that is really a `float` stays `half` only with a literal or a `bool`.
+    #[inline(always)]
     pub fn common_base(&self, a: Base, b: Base) -> Base {
         match a.common(b) {
             // HLSL 202x writes a literal as a `half`, which is then what it meets a narrower float in.
@@ -81,7 +82,14 @@ impl Unit<'_> {
     /// Whether one type converts to another without a cast.
     #[inline]
     pub fn converts(&self, from: Ty, to: Ty) -> bool {
-        from.is_scalar() & to.is_numeric() || self.implicit_cost(from, to).is_some()
+        match from.is_numeric() & to.is_numeric() {
+            true => {
+                from.is_scalar()
+                    || from.with_base(Base::Bool) == to.with_base(Base::Bool)
+                    || Cost::of_shapes(from, to).is_some()
+            }
+            false => self.implicit_cost(from, to).is_some(),
+        }
     }
 
     /// The cost of converting without a cast, if that is allowed.

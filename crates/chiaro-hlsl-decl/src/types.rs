@@ -43,7 +43,7 @@ impl Ty {
 
     /// Whether it is a scalar, a vector or a matrix.
     pub const fn is_numeric(self) -> bool {
-        self.0 != 0 && self.0 < INTERNED
+        self.0.wrapping_sub(1) < INTERNED - 1
     }
 
     pub const fn is_scalar(self) -> bool {
@@ -102,6 +102,11 @@ impl Ty {
     /// The same type, with `int` or `float` for a literal base.
     pub fn concrete(self) -> Ty {
         self.base().map_or(self, |base| self.with_base(base.concrete()))
+    }
+
+    /// Where it comes among the types that are neither numeric nor void. The others are past all of those.
+    pub const fn position(self) -> usize {
+        self.0.wrapping_sub(INTERNED) as usize
     }
 
     /// The type of the integer that holds a bit-field of this type.
@@ -222,7 +227,7 @@ impl TypeTable {
     /// The kind of a type that is neither numeric nor void.
     #[inline]
     fn interned(&self, ty: Ty) -> Option<&TyKind> {
-        self.kinds.get(ty.0.wrapping_sub(INTERNED) as usize)
+        self.kinds.get(ty.position())
     }
 
     fn intern(&mut self, kind: TyKind) -> Ty {
@@ -366,12 +371,17 @@ impl TypeTable {
     }
 
     /// The scalars and objects in a type, saturating.
+    #[inline(always)]
     pub fn leaves(&self, ty: Ty) -> u64 {
+        if ty.is_numeric() { ty.size().into() } else { self.interned_leaves(ty) }
+    }
+
+    fn interned_leaves(&self, ty: Ty) -> u64 {
         match self.interned(ty) {
-            None if ty == Ty::VOID => 0,
+            None => 0,
             Some(&TyKind::Array(element, length)) => self.leaves(element).saturating_mul(length.unwrap_or(0).into()),
             Some(&TyKind::Struct(index)) => self.structs[index as usize].leaves,
-            _ => ty.size().into(),
+            Some(_) => 1,
         }
     }
 

@@ -85,7 +85,8 @@ pub struct List {
 }
 
 fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> List {
-    pool.extend_from_slice(items);
+    // Most lists are too short to be worth a call.
+    items.iter().for_each(|&item| pool.push(item));
     List { start: (pool.len() - items.len()) as u32, end: pool.len() as u32 }
 }
 

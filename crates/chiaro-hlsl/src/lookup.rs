@@ -110,11 +110,14 @@ impl Reader<'_> {
     }
 
     /// The scope of a type's members. That of a built-in struct is made on demand.
+    #[inline]
     pub fn member_scope(&mut self, ty: Ty) -> Option<ScopeId> {
         self.need_members(ty);
-        if let Some(scope) = self.scopes.of_type(ty) {
-            return Some(scope);
-        }
+        self.scopes.of_type(ty).or_else(|| self.add_member_scope(ty))
+    }
+
+    #[cold]
+    fn add_member_scope(&mut self, ty: Ty) -> Option<ScopeId> {
         let fields = &self.unit.types.as_struct(ty)?.fields;
         let scope = self.scopes.add(ScopeKind::Members(ty), ScopeId::GLOBAL);
         for (index, field) in fields.iter().enumerate() {
@@ -124,6 +127,7 @@ impl Reader<'_> {
     }
 
     /// What the innermost block or scope already declares under a name.
+    #[inline(always)]
     pub fn declared_here(&self, name: Symbol) -> Option<Entity> {
         match self.here.block {
             Some(start) => self.blocks.of(name, start).copied().next(),
@@ -132,6 +136,7 @@ impl Reader<'_> {
     }
 
     /// Declares a name in the innermost block or scope, whatever it meant there.
+    #[inline(always)]
     pub fn redeclare(&mut self, name: Symbol, entity: Entity) {
         match self.here.block {
             Some(_) => self.blocks.bind(name, entity),
@@ -160,6 +165,9 @@ impl Reader<'_> {
 
     /// The names of the namespaces, and optionally the structs, around a scope, outermost first.
     pub fn path(&self, scope: ScopeId, with_structs: bool) -> Vec<Symbol> {
+        if scope == ScopeId::GLOBAL {
+            return Vec::new();
+        }
         let name = |scope| match self.scopes.get(scope).kind {
             ScopeKind::Namespace(name) => (name != Symbol::EMPTY).then_some(name),
             ScopeKind::Members(ty) if with_structs => self.unit.types.as_struct(ty).map(|it| it.name),

@@ -259,7 +259,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Passes on a budget's verdict. After a refusal, the reader stops.
-    #[inline]
+    #[inline(always)]
     pub fn within(&mut self, verdict: Result<()>) -> Result<()> {
         verdict.map_err(|error| {
             self.report(error);

@@ -121,7 +121,8 @@ pub struct Scopes {
     /// Types that a variable or function of the same scope hides.
     hidden_types: FxHashMap<(ScopeId, Symbol), Entity>,
     pub builtins: FxHashMap<(ScopeId, Symbol), u32>,
-    of_type: FxHashMap<Ty, ScopeId>,
+    /// By the position of the type.
+    of_type: Vec<Option<ScopeId>>,
     overloads: Vec<Overloads>,
     facts: Vec<NameFacts>,
     /// What the facts point into.
@@ -144,7 +145,7 @@ impl Scopes {
             members: FxHashMap::with_capacity_and_hasher(names / 4, Default::default()),
             hidden_types: FxHashMap::default(),
             builtins: FxHashMap::default(),
-            of_type: FxHashMap::with_capacity_and_hasher(14, Default::default()),
+            of_type: Vec::with_capacity(64),
             overloads: Vec::with_capacity(names / 16),
             facts: vec![NameFacts::default(); names],
             entities,
@@ -155,7 +156,8 @@ impl Scopes {
         let id = ScopeId(self.scopes.len() as u32);
         self.scopes.push(Scope { kind, parent: Some(parent), also: SmallVec::new() });
         if let ScopeKind::Members(ty) = kind {
-            self.of_type.insert(ty, id);
+            self.of_type.resize(self.of_type.len().max(ty.position() + 1), None);
+            self.of_type[ty.position()] = Some(id);
         }
         id
     }
@@ -174,7 +176,7 @@ impl Scopes {
     }
 
     pub fn of_type(&self, ty: Ty) -> Option<ScopeId> {
-        self.of_type.get(&ty).copied()
+        *self.of_type.get(ty.position())?
     }
 
     /// The scope that `::` after an entity enters.
@@ -258,7 +260,7 @@ impl Scopes {
         self.direct(scope, Query::anywhere(name, false))
     }
 
-    #[inline]
+    #[inline(always)]
     fn direct(&self, scope: ScopeId, query: Query) -> Option<Entity> {
         let (entity, declared_at) = match self.facts(query.name) {
             facts if scope == ScopeId::GLOBAL => (self.entities[facts.global as usize]?, facts.declared_at),
@@ -341,6 +343,10 @@ impl Scopes {
 
     pub fn is_method_set(&self, id: OverloadsId) -> bool {
         self.overloads[id.0 as usize].are_methods
+    }
+
+    pub fn functions(&self, id: OverloadsId) -> &[FunctionId] {
+        &self.overloads[id.0 as usize].functions
     }
 
     pub fn new_overloads(&mut self, are_methods: bool) -> OverloadsId {

@@ -62,25 +62,32 @@ fn is_absolute(path: &str) -> bool {
 }
 
 fn join(folder: &str, name: &str) -> String {
-    let mut path = folder.replace('\\', "/");
-    if !path.is_empty() && !path.ends_with('/') {
-        path.push('/');
+    let slash = if folder.is_empty() || folder.ends_with(['/', '\\']) { "" } else { "/" };
+    let mut path = with_slashes([folder, slash, name.trim_start_matches("./")].concat());
+    if path.starts_with("./") && !path.starts_with(".//") {
+        path.drain(..2);
     }
-    path += name.trim_start_matches("./");
-    path.strip_prefix("./").filter(|rest| !rest.starts_with('/')).map_or_else(|| path.clone(), str::to_owned)
+    path
+}
+
+fn with_slashes(path: String) -> String {
+    if path.contains('\\') { path.replace('\\', "/") } else { path }
 }
 
 fn resolve_dots(path: &str) -> String {
-    let mut parts = Vec::new();
-    for (index, part) in path.split(['/', '\\']).enumerate() {
-        match part {
+    let path = with_slashes(path.to_owned());
+    let (mut parts, mut start) = (Vec::with_capacity(16), 0);
+    for end in memchr::memchr_iter(b'/', path.as_bytes()).chain([path.len()]) {
+        match &path[start..end] {
             "." => {}
-            "" if index > 0 => {}
+            "" if start > 0 => {}
             ".." if parts.last().is_some_and(|last| !matches!(*last, ".." | "")) => drop(parts.pop()),
-            _ => parts.push(part),
+            part => parts.push(part),
         }
+        start = end + 1;
     }
-    parts.join("/")
+    let is_plain = parts.iter().map(|part| part.len() + 1).sum::<usize>() == start;
+    if is_plain { path } else { parts.join("/") }
 }
 
 impl Preprocessor<'_> {
@@ -186,7 +193,7 @@ impl Preprocessor<'_> {
     /// Searches for a `"name"` beside each file that is being read, innermost first, and then, as for a `<name>`, in
     /// the include folders. Letter case is ignored only if that finds nothing.
     fn find(&mut self, written: &str, at: Span) -> Result<Option<usize>> {
-        let name = written[1..written.len() - 1].replace('\\', "/");
+        let name = with_slashes(written[1..written.len() - 1].to_owned());
         let beside = if written.starts_with('"') { self.frames.len() } else { 0 };
         let places = if is_absolute(&name) { 1 } else { beside + self.options.include_folders.len() };
         for ignoring_case in [false, true] {

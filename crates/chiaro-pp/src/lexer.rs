@@ -69,7 +69,7 @@ impl Lexer {
         (out, most): (&mut Vec<Token>, usize),
         pass: impl Fn(Symbol, &Interner) -> bool,
     ) -> Lexeme {
-        let (text, mut place) = (self.file.text(), self.place);
+        let (text, mut place, mut window) = (self.file.text(), self.place, simple::Window::default());
         loop {
             let lexeme = place.next(text, names);
             if matches!(lexeme.kind, TokenKind::Directive | TokenKind::End)
@@ -82,7 +82,7 @@ impl Lexer {
             out.push(lexeme.token());
             place.at = match &mut self.replay {
                 Some(replay) => replay.copy_while(place.at, names, (out, most), &pass),
-                None => simple::copy_while((text, place.base), place.at, names, (out, most), &pass),
+                None => window.copy_while((text, place.base), place.at, names, (out, most), &pass),
             };
         }
     }

@@ -200,7 +200,7 @@ impl Preprocessor<'_> {
         let at = tokens.last().map_or(self.lexer.loc().into(), |last| last.span);
         self.budget.check(Limit::Tokens, tokens.len() as u64, at)?;
         if tokens.capacity() <= tokens.len() + BETWEEN_CHECKS {
-            tokens.reserve(2 * BETWEEN_CHECKS + 3 * tokens.len().min(1 << 12));
+            tokens.reserve(6 * BETWEEN_CHECKS + tokens.len().min(1 << 14));
         }
         Ok(tokens.len() + BETWEEN_CHECKS)
     }

@@ -1,6 +1,6 @@
 //! The tokens that their first byte and the one after them decide: most words, integers and single marks.
 //!
-//! A run of them is found from masks of a whole window of text, and all take one path, so few branches are mispredicted.
+//! A run of them is found from masks of a whole window of text.
 
 use chiaro_source::scan::{is_name_byte, mask_of, skip_while};
 use chiaro_source::{Interner, Span, Symbol};
@@ -74,46 +74,84 @@ pub fn token(text: &str, start: usize, names: &mut Interner) -> Option<(TokenKin
     let spelled = start..skip_while(text.as_bytes(), start, is_name_byte);
     let end = spelled.end.max(start + 1);
     let kind = kind_of(*text.as_bytes().get(start)?, *text.as_bytes().get(end)?)?;
-    Some((kind, end, names.intern_part(text, spelled)))
+    Some((kind, end, if spelled.is_empty() { Symbol::EMPTY } else { names.intern_part(text, spelled) }))
 }
 
-/// As `Lexer::copy_while`, for simple tokens with only blanks and line breaks between them. It starts from the token
-/// that ends at `at`, and gives the end of the last that it appends.
-#[inline(always)]
-pub fn copy_while(
-    (text, base): (&str, u32),
-    mut at: usize,
-    names: &mut Interner,
-    (out, most): (&mut Vec<Token>, usize),
-    pass: impl Fn(Symbol, &Interner) -> bool,
-) -> usize {
-    const WINDOW: usize = 64;
-    while let Some(window) = text.as_bytes()[at..].first_chunk::<WINDOW>().filter(|_| out.len() < most) {
-        let is_space = |byte| (byte == b' ') | (byte == b'\t') | (byte == b'\n') | (byte == b'\r');
-        let (origin, in_names) = (at, mask_of(window, is_name_byte));
-        let mut starts = !(mask_of(window, is_space) | in_names & in_names << 1);
-        while starts != 0 {
-            let first = starts.trailing_zeros() as usize;
-            let spelled = (in_names >> first).trailing_ones() as usize;
-            let Some(&next) = window.get(first + spelled.max(1)) else { break };
-            let Some(kind) = kind_of(window[first], next) else { return at };
-            let start = origin + first;
-            let symbol = names.intern_part(text, start..start + spelled);
-            if !pass(symbol, names) {
-                return at;
-            }
-            let (spaced, end) = (start != at, start + spelled.max(1));
-            out.push(Token {
-                kind,
-                spaced,
-                text: symbol,
-                span: Span { start: base + start as u32, end: base + end as u32 },
-            });
-            (at, starts) = (end, starts & (starts - 1));
-        }
-        if at == origin {
-            break;
-        }
+const WINDOW: usize = 64;
+
+/// Where tokens would start and end in a window of text if all were simple, with a bit for each byte.
+#[derive(Clone, Copy, Default)]
+pub struct Window {
+    origin: usize,
+    starts: u64,
+    /// The byte after each token.
+    ends: u64,
+}
+
+impl Window {
+    #[inline(never)]
+    fn new(bytes: &[u8; WINDOW], origin: usize) -> Window {
+        let names = mask_of(bytes, is_name_byte);
+        let marks = !(names | mask_of(bytes, |byte| (byte == b' ') | (byte.wrapping_sub(b'\t') < 5)));
+        Window { origin, starts: marks | names & !(names << 1), ends: marks << 1 | names << 1 & !names }
     }
-    at
+
+    /// What is left of it after the token that ends at `at`.
+    #[inline(always)]
+    fn after(self, at: usize) -> Window {
+        let passed = (at - self.origin).min(WINDOW - 1);
+        Window { origin: at, starts: self.starts >> passed, ends: self.ends >> passed & !1 }
+    }
+
+    /// As `Lexer::copy_while`, for simple tokens with only white space between them.
+    /// It starts from the token that ends at `at`, and gives the end of the last that it appends.
+    #[inline(never)]
+    pub fn copy_while(
+        &mut self,
+        (text, base): (&str, u32),
+        mut at: usize,
+        names: &mut Interner,
+        (out, most): (&mut Vec<Token>, usize),
+        pass: impl Fn(Symbol, &Interner) -> bool,
+    ) -> usize {
+        while let Some(bytes) = text.as_bytes()[at..].first_chunk::<{ WINDOW + Interner::SHORT }>() {
+            *self = self.after(at);
+            if self.ends == 0 {
+                *self = Window::new(bytes.first_chunk().expect("a window fits"), at);
+            }
+            let (Window { mut starts, mut ends, .. }, offset, mut last) = (*self, base + at as u32, 0);
+            while let (Some(start), Some(end)) = (lowest_bit(starts), lowest_bit(ends)) {
+                let Some(kind) = kind_of(bytes[start], bytes[end]) else { break };
+                let mut symbol = Symbol::EMPTY;
+                if matches!(kind, TokenKind::Word | TokenKind::Number) {
+                    let length = end.wrapping_sub(start);
+                    let short = bytes[start..].first_chunk().filter(|_| length <= Interner::SHORT);
+                    symbol = short.and_then(|short| names.find_short(short, length)).unwrap_or_else(|| {
+                        std::hint::cold_path();
+                        names.intern_part(text, at + start..at + end)
+                    });
+                    if !pass(symbol, names) {
+                        break;
+                    }
+                }
+                // With no call to grow it, the loop's state stays in registers.
+                if out.len() == out.capacity() {
+                    break;
+                }
+                let span = Span { start: offset + start as u32, end: offset + end as u32 };
+                out.push(Token { kind, spaced: start != last, text: symbol, span });
+                (starts, ends, last) = (starts & (starts - 1), ends & (ends - 1), end);
+            }
+            at += last;
+            if ends != 0 || last == 0 || out.len() >= most {
+                break;
+            }
+        }
+        at
+    }
+}
+
+#[inline(always)]
+fn lowest_bit(mask: u64) -> Option<usize> {
+    (mask != 0).then(|| mask.trailing_zeros() as usize)
 }

@@ -1,6 +1,6 @@
 //! Diagnostics as text: the line that editors parse, then the source with a mark under it.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use crate::{Diagnostic, Severity, SourceMap, Span};
 
@@ -47,11 +47,9 @@ impl SourceMap {
         let rest = &text[at..text.floor_char_boundary(at + CONTEXT)];
         let rest = rest.split(['\n', '\r']).next().unwrap_or_default();
         writeln!(out, "{}{}", Printable(&text[start..at]), Printable(rest))?;
-        for before in text[start..at].chars() {
-            out.write_char(if before == '\t' { '\t' } else { ' ' })?;
-        }
+        let indent: String = text[start..at].chars().map(|before| if before == '\t' { '\t' } else { ' ' }).collect();
         let marked = &rest[..rest.floor_char_boundary(span.end.saturating_sub(span.start) as usize)];
-        writeln!(out, "^{}", "~".repeat(marked.chars().count().saturating_sub(1)))
+        writeln!(out, "{indent}^{}", "~".repeat(marked.chars().count().saturating_sub(1)))
     }
 }
 
@@ -61,6 +59,8 @@ struct Printable<'a>(&'a str);
 impl fmt::Display for Printable<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let obeyed = |c: char| c.is_control() && !matches!(c, '\t' | '\n');
-        self.0.chars().try_for_each(|c| out.write_char(if obeyed(c) { char::REPLACEMENT_CHARACTER } else { c }))
+        let mut pieces = self.0.split(obeyed);
+        out.write_str(pieces.next().unwrap_or_default())?;
+        pieces.try_for_each(|piece| write!(out, "{}{piece}", char::REPLACEMENT_CHARACTER))
     }
 }

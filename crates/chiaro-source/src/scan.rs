@@ -5,15 +5,19 @@
 /// A bit for each byte that passes a test, from the lowest. `N` is 16, 32, 48 or 64.
 #[inline(always)]
 pub fn mask_of<const N: usize>(bytes: &[u8; N], test: impl Fn(u8) -> bool) -> u64 {
-    let mut mask = 0;
-    for (index, chunk) in bytes.as_chunks::<16>().0.iter().enumerate() {
-        let mut lanes = [0; 16];
-        for lane in 0..16 {
-            lanes[lane] = if test(chunk[lane]) { u8::MAX } else { 0 };
-        }
-        mask |= u64::from(wide::u8x16::from_array(lanes).to_bitmask()) << (16 * index);
+    // A loop over the chunks would not be unrolled.
+    let (chunks, test) = (bytes.as_chunks().0, &test);
+    mask_at(chunks, 0, test) | mask_at(chunks, 1, test) | mask_at(chunks, 2, test) | mask_at(chunks, 3, test)
+}
+
+#[inline(always)]
+fn mask_at(chunks: &[[u8; 16]], index: usize, test: &impl Fn(u8) -> bool) -> u64 {
+    let Some(chunk) = chunks.get(index) else { return 0 };
+    let mut lanes = [0; 16];
+    for lane in 0..16 {
+        lanes[lane] = if test(chunk[lane]) { u8::MAX } else { 0 };
     }
-    mask
+    u64::from(wide::u8x16::from_array(lanes).to_bitmask()) << (16 * index)
 }
 
 /// The first place from `at` whose byte is not `wanted`, or the end.

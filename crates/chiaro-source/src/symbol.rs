@@ -32,10 +32,10 @@ pub struct Interner {
 
 const VACANT: Symbol = Symbol(u32::MAX);
 
-/// A short string's bytes, with its length in the last. A longer string's key only narrows the search.
+/// A short string's bytes, filled up with one that UTF-8 never has. A longer string's key only narrows the search.
 type Key = [u64; 2];
-
-const SHORT: usize = size_of::<Key>() - 1;
+/// The second half of a longer string's key. UTF-8 never has these bytes either.
+const LONG: u64 = 0xfefe_fefe_fefe_fefe;
 
 impl Default for Interner {
     fn default() -> Interner {
@@ -52,50 +52,54 @@ impl Default for Interner {
     }
 }
 
+/// The key of the first bytes of some text.
+#[inline(always)]
+fn short_key(text: &[u8; Interner::SHORT], length: usize) -> Key {
+    static FILLERS: [Key; Interner::SHORT + 1] = {
+        let (mut fillers, mut length) = ([[0; 2]; _], 0);
+        while length < Interner::SHORT {
+            let filler = u128::MAX << (8 * length);
+            fillers[length] = [filler as u64, (filler >> 64) as u64];
+            length += 1;
+        }
+        fillers
+    };
+    let (halves, filler) = (text.as_chunks().0, FILLERS[length]);
+    [u64::from_le_bytes(halves[0]) | filler[0], u64::from_le_bytes(halves[1]) | filler[1]]
+}
+
 /// The key of a part of some text. It is cheapest when more text follows.
 #[inline(always)]
 fn key_of(text: &[u8], part: Range<usize>) -> Key {
-    static MASKS: [u128; SHORT + 1] = {
-        let (mut masks, mut length) = ([0; SHORT + 1], 0);
-        while length <= SHORT {
-            masks[length] = (1 << (8 * length)) - 1;
-            length += 1;
-        }
-        masks
-    };
-    let length = part.end - part.start;
-    if length > SHORT {
-        long_key(&text[part])
-    } else {
-        let bytes = text[part.start..].first_chunk().copied().unwrap_or_else(|| padded(&text[part]));
-        let bits = u128::from_le_bytes(bytes) & MASKS[length];
-        [bits as u64, (bits >> 64) as u64 | (length as u64) << 56]
+    match (text[part.start..].first_chunk(), part.end - part.start) {
+        (Some(bytes), length @ ..=Interner::SHORT) => short_key(bytes, length),
+        _ => key_alone(&text[part]),
     }
 }
 
 #[inline(never)]
-fn long_key(text: &[u8]) -> Key {
-    [FxBuildHasher.hash_one(text), u64::MAX]
-}
-
-#[inline(never)]
-fn padded(text: &[u8]) -> [u8; size_of::<Key>()] {
+fn key_alone(text: &[u8]) -> Key {
+    if text.len() > Interner::SHORT {
+        return [FxBuildHasher.hash_one(text), LONG];
+    }
     let mut bytes = [0; _];
     bytes[..text.len()].copy_from_slice(text);
-    bytes
+    short_key(&bytes, text.len())
 }
 
 impl Interner {
-    #[inline(never)]
+    /// The most bytes that [`Interner::find_short`] takes.
+    pub const SHORT: usize = size_of::<Key>();
+
     pub fn intern(&mut self, text: &str) -> Symbol {
         self.intern_part(text, 0..text.len())
     }
 
     /// Interns `text[part]`, faster than if it were given alone.
-    #[inline(always)]
+    #[inline(never)]
     pub fn intern_part(&mut self, text: &str, part: Range<usize>) -> Symbol {
         let key = key_of(text.as_bytes(), part.clone());
-        let is_same = |symbol| key[1] != u64::MAX || self.is(symbol, &text[part.clone()]);
+        let is_same = |symbol| key[1] != LONG || self.is(symbol, &text[part.clone()]);
         self.probe(key, is_same).unwrap_or_else(|slot| self.insert(key, slot, &text[part]))
     }
 
@@ -103,7 +107,7 @@ impl Interner {
     #[inline(never)]
     pub fn import(&mut self, other: &Interner, symbol: Symbol) -> Symbol {
         let key = other.keys[symbol.index()];
-        let is_same = |own| key[1] != u64::MAX || self.is(own, other.text(symbol));
+        let is_same = |own| key[1] != LONG || self.is(own, other.text(symbol));
         self.probe(key, is_same).unwrap_or_else(|slot| self.insert(key, slot, other.text(symbol)))
     }
 
@@ -129,11 +133,17 @@ impl Interner {
         self.probe(key_of(text.as_bytes(), 0..text.len()), |symbol| self.is(symbol, text)).ok()
     }
 
+    /// As [`Interner::find`] for the first bytes of some text, with no call.
+    #[inline(always)]
+    pub fn find_short(&self, text: &[u8; Interner::SHORT], length: usize) -> Option<Symbol> {
+        self.probe(short_key(text, length), |_| true).ok()
+    }
+
     /// The symbol with a key that `is_same` accepts, or else the slot for it.
     #[inline(always)]
     fn probe(&self, key: Key, is_same: impl Fn(Symbol) -> bool) -> Result<Symbol, usize> {
         let product = u128::from(key[0] ^ 0x243f_6a88_85a3_08d3) * u128::from(key[1] ^ 0x9e37_79b9_7f4a_7c15);
-        let mut slot = (product >> 64) as usize ^ (product as u64 >> 32) as usize;
+        let mut slot = ((product >> 64) as u64 ^ product as u64) as usize >> 8;
         loop {
             slot &= self.slots.len() - 1;
             let symbol = self.slots[slot];
@@ -147,12 +157,24 @@ impl Interner {
 
     #[inline(never)]
     fn is(&self, symbol: Symbol, text: &str) -> bool {
-        self.text(symbol) == text
+        self.bytes(symbol) == text.as_bytes()
     }
 
     #[inline]
     pub fn text(&self, symbol: Symbol) -> &str {
-        &self.text[self.bounds[symbol.index()] as usize..self.bounds[symbol.index() + 1] as usize]
+        &self.text[self.range(symbol)]
+    }
+
+    /// As [`Interner::text`], but cheaper.
+    #[inline]
+    pub fn bytes(&self, symbol: Symbol) -> &[u8] {
+        &self.text.as_bytes()[self.range(symbol)]
+    }
+
+    #[inline(always)]
+    fn range(&self, symbol: Symbol) -> Range<usize> {
+        let bounds = &self.bounds[symbol.index()..symbol.index() + 2];
+        bounds[0] as usize..bounds[1] as usize
     }
 
     /// The text of each symbol, in order.

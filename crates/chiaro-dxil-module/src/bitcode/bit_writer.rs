@@ -126,6 +126,9 @@ impl BitWriter {
 
     #[inline(never)]
     fn variable(&mut self, value: u64, bits: u32) {
+        if value >> (bits - 1) == 0 {
+            return self.fixed(value, bits);
+        }
         self.reserve(LONGEST_FIELD);
         self.end = self.end.with_variable(&mut self.bytes, value, bits);
     }
@@ -222,11 +225,12 @@ impl BitWriter {
 
     /// A record of bytes, in the form that [`BitWriter::define_text`] gave.
     pub fn text(&mut self, leading_number: Option<u32>, text: &str) {
-        self.id(abbreviation::FIRST);
-        leading_number.into_iter().for_each(|number| self.variable(number.into(), 8));
-        self.variable(text.len() as u64, 6);
-        self.reserve(text.len() + LONGEST_FIELD);
+        self.reserve(text.len() + 3 * LONGEST_FIELD);
         let (bytes, mut end) = (&mut self.bytes[..], self.end);
+        end.add(abbreviation::FIRST.into(), self.width);
+        leading_number.into_iter().for_each(|number| end = end.with_variable(bytes, number.into(), 8));
+        end.operand(bytes, text.len() as u64);
+        end.flush(bytes);
         let (words, rest) = text.as_bytes().as_chunks::<4>();
         for &word in words {
             end.add(u32::from_le_bytes(word).into(), 32);

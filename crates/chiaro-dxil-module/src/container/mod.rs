@@ -212,9 +212,8 @@ pub(crate) trait PartBytes {
 impl PartBytes for Vec<u8> {
     #[inline(never)]
     fn words(&mut self, words: &[u32]) {
-        let start = self.len();
-        self.resize(start + size_of_val(words), 0);
-        self[start..].as_chunks_mut().0.iter_mut().zip(words).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+        self.reserve(size_of_val(words));
+        words.iter().for_each(|word| self.extend_from_slice(&word.to_le_bytes()));
     }
 
     fn pad(&mut self) {

@@ -58,14 +58,19 @@ impl Metadata {
         Md(self.defs.intern_by(text, is_same, || MdDef::String(text.into())))
     }
 
+    #[inline]
     pub fn value(&mut self, value: Value) -> Md {
+        let known = self.of_constant.get(value.constant_index_or(usize::MAX)).filter(|&&md| md != Md::NULL);
+        known.copied().unwrap_or_else(|| self.add_value(value))
+    }
+
+    #[inline(never)]
+    fn add_value(&mut self, value: Value) -> Md {
         if let Some(id) = value.as_constant() {
             if self.of_constant.len() <= id.index() {
                 self.of_constant.resize(id.index() + 128, Md::NULL);
             }
-            if self.of_constant[id.index()] == Md::NULL {
-                self.of_constant[id.index()] = Md(self.defs.push(MdDef::Value(value)));
-            }
+            self.of_constant[id.index()] = Md(self.defs.push(MdDef::Value(value)));
             return self.of_constant[id.index()];
         }
         let is_same = |def: &MdDef| matches!(*def, MdDef::Value(other) if other == value);

@@ -5,10 +5,12 @@ use std::ops::Range;
 use chiaro_front::already_reported;
 use chiaro_hlsl_builtins::{Argument, Call, Gives, Intrinsic, Passing};
 use chiaro_hlsl_decl::{Cost, Modifiers, TemplateArg, Ty};
+use chiaro_pp::TokenKind;
 use chiaro_source::{Result, Span};
 use smallvec::SmallVec;
 
-use crate::hir::{Add, Expr, ExprFlags, ExprId, ExprKind, FunctionId};
+use super::overload::Set;
+use crate::hir::{Add, CallId, Expr, ExprFlags, ExprId, ExprKind, FunctionId};
 use crate::parse::Name;
 use crate::reader::Reader;
 use crate::scope::{Entity, ScopeId};
@@ -24,38 +26,43 @@ impl Reader<'_> {
         spelled: Range<usize>,
     ) -> Result<ExprId> {
         let sets = self.overload_sets(name, object, args, spelled);
-        let mut intrinsic = match name.entity {
-            Some(Entity::Intrinsic(found)) => Some(found),
-            _ => None,
-        };
-        if !sets.is_empty() && object.is_none() && name.qualifier.is_none_or(|scope| scope == ScopeId::GLOBAL) {
-            intrinsic = match self.builtin(ScopeId::GLOBAL, name.symbol) {
-                Some(Entity::Intrinsic(found)) => Some(found),
-                _ => None,
-            };
+        if !sets.is_empty() {
+            return self.call_declared(&sets, name, object, template_args, args);
         }
-        let Some(intrinsic) = intrinsic else {
-            if sets.is_empty() {
-                return Err(self.undeclared(name));
-            }
+        let Some(Entity::Intrinsic(intrinsic)) = name.entity else { return Err(self.undeclared(name)) };
+        if args.len() == 3
+            && intrinsic.name() == "select"
+            && let Some(choice) = self.select_literal(args, name.span)?
+        {
+            return Ok(choice);
+        }
+        let call = self.resolve_intrinsic(intrinsic, object, template_args, args, name.span)?;
+        self.call_intrinsic(call, object, args, name.span)
+    }
+
+    /// Calls one of the source's own functions, or an intrinsic of the same name that fits better.
+    #[inline(never)]
+    fn call_declared(
+        &mut self,
+        sets: &[Set],
+        name: Name,
+        object: Option<ExprId>,
+        template_args: &[TemplateArg],
+        args: &[ExprId],
+    ) -> Result<ExprId> {
+        let is_global = object.is_none() && name.qualifier.is_none_or(|scope| scope == ScopeId::GLOBAL);
+        let rival = if is_global { self.builtin(ScopeId::GLOBAL, name.symbol) } else { name.entity };
+        let Some(Entity::Intrinsic(intrinsic)) = rival else {
             let arrays: Vec<ExprId>;
             let mut args = args;
             if args.iter().any(|&arg| self.hir[arg].ty == Ty::STRING) {
                 arrays = args.iter().map(|&arg| self.characters(arg)).collect::<Result<_>>()?;
                 args = &arrays;
             }
-            let (function, _) = self.best_overload(&sets, name, object, template_args, args)?;
+            let (function, _) = self.best_overload(sets, name, object, template_args, args)?;
             return self.call_function(function, object, args, name.span);
         };
-        if args.len() == 3
-            && sets.is_empty()
-            && intrinsic.name() == "select"
-            && let Some(choice) = self.select_literal(args, name.span)?
-        {
-            return Ok(choice);
-        }
-        let own =
-            (!sets.is_empty()).then(|| self.best_overload(&sets, name, object, template_args, args).ok()).flatten();
+        let own = self.best_overload(sets, name, object, template_args, args).ok();
         let resolved = match own {
             // Only a function of a namespace, called by its bare name, competes with an intrinsic.
             Some((function, cost))
@@ -67,7 +74,7 @@ impl Reader<'_> {
         };
         match (own, resolved) {
             (Some((function, cost)), resolved)
-                if resolved.as_ref().map_or(true, |call| cost <= self.intrinsic_cost(call, args)) =>
+                if resolved.as_ref().map_or(true, |&call| cost <= self.intrinsic_cost(&self.hir[call], args)) =>
             {
                 self.call_function(function, object, args, name.span)
             }
@@ -91,8 +98,9 @@ impl Reader<'_> {
         for position in 0..self.hir.decl(function).params.len() {
             let param = &self.hir.decl(function).params[position];
             let (ty, modifiers) = (param.ty, param.modifiers);
-            let is_reference = param.annotations.attribute("vk::ext_reference").is_some();
-            let arg = args.get(position).copied().or(self.sources[function.0 as usize].defaults[position]);
+            let is_reference =
+                !param.annotations.is_empty() && param.annotations.attribute("vk::ext_reference").is_some();
+            let arg = args.get(position).copied().or_else(|| self.sources[function.0 as usize].defaults[position]);
             let arg = arg.ok_or_else(already_reported)?;
             operands.push(if modifiers.contains(Modifiers::OUT) || is_reference && self.is_writable(arg) {
                 flags |= ExprFlags::ASSIGNS;
@@ -144,13 +152,13 @@ impl Reader<'_> {
     #[inline]
     pub fn overloaded_operator(
         &mut self,
-        spelling: &str,
+        operator: TokenKind,
         first: ExprId,
         rest: &[ExprId],
         at: Span,
     ) -> Result<Option<ExprId>> {
         match self.unit.types.as_struct(self.hir[first].ty) {
-            Some(_) => self.operator_of_struct(spelling, first, rest, at),
+            Some(_) => self.operator_of_struct(operator, first, rest, at),
             None => Ok(None),
         }
     }
@@ -158,13 +166,17 @@ impl Reader<'_> {
     #[cold]
     fn operator_of_struct(
         &mut self,
-        spelling: &str,
+        operator: TokenKind,
         first: ExprId,
         rest: &[ExprId],
         at: Span,
     ) -> Result<Option<ExprId>> {
         let ty = self.hir[first].ty;
-        let symbol = self.operator_name(spelling);
+        let symbol = self.operator_name(match operator {
+            TokenKind::OpenBracket => "[]",
+            TokenKind::OpenParen => "()",
+            _ => operator.spelling(),
+        });
         let name = self.member_name(ty, symbol, at);
         name.entity.map(|_| self.call(name, Some(first), &[], rest, 0..0)).transpose()
     }
@@ -176,7 +188,7 @@ impl Reader<'_> {
         template_args: &[TemplateArg],
         args: &[ExprId],
         at: Span,
-    ) -> Result<Call> {
+    ) -> Result<CallId> {
         let described = |this: &Self, arg: ExprId| {
             let Expr { ty, span, .. } = this.hir[arg];
             let is_element =
@@ -190,16 +202,20 @@ impl Reader<'_> {
         let mut arguments = SmallVec::<[Argument; 6]>::new();
         args.iter().for_each(|&arg| arguments.push(described(self, arg)));
         self.need_members_of(template_args);
-        let template_args: Vec<TemplateArg> = template_args.iter().map(|&arg| self.ordered(arg)).collect();
+        let mut ordered = Vec::new();
+        template_args.iter().for_each(|&arg| ordered.push(self.ordered(arg)));
         let object = object.map(|object| self.hir[object].ty);
-        let call = chiaro_hlsl_builtins::resolve(&mut self.unit, intrinsic, object, &template_args, &arguments, at)?;
-        let is_constant = args.iter().all(|&arg| self.hir[arg].flags.contains(ExprFlags::CONSTANT));
-        if is_constant || !call.params.iter().any(|(ty, _)| ty.is_literal()) {
-            return Ok(call);
-        }
+        let call =
+            self.hir.add(chiaro_hlsl_builtins::resolve(&mut self.unit, intrinsic, object, &ordered, &arguments, at)?);
         // Only constants are computed as literals.
-        arguments.iter_mut().for_each(|argument| argument.ty = argument.ty.concrete());
-        chiaro_hlsl_builtins::resolve(&mut self.unit, intrinsic, object, &template_args, &arguments, at)
+        if self.hir[call].params.iter().any(|(ty, _)| ty.is_literal())
+            && !args.iter().all(|&arg| self.hir[arg].flags.contains(ExprFlags::CONSTANT))
+        {
+            arguments.iter_mut().for_each(|argument| argument.ty = argument.ty.concrete());
+            self.hir[call] =
+                chiaro_hlsl_builtins::resolve(&mut self.unit, intrinsic, object, &ordered, &arguments, at)?;
+        }
+        Ok(call)
     }
 
     fn intrinsic_cost(&self, call: &Call, args: &[ExprId]) -> Cost {
@@ -208,11 +224,12 @@ impl Reader<'_> {
         costs.fold(Cost::EXACT, |sum, cost| sum + cost)
     }
 
-    fn call_intrinsic(&mut self, call: Call, object: Option<ExprId>, args: &[ExprId], at: Span) -> Result<ExprId> {
-        let mut flags = if call.foldable { ExprFlags::empty() } else { ExprFlags::EFFECTS | ExprFlags::COSTLY };
+    fn call_intrinsic(&mut self, call: CallId, object: Option<ExprId>, args: &[ExprId], at: Span) -> Result<ExprId> {
+        let Call { result, gives, foldable, .. } = self.hir[call];
+        let mut flags = if foldable { ExprFlags::empty() } else { ExprFlags::EFFECTS | ExprFlags::COSTLY };
         let mut operands = SmallVec::<[ExprId; 8]>::new();
-        for (&(ty, passing), &arg) in call.params.iter().zip(args) {
-            let Expr { ty: own, span, .. } = self.hir[arg];
+        for (position, &arg) in args.iter().enumerate() {
+            let ((ty, passing), Expr { ty: own, span, .. }) = (self.hir[call].params[position], self.hir[arg]);
             operands.push(match passing {
                 Passing::In if own.is_numeric() => self.convert(arg, ty)?,
                 Passing::In => self.converted(arg, ty, span)?,
@@ -230,14 +247,13 @@ impl Reader<'_> {
             self.hir[local].written = true;
         }
         object.into_iter().for_each(|object| operands.push(object));
-        flags |= match call.gives {
+        flags |= match gives {
             Gives::Value => ExprFlags::empty(),
             Gives::Place => ExprFlags::PLACE,
             Gives::ReadOnlyPlace => ExprFlags::PLACE | ExprFlags::READ_ONLY,
         };
-        let ty = call.result;
-        let call = self.hir.add(call);
-        let call = self.derived(ExprKind::Intrinsic { call, object, args }, ty, &operands, at)?;
+
+        let call = self.derived(ExprKind::Intrinsic { call, object, args }, result, &operands, at)?;
         Ok(self.flagged(call, flags))
     }
 }

@@ -15,6 +15,16 @@ pub enum Initialiser {
     List(Vec<ExprId>, Span),
 }
 
+/// A number as a literal of one of the commonest types, if it is in that one's ordinary range.
+fn retyped(number: ExprKind, to: Ty) -> Option<ExprKind> {
+    match (number, to) {
+        (ExprKind::Int(..=0x7FFF_FFFF), Ty::INT | Ty::UINT) => Some(number),
+        (ExprKind::Int(value @ ..=0xFF_FFFF), Ty::FLOAT) => Some(ExprKind::Float(value as f64)),
+        (ExprKind::Float(value), Ty::FLOAT) if (value as f32).is_normal() || value == 0.0 => Some(number),
+        _ => None,
+    }
+}
+
 impl Reader<'_> {
     /// Converts a value implicitly.
     #[inline]
@@ -35,6 +45,7 @@ impl Reader<'_> {
     }
 
     /// Converts a value for a variable with these modifiers, which decide whether a heap's resource is coherent.
+    #[inline(always)]
     pub fn convert_for(&mut self, value: ExprId, to: Ty, coherent: bool) -> Result<ExprId> {
         let converted = self.convert(value, to)?;
         Ok(self.flagged(converted, if coherent { ExprFlags::COHERENT } else { ExprFlags::empty() }))
@@ -46,6 +57,9 @@ impl Reader<'_> {
             return Err(already_reported());
         }
         if self.hir[value].ty.is_literal() {
+            if let Some(kind) = retyped(self.hir[value].kind, to) {
+                return self.derived(kind, to, &[value], at);
+            }
             self.settle_literal(value, self.unit.types.arithmetic(to).base());
         } else if !to.is_numeric() && self.unit.types.as_object(to).is_none() {
             value = self.through_view(value)?;
@@ -57,13 +71,14 @@ impl Reader<'_> {
         if !from.is_numeric() && to != Ty::UINT && self.unit.types.as_enum(from).is_some_and(|it| it.is_held_signed) {
             value = self.derived(ExprKind::Convert(value), Ty::UINT, &[value], at)?;
         }
-        match self.unit.types.distance_to_base(from, to).filter(|_| !to.is_numeric()) {
+        match (!to.is_numeric()).then(|| self.unit.types.distance_to_base(from, to)).flatten() {
             Some(steps) => self.base_part(value, steps),
             None => self.derived(ExprKind::Convert(value), to, &[value], at),
         }
     }
 
     /// The base class some steps above a struct.
+    #[inline(always)]
     pub fn base_part(&mut self, mut value: ExprId, steps: u32) -> Result<ExprId> {
         for _ in 0..steps {
             let base = self.unit.types.as_struct(self.hir[value].ty).and_then(|it| it.base).unwrap_or(Ty::ERROR);
@@ -74,38 +89,44 @@ impl Reader<'_> {
 
     /// Gives a literal expression that is not constant, such as `c ? 1 : 2`, the base that it is wanted in, so that
     /// nothing is computed in 64 bits at run time. A constant keeps its precision until it is converted.
+    #[inline(always)]
     pub fn settle_literal(&mut self, value: ExprId, wanted: Option<Base>) {
         let Expr { ty, flags, .. } = self.hir[value];
         if let Some(own) = ty.base().filter(|own| own.is_literal() && !flags.contains(ExprFlags::CONSTANT)) {
-            let is_choice = matches!(self.hir[value].kind, ExprKind::Conditional { .. });
-            let fits = |base: &Base| (is_choice || base.is_float() == own.is_float()) && base.rank() > 0;
-            // A division or a shift of a negative literal must stay signed.
-            let signed = |base: Base| match base {
-                Base::Uint64 => Base::Int64,
-                _ if base.is_unsigned() => Base::Int,
-                _ => base,
-            };
-            let base = wanted.filter(fits).map_or(own.concrete(), |base| if is_choice { base } else { signed(base) });
-            self.hir[value].kind = match self.hir[value].kind {
-                ExprKind::Conditional { condition, if_true, if_false, lazy } => {
-                    let (if_true, if_false) = (self.rebased(if_true, base), self.rebased(if_false, base));
-                    ExprKind::Conditional { condition, if_true, if_false, lazy }
-                }
-                ExprKind::Binary(op, left, right) => {
-                    ExprKind::Binary(op, self.rebased(left, base), self.rebased(right, base))
-                }
-                ExprKind::Unary(op, operand) => ExprKind::Unary(op, self.rebased(operand, base)),
-                ExprKind::Swizzle(whole, lanes) => ExprKind::Swizzle(self.rebased(whole, base), lanes),
-                ExprKind::Index(whole, index) => ExprKind::Index(self.rebased(whole, base), index),
-                ExprKind::Comma(first, last) => ExprKind::Comma(first, self.rebased(last, base)),
-                ExprKind::Convert(operand) => {
-                    self.settle_literal(operand, Some(base));
-                    ExprKind::Convert(operand)
-                }
-                other => other,
-            };
-            self.hir[value].ty = ty.with_base(base);
+            self.change_base(value, own, wanted);
         }
+    }
+
+    #[cold]
+    fn change_base(&mut self, value: ExprId, own: Base, wanted: Option<Base>) {
+        let is_choice = matches!(self.hir[value].kind, ExprKind::Conditional { .. });
+        let fits = |base: &Base| (is_choice || base.is_float() == own.is_float()) && base.rank() > 0;
+        // A division or a shift of a negative literal must stay signed.
+        let signed = |base: Base| match base {
+            Base::Uint64 => Base::Int64,
+            _ if base.is_unsigned() => Base::Int,
+            _ => base,
+        };
+        let base = wanted.filter(fits).map_or(own.concrete(), |base| if is_choice { base } else { signed(base) });
+        self.hir[value].kind = match self.hir[value].kind {
+            ExprKind::Conditional { condition, if_true, if_false, lazy } => {
+                let (if_true, if_false) = (self.rebased(if_true, base), self.rebased(if_false, base));
+                ExprKind::Conditional { condition, if_true, if_false, lazy }
+            }
+            ExprKind::Binary(op, left, right) => {
+                ExprKind::Binary(op, self.rebased(left, base), self.rebased(right, base))
+            }
+            ExprKind::Unary(op, operand) => ExprKind::Unary(op, self.rebased(operand, base)),
+            ExprKind::Swizzle(whole, lanes) => ExprKind::Swizzle(self.rebased(whole, base), lanes),
+            ExprKind::Index(whole, index) => ExprKind::Index(self.rebased(whole, base), index),
+            ExprKind::Comma(first, last) => ExprKind::Comma(first, self.rebased(last, base)),
+            ExprKind::Convert(operand) => {
+                self.settle_literal(operand, Some(base));
+                ExprKind::Convert(operand)
+            }
+            other => other,
+        };
+        self.hir[value].ty = self.hir[value].ty.with_base(base);
     }
 
     /// A literal operand with another base.
@@ -115,15 +136,17 @@ impl Reader<'_> {
     }
 
     /// The struct inside a `ConstantBuffer` or a `TextureBuffer`. Any other value gives itself.
+    #[inline(always)]
     pub fn through_view(&mut self, value: ExprId) -> Result<ExprId> {
-        let Expr { ty, span, .. } = self.hir[value];
-        match self.unit.types.as_object(ty).filter(|object| object.kind.shape() == Some(Shape::Block)) {
-            Some(view) => {
-                let contents = self.derived(ExprKind::Contents(value), view.element, &[value], span)?;
-                Ok(self.flagged(contents, ExprFlags::PLACE | ExprFlags::READ_ONLY))
-            }
+        match self.unit.types.as_object(self.hir[value].ty).filter(|object| object.kind.shape() == Some(Shape::Block)) {
+            Some(view) => self.contents(value, view.element),
             None => Ok(value),
         }
+    }
+
+    fn contents(&mut self, view: ExprId, element: Ty) -> Result<ExprId> {
+        let contents = self.derived(ExprKind::Contents(view), element, &[view], self.hir[view].span)?;
+        Ok(self.flagged(contents, ExprFlags::PLACE | ExprFlags::READ_ONLY))
     }
 
     /// A condition, as one `bool`.

@@ -12,24 +12,26 @@ use crate::parse::Name;
 use crate::reader::Reader;
 use crate::scope::Entity;
 
-/// The lanes that a swizzle names, if it is well formed.
-fn parse_swizzle(text: &str, is_matrix: bool) -> Option<smallvec::SmallVec<[u8; 4]>> {
-    if !is_matrix {
-        let (mut lanes, mut sets) = (smallvec::SmallVec::new(), 0);
-        for letter in text.bytes() {
-            let position = b"xyzwrgba".iter().position(|&it| it == letter)? as u8;
-            sets |= 1 << (position / 4);
-            lanes.push(position % 4);
-        }
-        return (sets != 0b11).then_some(lanes);
+/// The lanes that a swizzle names and their count, if it is well formed.
+fn parse_swizzle(text: &[u8], is_matrix: bool) -> Option<([u8; 4], usize)> {
+    let (mut lanes, mut count, mut sets) = ([0; 4], 0, 0);
+    let mut rest = text;
+    while !rest.is_empty() {
+        let (lane, set, after) = match (is_matrix, rest) {
+            (false, [letter @ b'w'..=b'z', after @ ..]) => ((letter - b'w' + 3) % 4, 1, after),
+            (false, [letter, after @ ..]) => (b"rgba".iter().position(|it| it == letter)? as u8, 2, after),
+            (_, [b'_', b'm', row @ b'0'..=b'3', column @ b'0'..=b'3', after @ ..]) => {
+                ((row - b'0') * 4 + column - b'0', 1, after)
+            }
+            (_, [b'_', row @ b'1'..=b'4', column @ b'1'..=b'4', after @ ..]) => {
+                ((row - b'1') * 4 + column - b'1', 2, after)
+            }
+            _ => return None,
+        };
+        *lanes.get_mut(count)? = lane;
+        (count, sets, rest) = (count + 1, sets | set, after);
     }
-    let zero_based = text.starts_with("_m");
-    let lane = |part: &str| match (zero_based, part.as_bytes()) {
-        (true, &[b'm', row @ b'0'..=b'3', column @ b'0'..=b'3']) => Some((row - b'0') * 4 + column - b'0'),
-        (false, &[row @ b'1'..=b'4', column @ b'1'..=b'4']) => Some((row - b'1') * 4 + column - b'1'),
-        _ => None,
-    };
-    text.strip_prefix('_')?.split('_').map(lane).collect()
+    matches!(sets, 1 | 2).then_some((lanes, count))
 }
 
 impl Reader<'_> {
@@ -87,7 +89,7 @@ impl Reader<'_> {
     }
 
     fn field_of(&mut self, object: ExprId, owner: Ty, index: u32, name: Name) -> Result<ExprId> {
-        let object = self.through_anonymous(object, owner)?;
+        let object = if self.hir[object].ty == owner { object } else { self.through_anonymous(object, owner)? };
         let types = &self.unit.types;
         let field = types.as_struct(owner).and_then(|definition| definition.fields.get(index as usize));
         let (Some(steps), Some(field)) = (types.distance_to_base(self.hir[object].ty, owner), field) else {
@@ -118,7 +120,7 @@ impl Reader<'_> {
     /// The member with no name that holds the fields of `owner`, or else the object itself.
     fn through_anonymous(&mut self, object: ExprId, owner: Ty) -> Result<ExprId> {
         let Expr { ty, span, .. } = self.hir[object];
-        if ty == owner || self.unit.types.distance_to_base(ty, owner).is_some() {
+        if self.unit.types.distance_to_base(ty, owner).is_some() {
             return Ok(object);
         }
         let outer = self.scopes.of_type(owner).and_then(|scope| self.owner_of(self.scopes.get(scope).parent?));
@@ -155,17 +157,17 @@ impl Reader<'_> {
 
     pub fn swizzle(&mut self, value: ExprId, name: Symbol, at: Span) -> Result<ExprId> {
         let ty = self.unit.types.arithmetic(self.hir[value].ty);
-        let exists = |&lane: &u8| u32::from(lane / 4) < ty.rows() && u32::from(lane % 4) < ty.columns();
-        let picked = parse_swizzle(self.text(name), ty.is_matrix()).filter(|it| it.len() <= 4 && it.iter().all(exists));
-        let (Some(picked), Some(base)) = (picked, ty.base()) else {
+        let (rows, columns) = (ty.rows() as u8, ty.columns() as u8);
+        let picked = parse_swizzle(self.unit.names.bytes(name), ty.is_matrix());
+        let picked =
+            picked.filter(|(lanes, count)| lanes[..*count].iter().all(|lane| lane / 4 < rows && lane % 4 < columns));
+        let (Some((lanes, count)), Some(base)) = (picked, ty.base()) else {
             bail!(at, "'{}' has no components '{}'", self.describe(ty), self.text(name));
         };
-        let value = self.converted(value, ty, at)?;
-        let mut lanes = [0; 4];
-        lanes[..picked.len()].copy_from_slice(&picked);
-        let swizzle =
-            self.part(ExprKind::Swizzle(value, lanes), Ty::lanes_of(base, picked.len() as u32), &[value], at)?;
-        if (1..picked.len()).any(|position| picked[..position].contains(&picked[position])) {
+        let is_plain = ty == self.hir[value].ty && !base.is_literal();
+        let value = if is_plain { value } else { self.converted(value, ty, at)? };
+        let swizzle = self.part(ExprKind::Swizzle(value, lanes), Ty::lanes_of(base, count as u32), &[value], at)?;
+        if (1..count).any(|position| lanes[..position].iter().any(|&lane| lane == lanes[position])) {
             self.hir[swizzle].flags -= ExprFlags::PLACE;
         }
         Ok(swizzle)

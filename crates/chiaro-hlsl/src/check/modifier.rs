@@ -23,14 +23,23 @@ const EXCLUSIVE: &[(Modifiers, Modifiers)] = &[
     (Modifiers::NO_INTERPOLATION, Modifiers::SAMPLE),
 ];
 
+/// Modifiers that go with each other, and with any type.
+const HARMLESS: Modifiers =
+    Modifiers::IN.union(Modifiers::OUT).union(Modifiers::CONST).union(Modifiers::STATIC).union(Modifiers::INLINE);
+
 impl Reader<'_> {
     /// Reports the modifiers of a declaration that its kind, its type or each other rule out.
+    #[inline(always)]
     pub fn check_modifiers(&mut self, variable: &Variable, allowed: Modifiers, kind: &str) {
+        if !(allowed & HARMLESS).contains(variable.modifiers) {
+            self.check_other_modifiers(variable, allowed, kind);
+        }
+    }
+
+    fn check_other_modifiers(&mut self, variable: &Variable, allowed: Modifiers, kind: &str) {
         let (modifiers, ty, span) =
             (variable.modifiers - Modifiers::BARE_TEMPLATE - Modifiers::DEPENDENT, variable.ty, variable.span);
-        if (modifiers - Modifiers::IN).is_empty() && allowed.contains(modifiers) {
-            return;
-        }
+
         let refused = modifiers - allowed;
         let verdict = if refused.is_empty() {
             self.check_type_modifiers(ty, modifiers, span)
@@ -43,6 +52,9 @@ impl Reader<'_> {
     }
 
     pub fn check_type_modifiers(&self, ty: Ty, modifiers: Modifiers, at: Span) -> Result<()> {
+        if HARMLESS.contains(modifiers) {
+            return Ok(());
+        }
         if let Some((a, b)) = EXCLUSIVE.iter().find(|&&(a, b)| modifiers.contains(a | b)) {
             bail!(at, "'{}' and '{}' cannot be used together", a.keyword(), b.keyword());
         }

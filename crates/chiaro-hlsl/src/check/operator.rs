@@ -15,9 +15,7 @@ const EAGER_DEPTH: u16 = 4;
 /// The shape in which two numeric operands meet: a scalar spreads, and otherwise the larger is cut.
 fn common_shape(left: Ty, right: Ty) -> Option<Ty> {
     let base = left.base()?;
-    if left == right || right.is_scalar() {
-        return Some(left);
-    }
+
     match (left.size(), right.size()) {
         (_, 1) => Some(left),
         (1, _) => Some(right),
@@ -46,7 +44,12 @@ impl Reader<'_> {
         }
     }
 
+    #[inline(always)]
     fn meet(&self, left: Ty, right: Ty, at: Span) -> Result<Ty> {
+        if left == right || right.is_scalar() { Ok(left) } else { self.meet_shapes(left, right, at) }
+    }
+
+    fn meet_shapes(&self, left: Ty, right: Ty, at: Span) -> Result<Ty> {
         match common_shape(left, right) {
             Some(shape) => Ok(shape),
             None => {
@@ -56,6 +59,7 @@ impl Reader<'_> {
     }
 
     /// Converts an operand to a numeric type that an operator has chosen.
+    #[inline(always)]
     fn operand(&mut self, value: ExprId, to: Ty) -> Result<ExprId> {
         match self.hir[value].ty.is_numeric() {
             true => self.convert(value, to),
@@ -64,6 +68,7 @@ impl Reader<'_> {
     }
 
     /// The base that an operator works in.
+    #[inline(always)]
     fn work_base(&self, op: BinaryOp, left: Base, right: Base, at: Span) -> Result<Base> {
         use BinaryOp::*;
         let promoted = |base| if base == Base::Bool { Base::Int } else { base };
@@ -84,8 +89,18 @@ impl Reader<'_> {
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, at: Span) -> Result<ExprId> {
+        let (left_ty, right_ty) = (self.hir[left].ty, self.hir[right].ty);
+        let (Some(left_base), Some(right_base)) = (left_ty.base(), right_ty.base()) else {
+            return self.binary_on_enums(op, left, right, at);
+        };
+        let ty = self.meet(left_ty, right_ty, at)?.with_base(self.work_base(op, left_base, right_base, at)?);
+        self.binary_in(ty, op, left, (right, right_base), at)
+    }
+
+    #[inline(never)]
+    fn binary_on_enums(&mut self, op: BinaryOp, left: ExprId, right: ExprId, at: Span) -> Result<ExprId> {
         let own = self.hir[left].ty;
-        let is_one_enum = !own.is_numeric() && own == self.hir[right].ty;
+        let is_one_enum = own == self.hir[right].ty;
         let compares_enums = is_one_enum && op.is_comparison();
         let (left_ty, left_base) = self.operand_type(left, compares_enums, at)?;
         let (right_ty, right_base) = self.operand_type(right, compares_enums, at)?;
@@ -97,24 +112,38 @@ impl Reader<'_> {
         let weak = [is_weak(left, left_base), is_weak(right, right_base)];
         let [first, second] = [(weak[0], left_base), (weak[1], right_base)]
             .map(|(is_weak, base)| if is_weak { Base::LiteralInt } else { base });
-        let mut base = self.work_base(op, first, second, at)?;
-        if weak.contains(&true)
-            || op.is_comparison() && !(self.hir[left].flags & self.hir[right].flags).contains(ExprFlags::CONSTANT)
-        {
-            base = base.concrete();
-        }
-        let ty = shape.with_base(base);
-        let keeps_enum = is_one_enum && !compares_enums && base != Base::Bool;
+        let base = self.work_base(op, first, second, at)?;
+        let ty = shape.with_base(if weak.contains(&true) { base.concrete() } else { base });
+        let value = self.binary_in(ty, op, left, (right, right_base), at)?;
+        if is_one_enum && !compares_enums && base != Base::Bool { self.converted(value, own, at) } else { Ok(value) }
+    }
+
+    /// An operator that works in a type, which a comparison makes concrete unless it is constant.
+    #[inline(always)]
+    fn binary_in(
+        &mut self,
+        ty: Ty,
+        op: BinaryOp,
+        left: ExprId,
+        (right, right_base): (ExprId, Base),
+        at: Span,
+    ) -> Result<ExprId> {
         if matches!(op, BinaryOp::LogicalAnd | BinaryOp::LogicalOr) && self.since(Version::V2021) {
             return self.short_circuit(op, left, right, ty, at);
         }
+        let (ty, result) = match op.is_comparison() {
+            false => (ty, ty),
+            true if (self.hir[left].flags & self.hir[right].flags).contains(ExprFlags::CONSTANT) => {
+                (ty, ty.with_base(Base::Bool))
+            }
+            true => (ty.concrete(), ty.with_base(Base::Bool)),
+        };
         let (left, right) = (self.operand(left, ty)?, self.right_operand(op, right, right_base, ty)?);
-        let result = if op.is_comparison() { ty.with_base(Base::Bool) } else { ty };
-        let value = self.derived(ExprKind::Binary(op, left, right), result, &[left, right], at)?;
-        if keeps_enum { self.converted(value, own, at) } else { Ok(value) }
+        self.derived(ExprKind::Binary(op, left, right), result, &[left, right], at)
     }
 
     /// A shift's count keeps its own width.
+    #[inline(always)]
     fn right_operand(&mut self, op: BinaryOp, value: ExprId, base: Base, ty: Ty) -> Result<ExprId> {
         self.operand(value, if op.is_shift() && base.rank() > 0 { ty.with_base(base) } else { ty })
     }
@@ -125,6 +154,7 @@ impl Reader<'_> {
             || !value.flags.intersects(ExprFlags::EFFECTS | ExprFlags::COSTLY) && value.depth <= EAGER_DEPTH
     }
 
+    #[inline(never)]
     fn short_circuit(&mut self, op: BinaryOp, left: ExprId, right: ExprId, ty: Ty, at: Span) -> Result<ExprId> {
         let is_or = op == BinaryOp::LogicalOr;
         if ty.size() > 1 {

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use crate::hir::{ExprFlags, ExprId, FunctionId};
 use crate::parse::Name;
 use crate::reader::Reader;
-use crate::scope::{Entity, OverloadsId, ScopeId};
+use crate::scope::{Entity, Overloads, OverloadsId, ScopeId};
 
 /// Some functions of one scope that a call can mean.
 #[derive(Clone, Copy)]
@@ -119,6 +119,11 @@ impl Reader<'_> {
         template_args: &[TemplateArg],
         args: &[ExprId],
     ) -> Result<(FunctionId, Cost)> {
+        if let Some(only) = self.only_function(sets)
+            && let Some(cost) = self.call_cost(only, args)
+        {
+            return Ok((only, cost));
+        }
         let mut candidates = SmallVec::<[(FunctionId, u32); 8]>::new();
         let mut refusal = None;
         for &Set { overloads: set, has_later, templates_only } in sets {
@@ -175,6 +180,13 @@ impl Reader<'_> {
         }
     }
 
+    /// The function that a call means if it can, where there is no other.
+    fn only_function(&mut self, sets: &[Set]) -> Option<FunctionId> {
+        let &[Set { overloads, templates_only: false, .. }] = sets else { return None };
+        let Overloads { functions, templates, .. } = self.scopes.overloads(overloads);
+        (functions.len() == 1 && templates.is_empty() && self.templates.depth == 0).then(|| functions[0])
+    }
+
     #[cold]
     fn no_match(
         &self,
@@ -202,6 +214,7 @@ impl Reader<'_> {
         }
     }
 
+    #[inline(never)]
     fn call_cost(&self, function: FunctionId, args: &[ExprId]) -> Option<Cost> {
         let params = &self.hir.decl(function).params;
         if self.sources[function.0 as usize].defaults.get(args.len()..)?.iter().any(Option::is_none) {

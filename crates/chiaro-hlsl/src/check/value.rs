@@ -19,10 +19,12 @@ pub fn place_flags(modifiers: Modifiers) -> ExprFlags {
 }
 
 impl Reader<'_> {
+    #[inline(always)]
     fn leaf(&mut self, kind: ExprKind, ty: Ty, flags: ExprFlags, span: Span) -> ExprId {
         self.hir.add(Expr { kind, ty, flags, depth: 0, span })
     }
 
+    #[inline(always)]
     pub fn literal(&mut self, kind: ExprKind, ty: Ty, span: Span) -> ExprId {
         self.leaf(kind, ty, ExprFlags::CONSTANT, span)
     }

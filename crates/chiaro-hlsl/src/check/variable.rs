@@ -29,7 +29,13 @@ const SUBOBJECTS: [&str; 9] = [
     "ProceduralPrimitiveHitGroup",
 ];
 
+#[cold]
+fn is_subobject_name(name: &str) -> bool {
+    SUBOBJECTS.contains(&name)
+}
+
 impl Reader<'_> {
+    #[inline(always)]
     pub fn add_local(&mut self, name: Symbol, ty: Ty, modifiers: Modifiers, span: Span) -> LocalId {
         self.hir.add(Local { name, span, ty, modifiers, written: false, outlives_loop: false })
     }
@@ -135,6 +141,7 @@ impl Reader<'_> {
         self.declare(variable.name, entity, variable.span)
     }
 
+    #[inline(always)]
     fn declare_local(&mut self, variable: &Variable) -> Result<LocalId> {
         let local = self.add_local(variable.name, variable.ty, variable.modifiers, variable.span);
         self.declare_value(variable, Entity::Local(local)).map(|()| local)
@@ -239,13 +246,10 @@ impl Reader<'_> {
         Ok(())
     }
 
+    #[inline]
     pub fn is_subobject(&self, ty: Ty) -> bool {
-        !ty.is_numeric()
-            && self
-                .unit
-                .types
-                .as_struct(ty)
-                .is_some_and(|it| it.span.start == 0 && SUBOBJECTS.contains(&self.text(it.name)))
+        let builtin = self.unit.types.as_struct(ty).filter(|it| it.span.start == 0);
+        builtin.is_some_and(|it| is_subobject_name(self.text(it.name)))
     }
 
     fn declare_subobject(&mut self, variable: Variable, initialiser: Option<Initialiser>) -> Result<()> {

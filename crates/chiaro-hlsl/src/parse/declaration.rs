@@ -57,6 +57,14 @@ impl Reader<'_> {
 
     /// Reads any declaration, in any scope. In a function, gives the statements that initialise its variables.
     pub fn declaration(&mut self, annotations: Annotations) -> Result<SmallVec<[StmtId; 2]>> {
+        match self.plain_specifier() {
+            Some(specifier) => self.declarators(specifier, annotations),
+            None => self.other_declaration(annotations),
+        }
+    }
+
+    #[inline(never)]
+    fn other_declaration(&mut self, annotations: Annotations) -> Result<SmallVec<[StmtId; 2]>> {
         let in_namespace = self.here.block.is_none() && self.owner().is_none();
         match self.keyword() {
             _ if self.eat(TokenKind::Semicolon) => {}
@@ -85,6 +93,11 @@ impl Reader<'_> {
         if is_anonymous && self.kind() == TokenKind::Semicolon && self.here.block.is_none() && self.owner().is_some() {
             self.anonymous_member(specifier.ty, specifier.span)?;
         }
+        self.declarators(specifier, annotations)
+    }
+
+    /// What follows a specifier, with the `;`.
+    pub fn declarators(&mut self, specifier: Specifier, annotations: Annotations) -> Result<SmallVec<[StmtId; 2]>> {
         let mut statements = SmallVec::new();
         while self.kind() != TokenKind::Semicolon {
             let declarator = self.declarator(specifier, annotations.clone())?;
@@ -134,7 +147,21 @@ impl Reader<'_> {
     }
 
     /// A name with its array lengths.
-    pub fn declarator(&mut self, specifier: Specifier, mut annotations: Annotations) -> Result<Declarator> {
+    #[inline(always)]
+    pub fn declarator(&mut self, specifier: Specifier, annotations: Annotations) -> Result<Declarator> {
+        let goes_on = matches!(self.kind_after(1), TokenKind::Less | TokenKind::ColonColon | TokenKind::OpenBracket);
+        if goes_on || self.word() != Some(Word::Name) {
+            return self.compound_declarator(specifier, annotations);
+        }
+        let (name, Specifier { ty, modifiers, .. }) = (self.advance(), specifier);
+        Ok(Declarator {
+            variable: Variable { name: name.text, ty, modifiers, annotations, span: name.span },
+            qualifier: None,
+        })
+    }
+
+    #[inline(never)]
+    fn compound_declarator(&mut self, specifier: Specifier, mut annotations: Annotations) -> Result<Declarator> {
         if matches!(self.kind(), TokenKind::Star | TokenKind::Amp | TokenKind::AmpAmp) {
             bail!(self.span(), "pointers and references are not supported in HLSL");
         }

@@ -57,10 +57,15 @@ impl Reader<'_> {
     }
 
     /// Skips `< declarations; >`.
+    #[inline(always)]
     pub fn skip_effect_annotation(&mut self) {
-        if self.kind() != TokenKind::Less {
-            return;
+        if self.kind() == TokenKind::Less {
+            self.skip_angles();
         }
+    }
+
+    #[cold]
+    fn skip_angles(&mut self) {
         self.warn("effects-syntax", self.span(), "an effect annotation is ignored");
         let mut previous = self.advance().kind;
         while self.in_braces()

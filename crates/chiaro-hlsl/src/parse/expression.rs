@@ -30,12 +30,18 @@ impl Reader<'_> {
         Ok(value)
     }
 
+    #[inline(always)]
     pub fn expression(&mut self) -> Result<ExprId> {
-        let mut value = self.assignment_expression()?;
+        let value = self.assignment_expression()?;
+        if self.kind() == TokenKind::Comma { self.sequence_after(value) } else { Ok(value) }
+    }
+
+    #[cold]
+    fn sequence_after(&mut self, mut value: ExprId) -> Result<ExprId> {
         while self.kind() == TokenKind::Comma {
             let at = self.advance().span;
             let next = self.assignment_expression()?;
-            value = match self.overloaded_operator(",", value, &[next], at)? {
+            value = match self.overloaded_operator(TokenKind::Comma, value, &[next], at)? {
                 Some(call) => call,
                 None => self.derived(ExprKind::Comma(value, next), self.hir[next].ty, &[value, next], at)?,
             };
@@ -91,7 +97,7 @@ impl Reader<'_> {
             }
             let operator = self.advance();
             let right = self.binary_expression(precedence + 1)?;
-            left = match self.overloaded_operator(operator.kind.spelling(), left, &[right], operator.span)? {
+            left = match self.overloaded_operator(operator.kind, left, &[right], operator.span)? {
                 Some(call) => call,
                 None => self.binary(op, left, right, operator.span)?,
             };
@@ -130,7 +136,7 @@ impl Reader<'_> {
             T::Plus | T::Minus | T::Bang | T::Tilde | T::PlusPlus | T::MinusMinus => {
                 self.advance();
                 let operand = self.prefixed_operand()?;
-                match self.overloaded_operator(operator.kind.spelling(), operand, &[], operator.span)? {
+                match self.overloaded_operator(operator.kind, operand, &[], operator.span)? {
                     Some(call) => Ok(call),
                     None => self.unary(operator.kind, operand, operator.span),
                 }
@@ -268,14 +274,14 @@ impl Reader<'_> {
                 }
                 TokenKind::OpenBracket => {
                     let index = self.subscript()?;
-                    match self.overloaded_operator("[]", value, &[index], token.span)? {
+                    match self.overloaded_operator(token.kind, value, &[index], token.span)? {
                         Some(call) => call,
                         None => self.index(value, index, token.span)?,
                     }
                 }
                 TokenKind::OpenParen => {
                     let args = self.arguments()?;
-                    match self.overloaded_operator("()", value, &args, token.span)? {
+                    match self.overloaded_operator(token.kind, value, &args, token.span)? {
                         Some(call) => call,
                         None => bail!(
                             token.span,
@@ -310,6 +316,9 @@ impl Reader<'_> {
             self.qualified_member(ty)?
         } else {
             let (start, symbol) = (self.here.cursor, self.declared_name()?);
+            if ty.is_numeric() {
+                return self.swizzle(object, symbol, span);
+            }
             match self.member_name(ty, symbol, span) {
                 Name { entity: Some(Entity::Type(..) | Entity::Template(_)), .. } => {
                     self.move_to(start);

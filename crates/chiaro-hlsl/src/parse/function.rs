@@ -61,8 +61,8 @@ impl Reader<'_> {
                 (Some(_), _) => None,
                 (None, _) => Some(self.overloads_named(name, span)?),
             };
-        let candidates = overloads.map(|it| self.scopes.overloads(it).functions.clone()).unwrap_or_default();
-        let id = match (candidates.into_iter().find(|&other| self.redeclares(other, &decl, &source)), overloads) {
+        let candidates = overloads.map_or(&[][..], |it| self.scopes.functions(it));
+        let id = match (candidates.iter().copied().find(|&other| self.redeclares(other, &decl, &source)), overloads) {
             (Some(_), _)
                 if declarator.qualifier.is_none() && decl.owner.is_some() && !self.templates.is_instantiating() =>
             {
@@ -207,7 +207,8 @@ impl Reader<'_> {
         if self.keyword() == Some(Keyword::Void) && self.kind_after(1) == TokenKind::CloseParen {
             self.advance();
         }
-        let (mut params, mut defaults) = (Vec::new(), Defaults::new());
+        let usual_count = if self.kind() == TokenKind::CloseParen { 0 } else { 4 };
+        let (mut params, mut defaults) = (Vec::with_capacity(usual_count), Defaults::new());
         while self.kind() != TokenKind::CloseParen || !params.is_empty() {
             let param = self.parameter()?;
             defaults.push(if self.eat(TokenKind::Eq) {
@@ -230,7 +231,7 @@ impl Reader<'_> {
 
     fn parameter(&mut self) -> Result<Variable> {
         let mut annotations = self.attributes()?;
-        let specifier = self.specifier_with(&mut annotations)?;
+        let specifier = self.plain_specifier().map_or_else(|| self.specifier_with(&mut annotations), Ok)?;
         let mut param = match self.kind() {
             TokenKind::Word | TokenKind::Star | TokenKind::Amp | TokenKind::OpenParen => {
                 self.declarator(specifier, annotations)?.variable

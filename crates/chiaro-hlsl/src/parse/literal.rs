@@ -10,6 +10,7 @@ use crate::hir::{ExprId, ExprKind};
 use crate::reader::Reader;
 
 impl Reader<'_> {
+    #[inline(always)]
     pub fn number(&mut self) -> Result<ExprId> {
         let token = self.advance();
         match self.known_number(token.text) {

@@ -118,11 +118,12 @@ impl Reader<'_> {
     }
 
     /// An identifier, or `operator` with its symbol or type.
-    #[inline]
+    #[inline(always)]
     pub fn declared_name(&mut self) -> Result<Symbol> {
         if self.eat_keyword(Keyword::Operator) { self.operator_symbol() } else { Ok(self.identifier()?.text) }
     }
 
+    #[cold]
     fn operator_symbol(&mut self) -> Result<Symbol> {
         let spelling = match self.kind() {
             TokenKind::OpenParen if self.kind_after(1) == TokenKind::CloseParen => "()",

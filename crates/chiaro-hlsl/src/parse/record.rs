@@ -16,7 +16,11 @@ impl Reader<'_> {
         self.owner_of(self.here.scope)
     }
 
+    #[inline]
     pub fn owner_of(&self, scope: ScopeId) -> Option<Ty> {
+        if scope == ScopeId::GLOBAL {
+            return None;
+        }
         let mut kinds = self.scopes.outward(scope).map(|scope| self.scopes.get(scope).kind);
         match kinds.find(|&kind| kind != ScopeKind::Nameless)? {
             ScopeKind::Members(ty) => Some(ty),

@@ -37,14 +37,17 @@ const HINTS: &[(&str, Flags, &[Keyword])] = &[
 const LOOPS: &[Keyword] = &[Keyword::For, Keyword::While, Keyword::Do];
 
 impl Reader<'_> {
+    #[inline(always)]
     pub fn stmt(&mut self, kind: StmtKind, completes: bool, span: Span) -> StmtId {
         self.hir.add(Stmt { kind, completes, span })
     }
 
+    #[inline(always)]
     pub fn block_of(&mut self, statements: &[StmtId], span: Span) -> StmtId {
-        if let &[only] = statements {
-            return only;
-        }
+        if let &[only] = statements { only } else { self.block(statements, span) }
+    }
+
+    fn block(&mut self, statements: &[StmtId], span: Span) -> StmtId {
         let completes = statements.iter().all(|&statement| self.hir[statement].completes);
         let list = self.hir.add_stmts(statements);
         self.stmt(StmtKind::Block(list), completes, span)
@@ -133,16 +136,30 @@ impl Reader<'_> {
     /// A declaration, an expression or nothing, with its `;`.
     fn simple_statement(&mut self, annotations: Annotations) -> Result<StmtId> {
         let span = self.span();
-        if self.kind() == TokenKind::Semicolon
+        let statements = if self.at_plain_value() {
+            return self.expression_statement(&annotations.attributes);
+        } else if let Some(specifier) = self.plain_specifier() {
+            self.declarators(specifier, annotations)?
+        } else if self.at_declaration()? {
+            self.declaration(annotations)?
+        } else {
+            return self.expression_statement(&annotations.attributes);
+        };
+        Ok(self.block_of(&statements, span))
+    }
+
+    #[inline(never)]
+    fn at_declaration(&mut self) -> Result<bool> {
+        Ok(self.kind() == TokenKind::Semicolon
             || self.at_keyword_declaration()
             || self.at_effect()
             || self.at_type()?
-            || self.at_enclosed_declarator()?
-        {
-            let statements = self.declaration(annotations)?;
-            return Ok(self.block_of(&statements, span));
-        }
-        self.hints(&annotations.attributes)?;
+            || self.at_enclosed_declarator()?)
+    }
+
+    fn expression_statement(&mut self, attributes: &[Attribute]) -> Result<StmtId> {
+        let span = self.span();
+        self.hints(attributes)?;
         let value = self.expression()?;
         self.expect(TokenKind::Semicolon)?;
         Ok(self.stmt(StmtKind::Expr(value), true, span))
@@ -160,7 +177,7 @@ impl Reader<'_> {
     }
 
     /// The flags that attributes give the statement at the cursor.
-    #[inline]
+    #[inline(always)]
     fn hints(&mut self, attributes: &[Attribute]) -> Result<Flags> {
         if attributes.is_empty() { Ok(Flags::empty()) } else { self.written_hints(attributes) }
     }

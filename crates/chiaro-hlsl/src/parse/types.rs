@@ -21,6 +21,11 @@ pub struct Specifier {
     pub span: Span,
 }
 
+/// A declaration's modifiers with a typedef's, whose order it overrides.
+fn with_carried(own: Modifiers, carried: Modifiers) -> Modifiers {
+    own | if own.intersects(Modifiers::MAJOR) { carried - Modifiers::MAJOR } else { carried }
+}
+
 impl Reader<'_> {
     /// The modifier at the cursor, if a type or another modifier follows it.
     fn modifier(&self) -> Option<Modifiers> {
@@ -40,6 +45,36 @@ impl Reader<'_> {
         all
     }
 
+    /// Reads modifiers and a type of one token, if that is what is here and a plain name follows, as in most declarations.
+    #[inline(never)]
+    pub fn plain_specifier(&mut self) -> Option<Specifier> {
+        let (start, mut modifiers) = (self.here.cursor.index, Modifiers::empty());
+        let mut words = (start..).zip(self.tokens().get(start..)?.array_windows());
+        let (index, ty, carried) = loop {
+            let (index, [token, next]) = words.next().filter(|(_, [_, next])| next.kind == TokenKind::Word)?;
+            match self.word_of(token.text) {
+                Word::Modifier(modifier) => modifiers |= modifier,
+                Word::Name | Word::Numeric(_) if self.word_of(next.text) == Word::Name => {
+                    let Entity::Type(ty, carried) = self.likely_meaning(token.text)? else { return None };
+                    break (index, ty, carried);
+                }
+                _ => return None,
+            }
+        };
+        modifiers.set(Modifiers::DEPENDENT, self.is_dependent(index..index + 1));
+        let span = self.span();
+        self.seek(index + 1);
+        Some(Specifier { ty, modifiers: with_carried(modifiers, carried), span })
+    }
+
+    /// Whether a value's name is here, which no other word follows. It takes no search, and may miss one.
+    #[inline]
+    pub fn at_plain_value(&self) -> bool {
+        self.word() == Some(Word::Name)
+            && !matches!(self.kind_after(1), TokenKind::Word | TokenKind::ColonColon)
+            && self.likely_meaning(self.token().text).is_some_and(|entity| !entity.leads_to_type())
+    }
+
     /// Whether a type starts here, other than one that a constructor's `(` follows.
     pub fn at_type(&mut self) -> Result<bool> {
         use Keyword::*;
@@ -52,6 +87,7 @@ impl Reader<'_> {
             }
             Some(Word::Modifier(_)) if self.modifier().is_some() => return Ok(true),
             None if self.kind() != TokenKind::ColonColon => return Ok(false),
+            _ if self.at_plain_value() => return Ok(false),
             _ => {}
         }
         let (name, after) = self.peek_name()?;
@@ -67,10 +103,7 @@ impl Reader<'_> {
         let first = self.here.cursor.index;
         let (ty, carried) = self.type_name()?;
         modifiers.set(Modifiers::DEPENDENT, self.is_dependent(first..self.here.cursor.index));
-        modifiers |= self.modifiers();
-        // An order on the declaration overrides a typedef's.
-        modifiers |= if modifiers.intersects(Modifiers::MAJOR) { carried - Modifiers::MAJOR } else { carried };
-        Ok(Specifier { ty, modifiers, span })
+        Ok(Specifier { ty, modifiers: with_carried(modifiers | self.modifiers(), carried), span })
     }
 
     pub fn type_name(&mut self) -> Result<(Ty, Modifiers)> {
@@ -132,10 +165,13 @@ impl Reader<'_> {
     }
 
     /// Wraps a type in the `[n]`s at the cursor.
+    #[inline(always)]
     pub fn array_suffix(&mut self, element: Ty) -> Result<Ty> {
-        if self.kind() != TokenKind::OpenBracket || self.kind_after(1) == TokenKind::OpenBracket {
-            return Ok(element);
-        }
+        let is_array = self.kind() == TokenKind::OpenBracket && self.kind_after(1) != TokenKind::OpenBracket;
+        if is_array { self.array_of(element) } else { Ok(element) }
+    }
+
+    fn array_of(&mut self, element: Ty) -> Result<Ty> {
         let at = self.advance().span;
         let length = if self.kind() == TokenKind::CloseBracket { None } else { Some(self.array_length()?) };
         self.expect(TokenKind::CloseBracket)?;
@@ -162,11 +198,12 @@ impl Reader<'_> {
     }
 
     /// Whether a type has no known size, even once its template is read.
-    #[inline]
+    #[inline(always)]
     pub fn is_incomplete(&mut self, ty: Ty) -> bool {
-        if ty.is_numeric() {
-            return false;
-        }
+        !ty.is_numeric() && self.lacks_definition(ty)
+    }
+
+    fn lacks_definition(&mut self, ty: Ty) -> bool {
         self.need_members(ty);
         ty == Ty::VOID
             || self.unit.types.as_struct(self.unit.types.innermost(ty)).is_some_and(|definition| !definition.complete)
@@ -186,8 +223,9 @@ impl Reader<'_> {
     }
 
     /// Refuses a type that is too big to hold in a variable.
+    #[inline(always)]
     pub fn check_size(&mut self, ty: Ty, at: Span) -> Result<()> {
-        self.within(self.unit.budget.check(Limit::Scalars, self.unit.types.leaves(ty), at))
+        self.bounded(Limit::Scalars, self.unit.types.leaves(ty), at)
     }
 
     /// Gives a matrix, or an array of them, the default order unless it has one.

@@ -218,10 +218,17 @@ impl Reader<'_> {
     }
 
     /// Reads the members of a struct template's instance, or of an array's, when they are first needed.
-    #[inline]
+    #[inline(always)]
     pub fn need_members(&mut self, ty: Ty) {
-        if !self.templates.unread.is_empty() && self.templates.unread.remove(&self.unit.types.innermost(ty)) {
-            self.read_members(self.unit.types.innermost(ty)).unwrap_or_else(|error| self.report(error));
+        if !self.templates.unread.is_empty() && !ty.is_numeric() {
+            self.read_if_unread(self.unit.types.innermost(ty));
+        }
+    }
+
+    #[inline(never)]
+    fn read_if_unread(&mut self, ty: Ty) {
+        if self.templates.unread.remove(&ty) {
+            self.read_members(ty).unwrap_or_else(|error| self.report(error));
         }
     }
 
