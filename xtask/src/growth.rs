@@ -68,6 +68,30 @@ const GLSL_COMMANDS: &[&str] = &[
     "compile a.dxil -o out.dxil",
 ];
 
+/// What GLSL cannot say.
+const HLSL: &[Shape] = &[
+    ("hlsl-exports", "[[export uint f@(uint x) { return o[x] * 3 + @; }]]", ""),
+    ("hlsl-entries", "[[RWBuffer<uint> b@; [shader(\"compute\")] [numthreads(1, 1, 1)] void e@() { b@[0] = @; }]]", ""),
+    ("hlsl-methods", "struct S { uint a; [[void m@() { a = a * 3 + @; }]] };", "S s = { x }; [[s.m@();]] x = s.a;"),
+    (
+        "hlsl-specialisations",
+        "template <int N> struct S; [[template <> struct S<@> { static const uint v = @; };]]",
+        "[[x = x * 3 + S<@>::v;]]",
+    ),
+];
+const HLSL_FRAME: &str = "RWStructuredBuffer<uint> o;
+DECLARATIONS
+[shader(\"compute\")] [numthreads(8, 1, 1)] void main(uint t : SV_DispatchThreadID) { uint x = o[t];
+STATEMENTS
+o[t] = x; }
+";
+const HLSL_COMMANDS: &[&str] = &[
+    "dxc -T lib_6_6 in -Fo out",
+    "dxc -T lib_6_6 -Zi -Qembed_debug in -Fo out",
+    "dxc -T lib_6_6 -spirv in -Fo out",
+    "dxc -T lib_6_6 -spirv -fspv-debug=vulkan-with-source in -Fo out",
+];
+
 const ARB: &[Shape] = &[
     ("arb-instructions", "", "[[MAD x, x, x.yzwx, {@, 1, 2, 3};]]"),
     ("arb-temporaries", "[[TEMP t@;]]", "[[ADD t@, x, {@, 0, 0, 0};]] [[MAD x, x, x, t@;]]"),
@@ -82,7 +106,9 @@ const ARB_COMMANDS: &[&str] = &["compile in -o out.dxil", "compile in -o out.spv
 pub fn growth(chiaro: &Path, filter: &str) -> Result<()> {
     let (chiaro, mut cliffs) = (chiaro.canonicalize()?, 0);
     println!("| Shape | Command | Milliseconds at {SMALL} | At {} | Ratio |\n|---|---|--:|--:|--:|", 10 * SMALL);
-    for (shapes, frame, commands) in [(GLSL, GLSL_FRAME, GLSL_COMMANDS), (ARB, ARB_FRAME, ARB_COMMANDS)] {
+    let languages =
+        [(GLSL, GLSL_FRAME, GLSL_COMMANDS), (HLSL, HLSL_FRAME, HLSL_COMMANDS), (ARB, ARB_FRAME, ARB_COMMANDS)];
+    for (shapes, frame, commands) in languages {
         for (name, declarations, statements) in shapes.iter().filter(|shape| shape.0.contains(filter)) {
             let pattern = frame.replace("DECLARATIONS", declarations).replace("STATEMENTS", statements);
             let folders = [tempfile::tempdir()?, tempfile::tempdir()?];

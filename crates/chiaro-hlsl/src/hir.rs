@@ -33,6 +33,7 @@ macro_rules! ids {
         impl Add<$item> for Hir {
             type Id = $id;
 
+            #[inline(always)]
             fn add(&mut self, item: $item) -> $id {
                 self.$field.push(item);
                 $id(self.$field.len() as u32 - 1)

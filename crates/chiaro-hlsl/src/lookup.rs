@@ -26,7 +26,8 @@ impl Reader<'_> {
         }
         let facts = self.scopes.facts(name);
         match self.word_of(name) {
-            _ if facts.is_nested | (facts.declared_at as usize > self.here.cursor.index) => None,
+            _ if facts.is_nested && !self.scopes.sees_only_global(self.here.scope) => None,
+            _ if (facts.declared_at as usize) > self.here.cursor.index => None,
             _ if facts.global != 0 => self.scopes.entities[facts.global as usize],
             Word::Numeric(ty) => Some(Entity::Type(ty, Modifiers::empty())),
             _ if self.here.floor == self.here.outer_floor => self.scopes.entities[facts.builtin as usize],
@@ -44,7 +45,12 @@ impl Reader<'_> {
         if let Some(found) = self.blocks.of(name, self.here.floor).copied().find(wanted) {
             return Some(found);
         }
-        if let Some(&found) = self.scopes.visible(self.here.scope, self.query(name, types_only)).first() {
+        let facts = self.scopes.facts(name);
+        let visible = |this: &Self, query| {
+            let is_declared = facts.is_nested || facts.global != 0;
+            is_declared.then(|| this.scopes.visible(this.here.scope, query).first().copied())?
+        };
+        if let Some(found) = visible(self, self.query(name, types_only)) {
             return Some(found);
         }
         if let Word::Numeric(ty) = self.word_of(name) {
@@ -57,7 +63,7 @@ impl Reader<'_> {
         (outer.or_else(|| self.builtin(ScopeId::GLOBAL, name)))
             .or_else(|| if from_vulkan { self.builtin(ScopeId::VULKAN, name) } else { None })
             // With no other meaning, it may be in a dependent base, or be a later function that its arguments will find.
-            .or_else(|| self.scopes.visible(self.here.scope, Query::anywhere(name, types_only)).first().copied())
+            .or_else(|| visible(self, Query::anywhere(name, types_only)))
             .filter(wanted)
     }
 

@@ -8,7 +8,7 @@ use std::collections::hash_map::Entry;
 use chiaro_hlsl_builtins::Intrinsic;
 use chiaro_hlsl_decl::{Modifiers, ObjectKind, Ty};
 use chiaro_source::{Interner, Symbol};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::hir::{FunctionId, GlobalId, LocalId};
@@ -114,6 +114,25 @@ pub struct NameFacts {
     pub is_nested: bool,
 }
 
+/// Scopes in the order in which a search reaches them, each once.
+#[derive(Default)]
+struct Reached {
+    list: SmallVec<[ScopeId; Reached::FEW]>,
+    /// Those after the first few.
+    later: FxHashSet<ScopeId>,
+}
+
+impl Reached {
+    const FEW: usize = 8;
+
+    fn add(&mut self, scope: ScopeId) {
+        let is_known = self.list.iter().take(Reached::FEW).any(|&known| known == scope);
+        if !is_known && (self.list.len() < Reached::FEW || self.later.insert(scope)) {
+            self.list.push(scope);
+        }
+    }
+}
+
 pub struct Scopes {
     scopes: Vec<Scope>,
     /// Each with the token at which it is first declared.
@@ -186,6 +205,12 @@ impl Scopes {
             Entity::Type(ty, _) => self.of_type(ty),
             _ => None,
         }
+    }
+
+    /// Whether an unqualified name in a scope can mean nothing that another scope than the global one declares.
+    #[inline]
+    pub fn sees_only_global(&self, scope: ScopeId) -> bool {
+        scope == ScopeId::GLOBAL && self.get(scope).also.is_empty()
     }
 
     pub fn is_namespace(&self, scope: ScopeId) -> bool {
@@ -282,56 +307,48 @@ impl Scopes {
 
     /// What `scope::name` means: what a scope declares, or else what it means in each scope that it takes names from.
     pub fn members(&self, scope: ScopeId, query: Query) -> Meanings {
-        let mut found = Meanings::new();
-        self.reach(&mut SmallVec::from_slice(&[scope]), 0, query.at, |scope| {
+        let (mut found, mut scopes) = (Meanings::new(), Reached::default());
+        scopes.add(scope);
+        self.reach(&mut scopes, 0, query.at, |scope| {
             self.direct(scope, query).map(|entity| found.push(entity)).is_none()
         });
         found
     }
 
     /// Adds to a list, once each, what its scopes from `next` on take names from, but only through those that are `open`.
-    fn reach(
-        &self,
-        scopes: &mut SmallVec<[ScopeId; 8]>,
-        mut next: usize,
-        at: u32,
-        mut open: impl FnMut(ScopeId) -> bool,
-    ) {
-        while let Some(&scope) = scopes.get(next) {
+    fn reach(&self, scopes: &mut Reached, mut next: usize, at: u32, mut open: impl FnMut(ScopeId) -> bool) {
+        while let Some(&scope) = scopes.list.get(next) {
             next += 1;
             if open(scope) {
-                for other in self.included(scope, at) {
-                    if !scopes.contains(&other) {
-                        scopes.push(other);
-                    }
-                }
+                self.included(scope, at).for_each(|other| scopes.add(other));
             }
         }
     }
 
     /// Whether a scope, or one around it, is a namespace or uses it.
     pub fn uses(&self, scope: ScopeId, namespace: ScopeId) -> bool {
-        let mut scopes = self.outward(scope).collect();
+        let mut scopes = Reached::default();
+        self.outward(scope).for_each(|around| scopes.add(around));
         self.reach(&mut scopes, 0, Query::END, |_| true);
-        scopes.contains(&namespace)
+        scopes.list.contains(&namespace)
     }
 
     /// What an unqualified name means in a scope. `using namespace` puts names in the nearest namespace around both itself
     /// and the one that it names.
     pub fn visible(&self, from: ScopeId, query: Query) -> Meanings {
-        let (mut found, mut used) = (Meanings::new(), SmallVec::<[ScopeId; 8]>::new());
+        let (mut found, mut used) = (Meanings::new(), Reached::default());
         for scope in self.outward(from) {
             found.extend(self.direct(scope, query));
             for other in self.included(scope, query.at) {
                 if !self.is_namespace(other) {
                     found.extend(self.member(other, query.name, query.types_only).filter(|_| found.is_empty()));
-                } else if !used.contains(&other) {
-                    let next = used.len();
-                    used.push(other);
+                } else {
+                    let next = used.list.len();
+                    used.add(other);
                     self.reach(&mut used, next, query.at, |_| true);
                 }
             }
-            for &other in &used {
+            for &other in &used.list {
                 found.extend(self.direct(other, query).filter(|_| self.outward(other).any(|around| around == scope)));
             }
             if !found.is_empty() {

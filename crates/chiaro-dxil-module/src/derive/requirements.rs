@@ -108,10 +108,23 @@ pub fn requirements(module: &Module, shader: &Shader) -> Vec<Requirements> {
     let (mut all, mut calls) = (vec![Requirements::default(); module.functions.len()], Vec::new());
     let mut entries = vec![None; module.functions.len()];
     shader.entries.iter().for_each(|entry| entries[entry.function.index()] = Some(entry));
+    let type_flags = &type_flags(module)[..];
+    let is_flagged = |ty: Type| !type_flags[ty.index()].is_empty();
+    let constants = (0..module.constants.count() as u32).map(|id| module.constants.get(ConstantId(id)).0);
+    let shares_flagged_types = constants.chain(module.globals.iter().map(|global| global.pointer)).any(is_flagged);
     for (id, body) in module.bodies() {
-        let mut scan =
-            Scan { module, shader, handles: &handles, body, needs: Requirements::default(), uses_uavs: false };
-        let has_flagged_types = scan.has_flagged_types();
+        let mut scan = Scan {
+            module,
+            shader,
+            handles: &handles,
+            type_flags,
+            body,
+            needs: Requirements::default(),
+            uses_uavs: false,
+        };
+        // In most shaders, nothing that a body can name has a type that needs a flag.
+        let has_flagged_types = shares_flagged_types
+            || body.all_insts().iter().map(|inst| inst.ty).chain(body.parameters.iter().copied()).any(is_flagged);
         body.unordered().for_each(|inst| match body.inst(inst).op {
             Op::Call => calls.extend(body.operands(inst)[0].as_function().map(|callee| (id, callee))),
             op => {
@@ -196,10 +209,23 @@ pub fn module_flags(shader: &Shader, functions: &[Requirements]) -> ShaderFlags 
     flags
 }
 
+/// The flags that each type needs, by its id.
+fn type_flags(module: &Module) -> Vec<ShaderFlags> {
+    let of = |ty| match ty {
+        Type::F64 => ShaderFlags::DOUBLES,
+        Type::I64 => ShaderFlags::INT64,
+        Type::F16 | Type::I16 => ShaderFlags::LOW_PRECISION,
+        _ if module.types.space(ty) == Some(AddressSpace::GROUP_SHARED) => ShaderFlags::REQUIRES_GROUP,
+        _ => ShaderFlags::empty(),
+    };
+    (0..module.types.count() as u32).map(Type).map(of).collect()
+}
+
 struct Scan<'a> {
     module: &'a Module,
     shader: &'a Shader,
     handles: &'a Handles<'a>,
+    type_flags: &'a [ShaderFlags],
     body: &'a Body,
     needs: Requirements,
     uses_uavs: bool,
@@ -212,35 +238,6 @@ impl Scan<'_> {
         }
     }
 
-    #[inline]
-    fn type_flags(&self, ty: Type) -> ShaderFlags {
-        match ty {
-            Type::F64 => ShaderFlags::DOUBLES,
-            Type::I64 => ShaderFlags::INT64,
-            Type::F16 | Type::I16 => ShaderFlags::LOW_PRECISION,
-            _ if ty > Type::F64 && self.module.types.space(ty) == Some(AddressSpace::GROUP_SHARED) => {
-                ShaderFlags::REQUIRES_GROUP
-            }
-            _ => ShaderFlags::empty(),
-        }
-    }
-
-    /// Whether anything that the body can name has a type that needs a flag. In most shaders nothing does.
-    fn has_flagged_types(&self) -> bool {
-        let (module, is_flagged) = (self.module, |ty| !self.type_flags(ty).is_empty());
-        let mut is_used = vec![false; module.types.count()];
-        self.body.all_insts().iter().for_each(|inst| is_used[inst.ty.index()] = true);
-        (0..module.constants.count() as u32)
-            .for_each(|id| is_used[module.constants.get(ConstantId(id)).0.index()] = true);
-        module
-            .globals
-            .iter()
-            .map(|global| &global.pointer)
-            .chain(&self.body.parameters)
-            .for_each(|ty| is_used[ty.index()] = true);
-        (0..).map(Type).zip(is_used).any(|(ty, is_used)| is_used && is_flagged(ty))
-    }
-
     fn types(&mut self, inst: Inst) {
         use ShaderFlags as F;
         let data = self.body.inst(inst);
@@ -250,7 +247,7 @@ impl Scan<'_> {
         // The operands of a binary operation have its own type.
         let operands = if let Op::Binary(..) = data.op { &[] } else { self.body.operands(inst) };
         let types = operands.iter().map(|&operand| self.module.type_in(self.body, operand));
-        let flags = types.fold(self.type_flags(data.ty), |flags, ty| flags | self.type_flags(ty));
+        let flags = types.fold(self.type_flags[data.ty.index()], |flags, ty| flags | self.type_flags[ty.index()]);
         self.needs.flags |= flags;
         match data.op {
             Op::Binary(BinaryOp::FDiv, _)

@@ -243,7 +243,7 @@ impl Emitter<'_, '_> {
             }
             None => plain_type(inst.ty),
         };
-        let convert = |(&arg, &(_, slot)): (&Value, &(&str, Slot))| {
+        let mut convert = |arg: Value, slot: Slot| {
             if arg.is_inst() || arg.as_global().is_some() {
                 return self.value(arg);
             }
@@ -253,7 +253,8 @@ impl Emitter<'_, '_> {
                 None => self.b.module.undef(ty),
             }
         };
-        let mut operands: Operands = args.iter().zip(class.parameters).map(convert).collect();
+        let mut operands = Operands::new();
+        args.iter().zip(class.parameters).for_each(|(&arg, &(_, slot))| operands.push(convert(arg, slot)));
         match (op, self.role) {
             (DxOp::RawBufferLoad, _) => {
                 operands[3] = self.b.module.i8(u8::MAX >> (self.extracted[value.index()] | 1).leading_zeros());

@@ -49,6 +49,8 @@ pub(crate) struct Unit<'a> {
     /// The variable that says whether this is a helper lane, if the code asks before Shader Model 6.6.
     helper_flag: Option<Value>,
     functions: &'a [Function],
+    /// Whether any function's parameter has matrices with contiguous rows.
+    has_row_major: bool,
     constant_layouts: Layouts,
     structured_layouts: Layouts,
     expansions: FxHashMap<arithmetic::ExpansionKey, Rc<Function>>,
@@ -74,6 +76,7 @@ impl<'a> Unit<'a> {
             own_resources: FxHashMap::default(),
             tables: FxHashMap::default(),
             functions,
+            has_row_major: functions.iter().flat_map(|func| &func.params).any(|param| param.row_major),
             helper_flag: stage::helper_flag(cx, functions, options),
             flat_globals: FxHashMap::default(),
             constant_layouts: Layouts::new(Rules::ConstantBuffer),
@@ -98,7 +101,11 @@ impl<'a> Unit<'a> {
             pool: Vec::with_capacity(old.insts.len() * 4 + 32),
             non_uniform: Vec::new(),
             whole_locals,
-            row_major_roots: place::row_major_roots(self.functions, old),
+            row_major_roots: if self.has_row_major {
+                place::row_major_roots(self.functions, old)
+            } else {
+                FxHashSet::default()
+            },
             helper_flag: None,
             copies_queries,
             flat_locals: FxHashMap::default(),
@@ -128,7 +135,7 @@ struct Selector<'a, 'u> {
     non_uniform: Vec<bool>,
     whole_locals: FxHashSet<Value>,
     /// The parameters, and the variables that are passed to others, whose matrices have contiguous rows.
-    row_major_roots: Vec<Value>,
+    row_major_roots: FxHashSet<Value>,
     /// A pointer to the word that says whether this is a helper lane, if the code asks before Shader Model 6.6.
     helper_flag: Option<Value>,
     copies_queries: bool,

@@ -5,6 +5,7 @@ use chiaro_ir::immediate::Combine;
 use chiaro_ir::{Context, Flags, Function, Op, Scalar, Space, Stage, Type, Value};
 use chiaro_opt::{Tree, Values, root_of};
 use chiaro_source::Result;
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::arithmetic::scalar_of;
@@ -72,10 +73,7 @@ pub fn escaping_roots(cx: &Context, func: &Function) -> std::vec::IntoIter<Value
 }
 
 /// The parameters and the arguments of a function that point to matrices with contiguous rows.
-pub fn row_major_roots(functions: &[Function], func: &Function) -> Vec<Value> {
-    if !functions.iter().flat_map(|other| &other.params).any(|param| param.row_major) {
-        return Vec::new();
-    }
+pub fn row_major_roots(functions: &[Function], func: &Function) -> FxHashSet<Value> {
     let calls = func.values().filter(|&value| func.inst(value).op == Op::Call);
     let passed = calls
         .flat_map(|call| functions[func.inst(call).imm as usize].params.iter().zip(func.args(call).iter().copied()));

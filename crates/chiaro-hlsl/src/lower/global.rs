@@ -139,7 +139,8 @@ impl Lowerer<'_, '_, '_> {
         let has = |global: &Global, flags| {
             global.storage == Storage::Static && global.init.is_some_and(|init| hir[init].flags.contains(flags))
         };
-        if !hir.globals.iter().any(|global| has(global, ExprFlags::empty()) || is_copied(global)) {
+        let is_needed = || hir.globals.iter().any(|global| has(global, ExprFlags::empty()) || is_copied(global));
+        if !*self.shared.needs_start_up.get_or_insert_with(is_needed) {
             return;
         }
         if self.shared.start_up.is_none() {

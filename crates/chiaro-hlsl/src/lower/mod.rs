@@ -41,6 +41,7 @@ pub struct Lowered {
     instances: FxHashMap<(FunctionId, ParamTypes), chiaro_ir::FunctionId>,
     /// Functions that have no body yet.
     queue: Vec<(chiaro_ir::FunctionId, Job)>,
+    needs_start_up: Option<bool>,
     /// The function that each entry calls first, and those that it calls to give statics their values.
     start_up: Option<chiaro_ir::FunctionId>,
     initialisers: Vec<(GlobalId, chiaro_ir::FunctionId)>,

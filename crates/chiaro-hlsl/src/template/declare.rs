@@ -59,7 +59,7 @@ impl Reader<'_> {
             name,
             kind,
             primary,
-            specialisations: Vec::new(),
+            specialisations: Default::default(),
             members: Vec::new(),
             structs: Vec::new(),
         })
@@ -140,7 +140,7 @@ impl Reader<'_> {
         match (earlier, definition.pattern) {
             (Some(Entity::Template(template)), Some(_)) if definition.start.is_some() => {
                 self.refuse_late_specialisation(template, &definition)?;
-                self.templates.get_mut(template).specialisations.push(definition);
+                self.templates.get_mut(template).specialisations.list.push(definition);
             }
             (Some(Entity::Template(_)), Some(_)) => {}
             (_, Some(_)) => bail!(name.span, "'{}' is not a template", self.text(name.text)),
@@ -239,7 +239,7 @@ impl Reader<'_> {
             self.function_template(name, name_at, qualifier_args, definition)?;
         } else if let (TokenKind::Less, Some(Entity::Template(template))) = (self.kind(), self.lookup(name, false)) {
             definition.pattern = Some(self.here.cursor.index);
-            self.templates.get_mut(template).specialisations.push(definition);
+            self.templates.get_mut(template).specialisations.list.push(definition);
         } else {
             let at = definition.span;
             let template = self.add_template(name, Kind::Variable, definition);

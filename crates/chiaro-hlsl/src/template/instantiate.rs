@@ -113,21 +113,57 @@ impl Reader<'_> {
         let (open, mut deduction) = (definition.pattern?, Deduction::new(definition, &[]));
         self.elsewhere(open, definition.scope, |this| this.match_list(&mut deduction, open, args));
         let (scope, _) = self.bind(definition, &deduction.values, at).ok()?;
+        (self.spelled_args(open, scope, template, at)? == args).then_some((scope, deduction.particularity))
+    }
+
+    /// The arguments of a template that open at a token, with its defaults.
+    fn spelled_args(
+        &mut self,
+        open: usize,
+        scope: ScopeId,
+        template: TemplateId,
+        at: Span,
+    ) -> Option<Vec<TemplateArg>> {
         let spelled: Vec<_> =
             self.read_template(open, scope, true, Self::template_args).ok()?.into_iter().map(Some).collect();
         let primary = self.templates.get(template).primary.clone();
-        (self.bind(&primary, &spelled, at).ok()?.1 == args).then_some((scope, deduction.particularity))
+        Some(self.bind(&primary, &spelled, at).ok()?.1)
+    }
+
+    /// The arguments that a specialisation is for, if it has no parameters.
+    fn explicit_args(&mut self, definition: &Definition, template: TemplateId) -> Option<Vec<TemplateArg>> {
+        let open = definition.pattern.filter(|_| definition.parameters.is_empty())?;
+        self.spelled_args(open, definition.scope, template, definition.span)
+    }
+
+    /// The specialisations that may fit some arguments, in the order of the source.
+    fn specialisations_for(&mut self, id: TemplateId, args: &[TemplateArg]) -> Vec<Definition> {
+        loop {
+            let all = &mut self.templates.get_mut(id).specialisations;
+            let position = all.sorted;
+            let Some(next) = all.list.get(position).cloned() else { break };
+            all.sorted += 1;
+            let (explicit, all) = (self.explicit_args(&next, id), &mut self.templates.get_mut(id).specialisations);
+            match explicit {
+                Some(own) => _ = all.explicit.entry(own).or_insert(position),
+                None => all.partial.push(position),
+            }
+        }
+        let all = &self.templates.get(id).specialisations;
+        let mut positions: Vec<usize> = all.partial.iter().chain(all.explicit.get(args)).copied().collect();
+        positions.sort_unstable();
+        positions.into_iter().map(|position| all.list[position].clone()).collect()
     }
 
     /// Refuses a specialisation that a struct made earlier would have come from.
     pub(super) fn refuse_late_specialisation(&mut self, id: TemplateId, definition: &Definition) -> Result<()> {
-        for (ty, particularity) in self.templates.get(id).structs.clone() {
-            let args = self.unit.types.as_struct(ty).map(|it| it.template_args.clone()).unwrap_or_default();
-            if definition.parameters.is_empty()
-                && self.fit(definition, id, &args, definition.span).is_some_and(|fit| fit.1 >= particularity)
-            {
-                bail!(definition.span, "'{}' is specialised after it has been used", self.describe(ty));
-            }
+        let is_used = !self.templates.get(id).structs.is_empty();
+        let Some(args) = is_used.then(|| self.explicit_args(definition, id)).flatten() else { return Ok(()) };
+        let Some(&Entity::Type(ty, _)) = self.templates.instances.get(&(id, args.clone())) else { return Ok(()) };
+        let made = self.templates.get(id).structs.iter().find(|made| made.0 == ty).copied();
+        if made.is_some_and(|made| self.fit(definition, id, &args, definition.span).is_some_and(|fit| fit.1 >= made.1))
+        {
+            bail!(definition.span, "'{}' is specialised after it has been used", self.describe(ty));
         }
         Ok(())
     }
@@ -185,7 +221,7 @@ impl Reader<'_> {
         at: Span,
     ) -> Result<(Definition, ScopeId, u32)> {
         let mut best = None;
-        for special in self.templates.get(id).specialisations.clone() {
+        for special in self.specialisations_for(id, args) {
             let is_better = |fit: &(ScopeId, u32)| best.as_ref().is_none_or(|&(_, _, known)| fit.1 > known);
             if let Some((scope, particularity)) = self.fit(&special, id, args, at).filter(is_better) {
                 best = Some((special, scope, particularity));

@@ -77,11 +77,21 @@ struct Template {
     name: Symbol,
     kind: Kind,
     primary: Definition,
-    specialisations: Vec<Definition>,
+    specialisations: Specialisations,
     /// Members that are defined outside the struct.
     members: Vec<Definition>,
     /// Each struct made from it, with how particular the definition that made it is.
     structs: Vec<(Ty, u32)>,
+}
+
+#[derive(Default)]
+struct Specialisations {
+    list: Vec<Definition>,
+    /// How many of the list have their position in one of the fields below.
+    sorted: usize,
+    /// Those that are for one set of arguments.
+    explicit: FxHashMap<Vec<TemplateArg>, usize>,
+    partial: Vec<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -222,11 +222,11 @@ fn known_parts(b: &mut Builder<'_>, mut composite: Value, count: u32, unwanted: 
 }
 
 pub(super) fn shuffle(b: &mut Builder<'_>, ty: Type, sources: &[Value], picks: u32) -> Option<Value> {
-    let lane = |at| {
+    let mut lanes = Lanes::new();
+    for at in 0..ty.lanes() {
         let (source, index) = locate(b, sources, lane_at(picks, at));
-        Lane::of_part(b, source, index)
-    };
-    let lanes: Lanes = (0..ty.lanes()).map(lane).collect();
+        lanes.push(Lane::of_part(b, source, index));
+    }
     gather(b, ty, &lanes)
 }
 

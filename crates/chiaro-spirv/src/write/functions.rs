@@ -1,7 +1,7 @@
 //! Functions, their operands, and the choice of who writes each instruction.
 
 use chiaro_ir::module::ForeignDecoration;
-use chiaro_ir::{Flags, FunctionId, Linkage, Op, Signature, Space, Type, Value, ValueKind};
+use chiaro_ir::{Entry, Flags, FunctionId, Linkage, Op, Signature, Space, Type, Value, ValueKind};
 use chiaro_source::{Budget, Limit, Loc, Result};
 use chiaro_spirv_words::{capability, decoration, function_control, linkage_type, op, storage_class};
 use smallvec::SmallVec;
@@ -18,7 +18,20 @@ const MOST_PARAMETERS: usize = 255;
 #[derive(Clone, Default)]
 pub(super) struct Written {
     pub id: Id,
+    /// The index of the first entry that starts in it.
+    pub entry: Option<usize>,
     pub needs: Needs,
+}
+
+impl Written {
+    /// One for each function, none of which is written yet.
+    pub fn list(functions: usize, entries: &[Entry]) -> Vec<Written> {
+        let mut list = vec![Written::default(); functions];
+        for (index, entry) in entries.iter().enumerate().rev() {
+            list[entry.function.0 as usize].entry = Some(index);
+        }
+        list
+    }
 }
 
 /// What a function asks of the entries that reach it.
@@ -44,6 +57,7 @@ impl<'a> Writer<'a> {
     pub(super) fn write_queue(&mut self, budget: &Budget) -> Result<()> {
         while let Some(function) = self.queue.pop() {
             self.func = &self.functions[function.0 as usize];
+            self.entry = self.written[function.0 as usize].entry.map(|index| &self.entries[index]);
             budget.check(Limit::Instructions, self.func.insts.len() as u64, self.func.loc)?;
             self.function(self.written[function.0 as usize].id);
             self.written[function.0 as usize].needs = std::mem::take(&mut self.needs);

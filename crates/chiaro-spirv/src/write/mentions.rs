@@ -10,19 +10,18 @@ use super::{Id, Writer};
 impl Writer<'_> {
     /// Starts an entry's function by naming what it mentions and no instruction uses.
     pub(super) fn mention_unused(&mut self) {
-        let (func, functions) = (self.func, self.functions);
-        let entry = self.entries.iter().find(|entry| std::ptr::eq(&functions[entry.function.0 as usize], func));
-        let Some(entry) = entry.filter(|it| !it.mentioned.is_empty() || !it.mentioned_builtins.is_empty()) else {
+        let Some(entry) = self.entry.filter(|it| !it.mentioned.is_empty() || !it.mentioned_builtins.is_empty()) else {
             return;
         };
-        let (mut is_used, mut builtins) = (vec![false; self.cx.globals.len()], entry.mentioned_builtins.clone());
+        let (func, mut used, mut builtins) =
+            (self.func, rustc_hash::FxHashSet::default(), entry.mentioned_builtins.clone());
         for (value, inst) in func.values().zip(&func.insts) {
-            func.args(value).iter().filter_map(|arg| arg.as_global()).for_each(|id| is_used[id.0 as usize] = true);
+            used.extend(func.args(value).iter().filter_map(|arg| arg.as_global()));
             if matches!(inst.op, Op::SystemValue | Op::SystemState) {
                 builtins.retain(|&builtin| builtin != Builtin::from_imm(inst.imm));
             }
         }
-        for &global in entry.mentioned.iter().filter(|id| !is_used[id.0 as usize]) {
+        for &global in entry.mentioned.iter().filter(|id| !used.contains(*id)) {
             let (ty, value) = (self.cx.global(global).ty, Value::global(global));
             if matches!(self.cx.global(global).kind, GlobalKind::Resource(_)) {
                 let (pointer, ty) = self.first_descriptor(value);

@@ -130,6 +130,8 @@ struct Writer<'a> {
     /// The variables that stand for the members of NVIDIA's task payloads.
     task_members: Vec<memory::Place>,
     written: Vec<functions::Written>,
+    /// The entry that starts in the function being written.
+    entry: Option<&'a Entry>,
     /// The functions that are called and not yet written.
     queue: Vec<FunctionId>,
 
@@ -187,7 +189,8 @@ impl<'a> Writer<'a> {
             builtins: Vec::new(),
             ray_data: Vec::new(),
             task_members: Vec::new(),
-            written: vec![functions::Written::default(); functions.len()],
+            written: functions::Written::list(functions.len(), entries),
+            entry: None,
             queue: Vec::new(),
             func,
             code: code::Code::default(),

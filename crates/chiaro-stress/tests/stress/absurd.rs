@@ -56,6 +56,27 @@ fn glsl() {
 }
 
 #[test]
+fn hlsl() {
+    frames::hlsl(&[
+        (
+            "specialisations",
+            "template <int N> struct S; «600:template <> struct S<§> { enum { v = § }; };»¦«600:_Static_assert(S<§>::v == §);»",
+            "",
+        ),
+        (
+            "specialisations between uses",
+            "template <int N> struct S; «600:template <> struct S<§> { enum { v = § }; }; _Static_assert(S<§>::v == §);»¦",
+            "",
+        ),
+        (
+            "used namespaces",
+            "«200:namespace n§ { static const uint c§ = §; } using namespace n§;»¦«200:_Static_assert(c§ == §);»",
+            "",
+        ),
+    ]);
+}
+
+#[test]
 fn arb() {
     frames::arb(&[
         ("huge array", "PARAM p[500000000] = { program.local[0..1999999999] };¦", "error"),

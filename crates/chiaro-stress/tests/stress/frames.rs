@@ -76,6 +76,11 @@ pub fn glsl(cases: &[Case]) {
     check(GLSL, cases, |text| compile("a.comp", text.as_bytes()));
 }
 
+pub fn hlsl(cases: &[Case]) {
+    let frame = "RWStructuredBuffer<uint> o;\n¦\n[shader(\"compute\")] [numthreads(1, 1, 1)] void main() { uint x = o[0];\n¦\no[0] = x; }";
+    check(frame, cases, |text| compile("a.hlsl", text.as_bytes()));
+}
+
 pub fn arb(cases: &[Case]) {
     let frame = "!!ARBvp1.0\nTEMP x;\n¦\nMOV x, vertex.position;\n¦\nMOV result.position, x;\nEND";
     check(frame, cases, |text| compile("a.vp", text.as_bytes()));

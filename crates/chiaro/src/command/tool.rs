@@ -43,6 +43,6 @@ impl Tool {
             Tool::Glslc => "o c S E mfmt= M MM MD MF MT",
             Tool::Glslang => "o x -vn -variable-name E -depfile",
         };
-        names.split(' ').any(|own| own == name)
+        names.as_bytes().split(|&byte| byte == b' ').any(|own| own == name.as_bytes())
     }
 }

@@ -104,8 +104,8 @@ impl Weaver<'_, '_> {
 
     fn define_function(&mut self, id: Id) {
         let Some(site) = self.it.d.info.site(self.it.w.func.loc) else { return };
-        let (described, w) = (self.it.scope(site.scope), &self.it.w);
-        if w.entries.iter().any(|entry| w.written[entry.function.0 as usize].id == id) {
+        let described = self.it.scope(site.scope);
+        if self.it.w.entry.is_some() {
             self.it.entry_point(described);
         }
         self.add(debug::DebugFunctionDefinition, &[described, id]);
