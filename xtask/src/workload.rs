@@ -22,7 +22,7 @@ const COMMANDS: &[(&[&str], &str)] = {
         (&["hlsl"], "dxc -spirv -Fo a.spv $"),
         (GLSL, "glslc -O -o a.spv $"),
         (GLSL, "glslc -o a.spv $"),
-        (GLSL, "spirv-opt -O a.spv -o b.spv"),
+        (GLSL, "spirv-opt -O --scalar-block-layout a.spv -o b.spv"),
         (GLSL, "spirv-val a.spv"),
         (GLSL, "spirv-dis a.spv -o a.spvasm"),
         (GLSL, "spirv-as a.spvasm -o b.spv"),

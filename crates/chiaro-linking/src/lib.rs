@@ -6,7 +6,8 @@
 //! `+crt-static` would do the second, but it holds for a whole build, procedural macros and `libdxcompiler` included. So the
 //! linker is given scripts that stand in for the shared libraries. Set `CHIARO_DYNAMIC` to link in the usual way.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -93,9 +94,11 @@ fn listed_functions() -> impl Iterator<Item = &'static str> + Clone {
 fn ordering_script() -> String {
     let names = listed_functions().filter(|name| name.contains(HASH));
     // A hash tells the instances of a generic function apart, but changes with the toolchain and the dependencies.
+    let mut counts = HashMap::<&str, usize>::new();
     let mut stems: Vec<&str> = names.clone().filter_map(|name| Some(name.rsplit_once(HASH)?.0)).collect();
-    let mut seen = HashSet::new();
-    stems.retain(|stem| seen.insert(*stem));
+    stems.retain(|stem| *counts.entry(stem).and_modify(|count| *count += 1).or_default() == 0);
+    // The more instances of a function are listed, the likelier it is that a shader needs another.
+    stems.sort_by_key(|stem| Reverse(counts[stem].checked_ilog(4)));
     let prefixes = names.map(str::to_owned).chain(stems.iter().map(|stem| format!("{stem}{HASH}")));
     let patterns: String = prefixes.map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n")).collect();
     format!("SECTIONS {{ .text.hot : {{\n{patterns}}} }} INSERT BEFORE .text;\n")

@@ -2,17 +2,17 @@
 
 use chiaro_ir::{Function, Op, Value};
 
+use crate::tree::OpenLoops;
+
 pub(crate) fn drop_last_stores(func: &mut Function) {
     let Some(first) = func.insts.iter().position(|inst| inst.op == Op::Var) else { return };
     // For each pointer, its variable; and for each variable, the last instruction that can run before a read of it.
     let (mut roots, mut last_reads) = (vec![Value::ABSENT; func.insts.len()], Vec::from_iter(func.values()));
-    let (mut loops, mut stores) = (Vec::<Value>::new(), Vec::new());
+    let (mut loops, mut stores) = (OpenLoops::default(), Vec::new());
     for (value, inst) in func.values().zip(&func.insts).skip(first) {
-        match inst.op {
-            Op::Var => roots[value.index()] = value,
-            Op::Loop => loops.push(value),
-            Op::End => drop(loops.pop_if(|head| head.index() == inst.imm as usize)),
-            _ => {}
+        loops.pass(value, inst);
+        if inst.op == Op::Var {
+            roots[value.index()] = value;
         }
         for (position, arg) in func.args(value).iter().enumerate().filter(|(_, arg)| arg.is_inst()) {
             let Some(root) = roots[arg.index()].present() else { continue };
@@ -20,10 +20,7 @@ pub(crate) fn drop_last_stores(func: &mut Function) {
             match (inst.op, position) {
                 (Op::Access, 0) => roots[value.index()] = root,
                 (Op::Store, 0) => stores.push((value, root)),
-                (Op::Load, 0) => {
-                    let outermost = loops.get(loops.partition_point(|&head| head < root));
-                    *last_read = outermost.map_or(value, |&head| func.end_of(head)).max(*last_read);
-                }
+                (Op::Load, 0) => *last_read = loops.last_before(func, root, value).max(*last_read),
                 // The pointer goes somewhere else. An absent value is after every instruction.
                 _ => *last_read = Value::ABSENT,
             }

@@ -10,6 +10,7 @@ use chiaro_source::{Diagnostic, Limit, Loc, Result};
 use crate::Rewriter;
 use crate::debug::Watchers;
 use crate::pipeline::Job;
+use crate::tree::OpenLoops;
 
 const NONE: u32 = u32::MAX;
 
@@ -83,36 +84,29 @@ pub(crate) fn promote(cx: &mut Context, func: &mut Function, job: &mut Job<'_>) 
 impl Promoter<'_> {
     fn scan(&mut self) {
         let func = self.r.old;
-        let mut loops: Vec<Value> = Vec::new();
+        let mut loops = OpenLoops::default();
         for (value, inst) in func.values().zip(&func.insts) {
-            match inst.op {
-                Op::Var if can_be_value(self.r.b.cx, inst.ty.pointee()) => {
-                    self.variable_of[value.index()] = self.variables.len() as u32;
-                    self.variables.push(Variable {
-                        declared: value,
-                        escapes: false,
-                        last_read: value,
-                        last_write: value,
-                        current: Value::ABSENT,
-                        saved_at: 0,
-                        column: NONE,
-                    });
-                }
-                Op::Loop => loops.push(value),
-                Op::End => drop(loops.pop_if(|head| head.index() == inst.imm as usize)),
-                _ => {}
+            loops.pass(value, inst);
+            if inst.op == Op::Var && can_be_value(self.r.b.cx, inst.ty.pointee()) {
+                self.variable_of[value.index()] = self.variables.len() as u32;
+                self.variables.push(Variable {
+                    declared: value,
+                    escapes: false,
+                    last_read: value,
+                    last_write: value,
+                    current: Value::ABSENT,
+                    saved_at: 0,
+                    column: NONE,
+                });
             }
             for (position, arg) in func.args(value).iter().enumerate().filter(|(_, arg)| arg.is_inst()) {
                 let id = self.variable_of[arg.index()];
                 let Some(variable) = self.variables.get_mut(id as usize) else { continue };
                 match (inst.op, position) {
                     (Op::Access, 0) => self.variable_of[value.index()] = id,
-                    (Op::Load, 0) => {
-                        let outermost = loops.get(loops.partition_point(|&head| head < variable.declared));
-                        variable.last_read = outermost.map_or(value, |&head| func.end_of(head));
-                    }
+                    (Op::Load, 0) => variable.last_read = loops.last_before(func, variable.declared, value),
                     (Op::Store, 0) => {
-                        let unaware = loops.iter().rev().take_while(|&&head| head > variable.last_write);
+                        let unaware = loops.heads.iter().rev().take_while(|&&head| head > variable.last_write);
                         self.loop_writes.extend(unaware.map(|&head| (head, id)));
                         variable.last_write = value;
                     }

@@ -1,6 +1,6 @@
 //! Where each instruction sits in the tree of constructs, and what jumps where.
 
-use chiaro_ir::{Function, Op, Value};
+use chiaro_ir::{Function, Inst, Op, Value};
 
 /// The parent of each instruction and the jumps to each construct, from one scan.
 pub struct Tree {
@@ -66,6 +66,31 @@ impl Tree {
         let initial = head.filter(|_| inst.op == Op::Param);
         let jumps = initial.or(head.map(|head| func.end_of(head))).into_iter().flat_map(|start| self.list(start));
         initial.into_iter().chain(jumps).map(move |source| func.args(source)[inst.imm as usize])
+    }
+}
+
+/// The loops around the instruction that a walk has reached.
+#[derive(Default)]
+pub(crate) struct OpenLoops {
+    /// Outermost first.
+    pub heads: Vec<Value>,
+}
+
+impl OpenLoops {
+    #[inline]
+    pub fn pass(&mut self, value: Value, inst: &Inst) {
+        match inst.op {
+            Op::Loop => self.heads.push(value),
+            Op::End => drop(self.heads.pop_if(|head| head.index() == inst.imm as usize)),
+            _ => {}
+        }
+    }
+
+    /// The last instruction that can run between a variable's declaration and this load of it.
+    #[inline]
+    pub fn last_before(&self, func: &Function, variable: Value, load: Value) -> Value {
+        let outermost = self.heads.get(self.heads.partition_point(|&head| head < variable));
+        outermost.map_or(load, |&head| func.end_of(head))
     }
 }
 

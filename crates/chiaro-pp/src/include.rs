@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use chiaro_source::scan::places_of;
 use chiaro_source::{Diagnostic, Limit, Loc, Result, SourceFile, Span, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -77,7 +78,7 @@ fn with_slashes(path: String) -> String {
 fn resolve_dots(path: &str) -> String {
     let path = with_slashes(path.to_owned());
     let (mut parts, mut start) = (Vec::with_capacity(16), 0);
-    for end in memchr::memchr_iter(b'/', path.as_bytes()).chain([path.len()]) {
+    for end in places_of(path.as_bytes(), |byte| byte == b'/').chain([path.len()]) {
         match &path[start..end] {
             "." => {}
             "" if start > 0 => {}

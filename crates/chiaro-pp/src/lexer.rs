@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use chiaro_source::scan::{skip_far_while, skip_while};
+use chiaro_source::scan::{is_line_break, places_of, skip_far_while, skip_while};
 use chiaro_source::{Inclusion, Interner, Loc, SourceFile, Span, Symbol};
-use memchr::memchr3;
 
 use crate::replay::Replay;
 use crate::simple;
@@ -158,7 +157,7 @@ impl Lexer {
             b'<' => b'>',
             _ => return None,
         };
-        let last = 1 + memchr3(close, b'\n', b'\r', &rest.as_bytes()[1..])?;
+        let last = 1 + places_of(&rest.as_bytes()[1..], |byte| (byte == close) | is_line_break(byte)).next()?;
         let name = rest[..=last].to_owned();
         let start = self.loc().0;
         (rest.as_bytes()[last] == close).then(|| {
@@ -199,7 +198,7 @@ impl Place {
             let end = match byte {
                 b'\n' | b'\r' if ACROSS_LINES => {
                     self.at_line_start = true;
-                    skip_while(bytes, self.at, |byte| is_blank(byte) | (byte == b'\n') | (byte == b'\r'))
+                    skip_while(bytes, self.at, |byte| is_blank(byte) | is_line_break(byte))
                 }
                 b' ' | b'\t' => skip_while(bytes, self.at, is_blank),
                 b'/' => self.comment_end(bytes),
@@ -237,15 +236,14 @@ impl Place {
     fn skip_plain_lines(&mut self, bytes: &[u8]) {
         let next =
             skip_far_while(bytes, self.at, |byte| (byte != b'#') & (byte != b'/') & (byte != b'"') & (byte != b'\''));
-        let ends_line = |&at: &usize| scan::splice_before(bytes, at).is_none();
-        let breaks = memchr::memrchr2_iter(b'\n', b'\r', &bytes[self.at..next]);
-        self.at = breaks.map(|offset| self.at + offset).find(ends_line).unwrap_or(self.at);
+        let ends_line = |&at: &usize| is_line_break(bytes[at]) && scan::splice_before(bytes, at).is_none();
+        self.at = (self.at..next).rfind(ends_line).unwrap_or(self.at);
     }
 
     fn skip_line(&mut self, text: &str) {
         let bytes = text.as_bytes();
         loop {
-            let is_plain = |byte| (byte != b'\n') & (byte != b'\r') & (byte != b'/') & (byte != b'"') & (byte != b'\'');
+            let is_plain = |byte| !is_line_break(byte) & (byte != b'/') & (byte != b'"') & (byte != b'\'');
             self.at = skip_far_while(bytes, self.at, is_plain);
             self.at = match bytes.get(self.at) {
                 Some(b'/') => self.comment_end(bytes).max(self.at + 1),

@@ -163,7 +163,7 @@ impl Preprocessor<'_> {
         let body = Body::Unread(self.lexer.loc());
         let id = self.macros.add(Macro { span: name.span, parameters, variadic, active: false, body });
         // Only `#` and `##` can make a body faulty.
-        if memchr::memchr(b'#', self.lexer.skip_line().as_bytes()).is_some() {
+        if self.lexer.skip_line().contains('#') {
             self.body(id);
         }
         if let Some(earlier) = self.macros.find(name.text)

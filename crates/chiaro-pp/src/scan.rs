@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use chiaro_source::scan::{is_name_byte, skip_far_while, skip_while};
-use memchr::memchr;
+use chiaro_source::scan::{is_line_break, is_name_byte, places_of, skip_far_while, skip_while};
 
 use crate::TokenKind;
 
@@ -36,7 +35,7 @@ pub fn splice_before(bytes: &[u8], at: usize) -> Option<usize> {
 }
 
 pub fn remove_splices(text: &str) -> Cow<'_, str> {
-    if memchr(b'\\', text.as_bytes()).is_none() {
+    if !text.contains('\\') {
         return text.into();
     }
     let (mut joined, mut at) = (String::new(), 0);
@@ -53,7 +52,7 @@ pub fn remove_splices(text: &str) -> Cow<'_, str> {
 /// The first line break from `at` that no backslash joins, or the end of the text.
 pub fn line_end(bytes: &[u8], mut at: usize) -> usize {
     loop {
-        at = skip_far_while(bytes, at, |byte| (byte != b'\n') & (byte != b'\r'));
+        at = skip_far_while(bytes, at, |byte| !is_line_break(byte));
         if at == bytes.len() || splice_before(bytes, at).is_none() {
             return at;
         }
@@ -63,18 +62,14 @@ pub fn line_end(bytes: &[u8], mut at: usize) -> usize {
 
 /// Just past the `*/` of a comment whose text starts at `start`.
 pub fn comment_end(bytes: &[u8], start: usize) -> Option<usize> {
-    let mut at = start;
-    loop {
-        let slash = at + memchr(b'/', &bytes[at..])?;
+    let is_after_star = |&slash: &usize| {
         let mut before = slash;
         while let Some(backslash) = splice_before(bytes, before - 1) {
             before = backslash;
         }
-        if before > start && bytes[before - 1] == b'*' {
-            return Some(slash + 1);
-        }
-        at = slash + 1;
-    }
+        before > start && bytes[before - 1] == b'*'
+    };
+    places_of(&bytes[start..], |byte| byte == b'/').map(|offset| start + offset).find(is_after_star).map(|at| at + 1)
 }
 
 /// The kind and the end of the token at `start`. With `SPLICED`, it reads through joined lines.
@@ -211,7 +206,7 @@ impl<const SPLICED: bool> Cursor<'_, SPLICED> {
         let mut escaping = false;
         loop {
             if !escaping {
-                let is_plain = |byte| (byte != quote) & (byte != b'\\') & (byte != b'\n') & (byte != b'\r');
+                let is_plain = |byte| (byte != quote) & (byte != b'\\') & !is_line_break(byte);
                 self.at = skip_while(bytes, self.at, is_plain);
             }
             let next = skip_splices(bytes, self.at);

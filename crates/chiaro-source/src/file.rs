@@ -4,6 +4,8 @@ use std::any::Any;
 use std::io;
 use std::sync::{Arc, OnceLock};
 
+use crate::scan;
+
 /// Where a compile gets the files that it includes. Paths use `/`.
 pub trait Files {
     /// The file at `path`, or `None` if there is none.
@@ -74,7 +76,7 @@ impl SourceFile {
     pub(crate) fn line_of(&self, offset: u32) -> (u32, u32) {
         let starts = self.line_starts.get_or_init(|| {
             let bytes = self.text.as_bytes();
-            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+            let ends = scan::places_of(bytes, scan::is_line_break).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
             std::iter::once(0).chain(ends.map(|at| at as u32 + 1)).collect()
         });
         let line = starts.partition_point(|&start| start <= offset) - 1;

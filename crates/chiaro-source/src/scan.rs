@@ -1,6 +1,7 @@
 //! Scanning text many bytes at a time, in a form that compiles to vector instructions.
 //!
-//! Each function is fast if its test of a byte has no branch or table.
+//! Each function is fast if its test of a byte has no branch or table. None asks the processor what it can do, as the
+//! `memchr` crate does: in a virtual machine that takes a fiftieth of a small command.
 
 /// A bit for each byte that passes a test, from the lowest. `N` is 16, 32, 48 or 64.
 #[inline(always)]
@@ -32,6 +33,17 @@ pub fn skip_far_while(bytes: &[u8], at: usize, wanted: impl Fn(u8) -> bool) -> u
     skip_by::<64>(bytes, at, wanted)
 }
 
+/// Each place whose byte is `wanted`.
+#[inline(always)]
+pub fn places_of(bytes: &[u8], wanted: impl Fn(u8) -> bool) -> impl Iterator<Item = usize> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let found = Some(skip_while(bytes, next, |byte| !wanted(byte))).filter(|&found| found < bytes.len())?;
+        next = found + 1;
+        Some(found)
+    })
+}
+
 #[inline(always)]
 fn skip_by<const N: usize>(bytes: &[u8], mut at: usize, wanted: impl Fn(u8) -> bool) -> usize {
     while let Some(chunk) = bytes[at..].first_chunk::<N>() {
@@ -40,12 +52,18 @@ fn skip_by<const N: usize>(bytes: &[u8], mut at: usize, wanted: impl Fn(u8) -> b
             stops => return at + stops.trailing_zeros() as usize,
         }
     }
-    skip_tail(bytes, at, wanted)
+    skip_tail(bytes, at, &wanted)
 }
 
 #[cold]
-fn skip_tail(bytes: &[u8], at: usize, wanted: impl Fn(u8) -> bool) -> usize {
+#[inline(never)]
+fn skip_tail(bytes: &[u8], at: usize, wanted: &dyn Fn(u8) -> bool) -> usize {
     at + bytes[at..].iter().take_while(|&&byte| wanted(byte)).count()
+}
+
+#[inline(always)]
+pub fn is_line_break(byte: u8) -> bool {
+    (byte == b'\n') | (byte == b'\r')
 }
 
 /// Whether a byte is an ASCII letter, a digit or an underscore.

@@ -1,6 +1,6 @@
 //! Cuts assembly text into words, with one word of lookahead.
 
-use chiaro_source::scan::skip_while;
+use chiaro_source::scan::{places_of, skip_while};
 
 /// A word of the text and where it starts. It is empty at the end of the text.
 #[derive(Clone, Copy)]
@@ -84,7 +84,7 @@ impl<'a> Lexer<'a> {
         loop {
             match class(at) {
                 Some(Class::Space) => at = skip_while(text, at + 1, |byte| byte == b' '),
-                Some(Class::Comment) => at = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |end| at + end),
+                Some(Class::Comment) => at = skip_while(text, at, |byte| byte != b'\n'),
                 _ => break,
             }
         }
@@ -126,7 +126,7 @@ fn end_of_quoted(text: &[u8], mut at: usize) -> usize {
 pub fn unquote(token: &[u8], out: &mut Vec<u8>) -> Option<()> {
     let mut rest = token.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
     out.clear();
-    while let Some(backslash) = memchr::memchr(b'\\', rest) {
+    while let Some(backslash) = places_of(rest, |byte| byte == b'\\').next() {
         out.extend_from_slice(&rest[..backslash]);
         out.push(*rest.get(backslash + 1)?);
         rest = &rest[backslash + 2..];

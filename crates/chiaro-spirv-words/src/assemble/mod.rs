@@ -56,7 +56,11 @@ pub fn assemble(text: &[u8], options: &AssembleOptions) -> Result<Vec<u32>, Asse
         if let Err(message) = assembler.instruction() {
             let before = &text[..assembler.at];
             let column = before.iter().rev().take_while(|&&byte| byte != b'\n').count() + 1;
-            return Err(AssembleError { line: memchr::memchr_iter(b'\n', before).count() + 1, column, message });
+            return Err(AssembleError {
+                line: before.iter().filter(|&&byte| byte == b'\n').count() + 1,
+                column,
+                message,
+            });
         }
     }
     assembler.words[3] = assembler.ids.highest + 1;
