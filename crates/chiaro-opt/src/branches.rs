@@ -9,6 +9,8 @@ use crate::{Rewriter, Tree};
 
 /// The most that both arms of a branch, and its selects, may cost for it to be flattened unasked.
 const MAX_FLATTENED_COST: u32 = 16;
+/// The most selects that a branch may become, if its paths could instead meet where others do.
+const MAX_AVOIDABLE_SELECTS: u32 = 4;
 
 /// What is known of the arms of an open construct.
 struct Arms {
@@ -102,7 +104,13 @@ fn find_flattened(cx: &Context, func: &Function) -> Vec<bool> {
                     .try_fold(0, |sum, result| func.inst(result).ty.is_numeric().then(|| sum + cost(cx, func, result)));
                 let is_asked = func.inst(head).flags.contains(Flags::EXPAND);
                 let total = arms_cost.zip(results).map(|(arms, results)| arms.saturating_add(results));
-                let total = total.filter(|&total| is_asked || total <= MAX_FLATTENED_COST);
+                let joins_others = || {
+                    let next = func.inst(after(value, 1 + func.results(head).count() as u32));
+                    next.op == Op::Exit && open.last().is_some_and(|outer| outer.cost.is_none())
+                };
+                let pays =
+                    |total| total <= MAX_FLATTENED_COST && (results <= Some(MAX_AVOIDABLE_SELECTS) || !joins_others());
+                let total = total.filter(|&total| is_asked || pays(total));
                 flattened[head.index()] = total.is_some();
                 total.filter(|_| !discards)
             }
