@@ -40,6 +40,18 @@ fn the_length_of_a_read_only_buffer_is_read_back() {
 }
 
 #[test]
+fn a_long_chain_of_arms_is_read_back() {
+    let arms: String = (0..400).map(|n| format!("if (i == {n}) o[{}] = i + 1; else ", n % 3)).collect();
+    let source = format!(
+        "StructuredBuffer<uint> keys; RWStructuredBuffer<uint> o;
+        [numthreads(3, 1, 1)] void main(uint t : SV_GroupIndex) {{ uint i = keys[t]; {arms} o[2] = 7; }}"
+    );
+    let folder = Folder::with(&[("a.hlsl", &source), ("in.json", r#"{"keys": [3, 397, 400], "o": [0, 0, 0]}"#)]);
+    folder.ok("compile a.hlsl -o a.dxil");
+    assert_eq!(folder.ok("run a.dxil --inputs in.json").trim(), r#"{"o":[4,398,7]}"#);
+}
+
+#[test]
 fn an_edited_listing_is_assembled_if_it_is_valid() {
     let folder = Folder::with(&[("a.hlsl", KERNEL)]);
     let listing = folder.ok("dxc -T cs_6_0 -D VALUE=1234 a.hlsl");

@@ -17,6 +17,8 @@ pub struct Shape {
     /// Whether branches to it are exits, and not the place of its code.
     is_follower: bool,
     leaves_loop: bool,
+    /// How many other blocks it dominates.
+    dominated: u32,
     /// The blocks that follow this one's code inside its loop, if it heads one, and then those outside; in order.
     followers: [Vec<Block>; 2],
     /// The open scope that it follows, and the open loop that it heads.
@@ -33,6 +35,11 @@ pub fn analyse(body: &Body) -> Option<Vec<Shape>> {
     order.clone().enumerate().for_each(|(position, block)| rank[block.index()] = position);
     let mut shapes = vec![Shape::default(); count];
     let (innermost, outer) = find_loops(&cfg, &dominators, count);
+    for block in order.clone().rev().filter(|&block| block != cfg.entry) {
+        if let Some(parent) = dominators.parent(block) {
+            shapes[parent.index()].dominated += shapes[block.index()].dominated + 1;
+        }
+    }
     for block in order {
         let mut forward = Vec::new();
         for &from in cfg.predecessors(block).iter().filter(|&&from| dominators.reaches(from)) {
@@ -168,12 +175,13 @@ impl Reader<'_, '_> {
         self.go(to).map_or(Ok(()), |block| self.tree(block))
     }
 
-    /// The other arm of a guard goes on after the `if`, so that a run of guards does not nest.
+    /// The larger arm of a guard goes on after the `if`, so that a run of guards does not nest.
     fn conditional(&mut self, condition: Value, hints: Flags, targets: [Block; 2]) -> Result<Option<Block>> {
         let jumps = targets.map(|to| self.is_jump(to));
         let leaves_loop = targets.iter().any(|to| self.shapes[to.index()].leaves_loop);
-        let is_guard = jumps.contains(&true) && (leaves_loop || self.depth > GUARD_DEPTH);
-        let deferred = jumps.iter().position(|&jumps| !jumps).filter(|_| is_guard);
+        let is_guard = jumps.contains(&true) && leaves_loop || self.depth > GUARD_DEPTH;
+        let larger = (0..2).filter(|&arm| !jumps[arm]).max_by_key(|&arm| self.shapes[targets[arm].index()].dominated);
+        let deferred = larger.filter(|_| is_guard);
         self.b.begin_if(condition, hints);
         for (position, to) in targets.into_iter().enumerate() {
             if position == 1 {
