@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use crate::bench::Result;
 
 const SMALL: usize = 500;
+const RUNS: usize = 5;
 /// Ten times the input may cost this many times the time.
 const WORST_RATIO: f64 = 15.0;
 
@@ -53,6 +54,8 @@ o[t] = x; }
 const GLSL_COMMANDS: &[&str] = &[
     "glslc in -fshader-stage=comp -o plain.spv",
     "glslc in -fshader-stage=comp -O -o out",
+    "glslc in -fshader-stage=comp -g -O -o out",
+    "glslc in -fshader-stage=comp -E -o out",
     "spirv-val plain.spv",
     "spirv-dis plain.spv -o a.spvasm",
     "spirv-as a.spvasm -o out",
@@ -62,6 +65,7 @@ const GLSL_COMMANDS: &[&str] = &[
     "compile a.cir -o out.spv",
     "compile plain.spv -o a.dxil",
     "validate a.dxil",
+    "reflect a.dxil",
     "dis a.dxil -o a.ll",
     "as a.ll -o out",
     "compile a.dxil -o out.spv",
@@ -72,6 +76,12 @@ const GLSL_COMMANDS: &[&str] = &[
 const HLSL: &[Shape] = &[
     ("hlsl-exports", "[[export uint f@(uint x) { return o[x] * 3 + @; }]]", ""),
     ("hlsl-entries", "[[RWBuffer<uint> b@; [shader(\"compute\")] [numthreads(1, 1, 1)] void e@() { b@[0] = @; }]]", ""),
+    ("hlsl-warnings", "[[#pragma warning(disable : 3@)\nfloat2 w@(float3 v) { return v; }]]", ""),
+    ("hlsl-namespaces", "[[namespace n@ { enum E { A = @ }; typedef uint T; }]]", "[[x = x * 3 + (n@::T)n@::A;]]"),
+    ("hlsl-globals", "[[float2 g@;]]", "[[x += g@.y;]]"),
+    ("hlsl-loaded-struct", "struct S { [[uint f@;]] }; RWByteAddressBuffer r;", "r.Store(4, r.Load<S>(x));"),
+    ("hlsl-casts", "struct S { [[uint f@;]] };", "S s = (S)x; uint a[@n] = (uint[@n])s; a[t] = 1; x = a[x];"),
+    ("hlsl-out-parameters", "[[void f@(inout uint x, out uint y) { y = x; x *= @; }]]", "[[f@(x, o[@]);]]"),
     ("hlsl-methods", "struct S { uint a; [[void m@() { a = a * 3 + @; }]] };", "S s = { x }; [[s.m@();]] x = s.a;"),
     (
         "hlsl-specialisations",
@@ -86,7 +96,9 @@ STATEMENTS
 o[t] = x; }
 ";
 const HLSL_COMMANDS: &[&str] = &[
-    "dxc -T lib_6_6 in -Fo out",
+    "dxc -T lib_6_6 in -Fo lib.dxil -Fc out",
+    "link lib.dxil -T cs_6_6 -E main -o out",
+    "dxc -T cs_6_6 -Od in -Fo out",
     "dxc -T lib_6_6 -Zi -Qembed_debug in -Fo out",
     "dxc -T lib_6_6 -spirv in -Fo out",
     "dxc -T lib_6_6 -spirv -fspv-debug=vulkan-with-source in -Fo out",
@@ -116,7 +128,7 @@ pub fn growth(chiaro: &Path, filter: &str) -> Result<()> {
                 fs::write(folder.path().join("in"), expand(&pattern, size))?;
             }
             for command in commands {
-                let row = match folders.each_ref().map(|folder| milliseconds(&chiaro, command, folder.path())) {
+                let row = match folders.each_ref().map(|folder| least_milliseconds(&chiaro, command, folder.path())) {
                     [Ok(small), Ok(large)] => {
                         cliffs += usize::from(large > WORST_RATIO * small);
                         format!("{small:.1} | {large:.1} | {:.1}", large / small)
@@ -144,6 +156,10 @@ fn expand(pattern: &str, size: usize) -> String {
         text += rest;
     }
     text.replace("UNROLL", "[[unroll]]")
+}
+
+fn least_milliseconds(chiaro: &Path, command: &str, folder: &Path) -> Result<f64> {
+    (0..RUNS).try_fold(f64::MAX, |least, _| Ok(least.min(milliseconds(chiaro, command, folder)?)))
 }
 
 /// The processor time of a command. Linux's `/proc` still has it between the command's end and `wait`.

@@ -29,6 +29,18 @@ fn matrices_of_one_vector_lie_where_dxc_puts_them() {
 }
 
 #[test]
+fn a_pragma_sets_the_order_of_the_matrices_after_it() {
+    let source = "
+        #pragma pack_matrix(column_major)
+        #pragma pack_matrix(row_major)
+        cbuffer C { float2x3 a;
+        #pragma pack_matrix(column_major)
+        float2x3 b; };
+        float3 main() : SV_Target { return a[0] + b[0]; }";
+    assert_has(&listing("-T ps_6_0", source), &["row_major float2x3 a;", "column_major float2x3 b; ; Offset: 32"]);
+}
+
+#[test]
 fn an_inner_buffer_takes_its_register_first() {
     let source = "
         cbuffer Outer { float a; cbuffer Inner { float b; } float c; }

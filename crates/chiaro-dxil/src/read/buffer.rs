@@ -1,7 +1,6 @@
 //! Loads, stores and atomics on constant, structured and raw buffers.
 
 use chiaro_dxil_module::{self as dx, DxOp, Inst};
-use chiaro_ir::layout::{Layouts, Rules};
 use chiaro_ir::{Length, Op, Scalar, Shape, Type, TypeKind, Value};
 use chiaro_opt::Values;
 use chiaro_source::Result;
@@ -70,8 +69,9 @@ impl Reader<'_, '_> {
             let index = b.apply(Op::IAdd, &[first, extra]);
             return Some(Part { pointer: b.access(words, index), scalar: 0 });
         }
-        let rules = if start.view.handle.shape == Shape::Block { Rules::ConstantBuffer } else { Rules::Structured };
-        let (mut layouts, mut pointer, mut row_major) = (Layouts::new(rules), start.base, false);
+        let is_block = start.view.handle.shape == Shape::Block;
+        let layouts = if is_block { &mut self.unit.constant_layouts } else { &mut self.unit.structured_layouts };
+        let (mut pointer, mut row_major) = (start.base, false);
         let mut byte = (b.cx.constants.bits(start.offset)? as u32).checked_add(extra)?;
         loop {
             let (ty, types) = (b.type_of(pointer).pointee(), &b.cx.types);

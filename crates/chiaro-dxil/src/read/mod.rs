@@ -16,6 +16,7 @@ mod token;
 mod types;
 
 use chiaro_dxil_module::{self as dx, Shader, ShaderFlags, Version};
+use chiaro_ir::layout::{Layouts, Rules};
 use chiaro_ir::{FunctionId, Module, Type, Value};
 use chiaro_source::{Budget, Diagnostic, Loc, Result};
 use rustc_hash::FxHashMap;
@@ -31,6 +32,8 @@ struct Unit<'a> {
     variables: FxHashMap<dx::GlobalId, Value>,
     functions: FxHashMap<dx::FunctionId, FunctionId>,
     resources: resource::Resources,
+    constant_layouts: Layouts,
+    structured_layouts: Layouts,
 }
 
 /// The IR of a valid module.
@@ -46,6 +49,8 @@ pub fn read(llvm: &dx::Module, shader: &Shader, budget: &Budget) -> Result<Modul
         variables: FxHashMap::default(),
         functions: own.iter().copied().zip((0..).map(FunctionId)).collect(),
         resources: resource::Resources::survey(llvm, shader),
+        constant_layouts: Layouts::new(Rules::ConstantBuffer),
+        structured_layouts: Layouts::new(Rules::Structured),
     };
     let mut module = Module::default();
     unit.declare_resources(&mut module.cx)?;

@@ -169,8 +169,9 @@ impl Selector<'_, '_> {
         for &step in &place.steps {
             match (types.as_struct(step.of), step.constant) {
                 (Some(definition), Some(member)) => {
-                    let before = &definition.members[..member as usize];
-                    leaf += before.iter().map(|member| leaf_count(types, member.ty)).sum::<usize>();
+                    let counts = definition.members.iter().map(|member| leaf_count(types, member.ty));
+                    let firsts = counts.scan(0, |next, count| Some(std::mem::replace(next, *next + count)));
+                    leaf += self.unit.first_leaves.entry(step.of).or_insert_with(|| firsts.collect())[member as usize];
                 }
                 (_, Some(lane)) if is_split && step.of.is_vector() => array = lane.min(step.of.lanes() - 1),
                 _ => indices.push((step, types.part_count(step.of).unwrap_or(1))),

@@ -43,6 +43,8 @@ pub(crate) struct Unit<'a> {
     /// The globals that are handed to something whole, and so keep their type.
     whole_globals: FxHashSet<Value>,
     flat_globals: FxHashMap<Value, Rc<[flat::Leaf]>>,
+    /// For each struct of a flattened variable, how many leaves come before each member.
+    first_leaves: FxHashMap<Type, Vec<usize>>,
     own_resources: FxHashMap<(Value, u32), Value>,
     /// The global that holds each constant matrix whose row is chosen at run time.
     tables: FxHashMap<Value, Value>,
@@ -79,6 +81,7 @@ impl<'a> Unit<'a> {
             has_row_major: functions.iter().flat_map(|func| &func.params).any(|param| param.row_major),
             helper_flag: stage::helper_flag(cx, functions, options),
             flat_globals: FxHashMap::default(),
+            first_leaves: FxHashMap::default(),
             constant_layouts: Layouts::new(Rules::ConstantBuffer),
             structured_layouts: Layouts::new(Rules::Structured),
             expansions: FxHashMap::default(),

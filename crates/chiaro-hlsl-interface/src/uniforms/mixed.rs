@@ -86,6 +86,7 @@ fn count_resources(unit: &Unit, ty: Ty) -> u32 {
 /// How to put a struct together from its parts.
 pub struct Mixed {
     ty: Ty,
+    /// In the order of the struct.
     parts: Vec<Part>,
 }
 
@@ -114,14 +115,15 @@ impl Mixed {
         Ok(Mixed { ty: variable.ty, parts: split.parts })
     }
 
-    /// A new variable that holds the whole struct.
-    pub fn gather(&self, unit: &mut Unit, b: &mut Builder, data: Option<Value>) -> Value {
-        let ty = unit.ir_type(&mut b.cx.types, self.ty);
-        let whole = b.var(ty);
-        for part in &self.parts {
+    /// A new variable that holds the whole struct, or one of its members.
+    pub fn gather(&self, unit: &mut Unit, b: &mut Builder, data: Option<Value>, member: Option<u32>) -> Value {
+        let (ty, path) = (unit.ir_type(&mut b.cx.types, self.ty), member.as_slice());
+        let whole = b.var(member.map_or(ty, |index| b.cx.types.part(ty, index)));
+        let first = self.parts.partition_point(|part| *part.to < *path);
+        for part in self.parts[first..].iter().take_while(|part| part.to.starts_with(path)) {
             let Some(root) = part.source.map(Value::global).or(data) else { continue };
             let source = part.from.iter().fold(root, |pointer, &index| b.access_at(pointer, index));
-            let target = part.to.iter().fold(whole, |pointer, &index| b.access_at(pointer, index));
+            let target = part.to[path.len()..].iter().fold(whole, |pointer, &index| b.access_at(pointer, index));
             b.copy(target, source);
         }
         whole

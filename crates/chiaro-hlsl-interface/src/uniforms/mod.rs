@@ -59,9 +59,19 @@ impl Uniforms {
             }
             Storage::Mixed(mixed, slot) => {
                 let data = slot.map(|slot| self.member(b, slot));
-                mixed.gather(unit, b, data)
+                mixed.gather(unit, b, data, None)
             }
         }
+    }
+
+    /// As [`Uniforms::pointer`], for one member of a struct. It does not gather the resources of the others.
+    pub fn member_pointer(&self, unit: &mut Unit, b: &mut Builder, uniform: usize, member: u32) -> Value {
+        if let Storage::Mixed(mixed, slot) = &self.storage[uniform] {
+            let data = slot.map(|slot| self.member(b, slot));
+            return mixed.gather(unit, b, data, Some(member));
+        }
+        let whole = self.pointer(unit, b, uniform);
+        b.access_at(whole, member)
     }
 
     fn member(&self, b: &mut Builder, slot: Slot) -> Value {

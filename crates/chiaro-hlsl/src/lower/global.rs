@@ -5,7 +5,7 @@ use chiaro_source::{Loc, Result};
 
 use super::flatten::Assembly;
 use super::{Job, Lowerer};
-use crate::hir::{ExprFlags, Global, GlobalId, Storage};
+use crate::hir::{ExprFlags, ExprId, ExprKind, Global, GlobalId, Storage};
 
 impl Lowerer<'_, '_, '_> {
     /// A constant's operand, or a pointer to any other global.
@@ -34,6 +34,18 @@ impl Lowerer<'_, '_, '_> {
         };
         self.shared.globals.insert(id, value);
         Ok(value)
+    }
+
+    /// A pointer to a member of a struct.
+    pub(super) fn member(&mut self, whole: ExprId, slot: u32) -> Result<Value> {
+        if let ExprKind::Global(id) = self.hir[whole].kind
+            && let (Storage::Uniform(index), Some(uniforms)) = (self.hir[id].storage, &self.shared.uniforms)
+            && !is_copied(&self.hir[id])
+        {
+            return Ok(uniforms.member_pointer(self.unit, self.b, index, slot));
+        }
+        let whole = self.operand(whole)?;
+        Ok(self.b.access_at(whole, slot))
     }
 
     fn uniform(&mut self, index: usize) -> Value {

@@ -95,10 +95,7 @@ impl Lowerer<'_, '_, '_> {
                 Place::memory(self.global(global)?, ty)
             }
             ExprKind::This => Place::memory(self.this, ty),
-            ExprKind::Field(whole, slot) => {
-                let whole = self.operand(whole)?;
-                Place::memory(self.b.access_at(whole, slot), ty)
-            }
+            ExprKind::Field(whole, slot) => Place::memory(self.member(whole, slot)?, ty),
             ExprKind::BitField(whole, bits) => Place { part: Part::Bits(bits), ..self.place(whole)? },
             ExprKind::Swizzle(whole, lanes) if is_place => {
                 self.place(whole)?.pick(lanes.into_iter().take(ty.size() as usize), ty)

@@ -40,7 +40,14 @@ pub fn take_directives<'a>(
             }
             _ => {}
         }
-        kept.to_mut().extend(piece.iter().skip(end + 1));
+        let rest = piece.get(end + 1..).unwrap_or_default();
+        if kept.is_empty() {
+            kept = Cow::Borrowed(rest);
+        } else {
+            let room = tokens.len() - kept.len();
+            kept.to_mut().reserve_exact(room);
+            kept.to_mut().extend_from_slice(rest);
+        }
     }
     (kept, packing)
 }

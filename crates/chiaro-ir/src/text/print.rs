@@ -313,7 +313,8 @@ impl<'a> Printer<'a> {
         self.locals = function.params.iter().map(|param| names.fresh('%', &param.name)).collect();
         self.locals.resize(self.locals.len().max(function.insts.len()), String::new());
         let mut is_named = vec![false; function.insts.len()];
-        for jump in function.values().filter(|&value| !is_implied(function, value)) {
+        let is_implied = implied_exits(function);
+        for jump in function.values().filter(|value| !is_implied[value.index()]) {
             if let Inst { op: Op::Exit | Op::Continue, imm, .. } = *function.inst(jump)
                 && let Some(named) = is_named.get_mut(imm as usize)
             {
@@ -333,7 +334,8 @@ impl<'a> Printer<'a> {
     fn body(&mut self, function: &Function) {
         let mut open: Vec<Value> = Vec::new();
         let mut depth = 1;
-        for value in function.values().filter(|&value| !is_implied(function, value)) {
+        let is_implied = implied_exits(function);
+        for value in function.values().filter(|value| !is_implied[value.index()]) {
             let (inst, args) = (function.inst(value), function.args(value));
             let in_switch = open.last().is_some_and(|&head| function.inst(head).op == Op::Switch);
             match inst.op {
@@ -351,7 +353,7 @@ impl<'a> Printer<'a> {
                     } else if is_first {
                         self.values(" unroll ", args, "");
                         self.put(" {");
-                    } else if !rest.all(|it| is_implied(function, it) || function.inst(it).op == Op::Nop) {
+                    } else if !rest.all(|it| is_implied[it.index()] || function.inst(it).op == Op::Nop) {
                         self.line(depth - 1, "} else {");
                     }
                 }
@@ -437,16 +439,18 @@ impl<'a> Printer<'a> {
     }
 }
 
-/// Whether it is an `exit` with no values from the innermost construct, other than a loop.
-fn is_implied(function: &Function, value: Value) -> bool {
-    let Inst { op: Op::Exit, imm, .. } = *function.inst(value) else { return false };
-    let mut next = value.index() + 1;
-    while function.insts.get(next).is_some_and(|inst| inst.op == Op::Nop) {
-        next += 1;
-    }
-    while let Some(arm) = function.insts.get(next).filter(|inst| inst.op == Op::Arm && inst.imm as usize > next) {
-        next = arm.imm as usize;
-    }
-    let head = function.definition(Value::inst(imm));
-    function.args(value).is_empty() && head.is_some_and(|head| head.op != Op::Loop && head.imm as usize == next)
+/// For each instruction, whether it is an `exit` with no values from the innermost construct, other than a loop.
+fn implied_exits(function: &Function) -> Vec<bool> {
+    let mut open = Vec::new();
+    let is_implied = |(value, inst): (Value, &Inst)| {
+        match inst.op {
+            Op::End => drop(open.pop()),
+            op if op.is_construct() => open.push((op != Op::Loop).then_some(value.index() as u32)),
+            _ => {}
+        }
+        let mut later = function.insts[value.index() + 1..].iter().filter(|inst| inst.op != Op::Nop);
+        (inst.op == Op::Exit && function.args(value).is_empty() && open.last() == Some(&Some(inst.imm)))
+            && later.next().is_some_and(|next| matches!(next.op, Op::Arm | Op::End))
+    };
+    function.values().zip(&function.insts).map(is_implied).collect()
 }

@@ -6,6 +6,7 @@ mod raw;
 mod regroup;
 mod scatter;
 
+use chiaro_ir::layout::{Layouts, Rules};
 use chiaro_ir::resource::HandleFlags;
 use chiaro_ir::{
     Builder, Builtin, Context, Function, FunctionId, Global, GlobalId, GlobalKind, Module, Op, Scalar, Shape, Space,
@@ -62,6 +63,7 @@ pub(crate) fn lower(module: &mut Module, options: &Options) -> Findings {
             .extend(interface.filter_map(|(id, global)| Some((id, adjusted_builtin(global, entry.stage, options)?))));
     }
     let (mut positions, mut orders_pixels) = (None, false);
+    let mut raw_layouts = Layouts::new(Rules::Structured);
     for func in &mut module.functions {
         let mut lowers = false;
         for value in func.values() {
@@ -71,7 +73,7 @@ pub(crate) fn lower(module: &mut Module, options: &Options) -> Findings {
         if lowers {
             rewrite(&mut module.cx, func, true, |r, value| {
                 let chosen = lowering(r.b.cx, r.old, value, &adjusted)?;
-                Some(apply(r, value, chosen, &mut positions))
+                Some(apply(r, value, chosen, &mut raw_layouts, &mut positions))
             });
             remove_dead_code(func);
         }
@@ -168,13 +170,19 @@ fn lowering(cx: &Context, func: &Function, value: Value, adjusted: &[(GlobalId, 
     }
 }
 
-fn apply(r: &mut Rewriter<'_>, value: Value, lowering: Lowering, positions: &mut Option<Value>) -> Value {
+fn apply(
+    r: &mut Rewriter<'_>,
+    value: Value,
+    lowering: Lowering,
+    raw_layouts: &mut Layouts,
+    positions: &mut Option<Value>,
+) -> Value {
     let (inst, args) = (*r.old.inst(value), r.args(value));
     let b = &mut r.b;
     match lowering {
         Lowering::Expand => expand(b, inst.op, inst.ty, &args, inst.imm),
         Lowering::Bits => bits::lower(b, inst, &args),
-        Lowering::Raw => raw::lower(b, inst, &args),
+        Lowering::Raw => raw::lower(b, raw_layouts, inst, &args),
         Lowering::ByRows => by_rows(b, inst.op, inst.ty, &args, inst.imm),
         Lowering::CompareBooleans => {
             let numbers = [0, 1].map(|side| b.convert(args[side], Scalar::U32));

@@ -1,7 +1,7 @@
 //! Raw buffers as arrays of 32-bit words.
 
 use chiaro_ir::immediate::Combine;
-use chiaro_ir::layout::{Layouts, Rules};
+use chiaro_ir::layout::Layouts;
 use chiaro_ir::{Builder, Inst, Length, Op, Scalar, Type, TypeKind, Value};
 use smallvec::SmallVec;
 
@@ -24,8 +24,8 @@ impl Address {
 }
 
 /// A load, a store or an atomic operation on an access chain from a `raw_address`.
-pub(super) fn lower(b: &mut Builder<'_>, inst: Inst, args: &[Value]) -> Value {
-    let (address, ty) = (address_of(b, args[0]), b.type_of(args[0]).pointee());
+pub(super) fn lower(b: &mut Builder<'_>, layouts: &mut Layouts, inst: Inst, args: &[Value]) -> Value {
+    let (address, ty) = (address_of(b, layouts, args[0]), b.type_of(args[0]).pointee());
     if !ty.is_numeric() {
         return b.op_imm(inst.op, inst.ty, args, inst.imm);
     }
@@ -59,13 +59,13 @@ fn bitcast(b: &mut Builder<'_>, value: Value, to: Scalar) -> Value {
     if from.element() == Some(to) { value } else { b.op(Op::Bitcast, from.with_element(to), &[value]) }
 }
 
-fn address_of(b: &mut Builder<'_>, mut pointer: Value) -> Address {
+fn address_of(b: &mut Builder<'_>, layouts: &mut Layouts, mut pointer: Value) -> Address {
     let mut indices: SmallVec<[Value; 4]> = SmallVec::new();
     while let Some(&[outer, index]) = b.func.args_of(Op::Access, pointer) {
         indices.push(index);
         pointer = outer;
     }
-    let (root, mut layouts) = (*b.func.inst(pointer), Layouts::new(Rules::Structured));
+    let root = *b.func.inst(pointer);
     let (buffer, offset) = (b.func.args(pointer)[0], b.func.args(pointer)[1]);
     let mut address = Address { buffer, offset: b.convert(offset, Scalar::U32), constant: 0, strides: [0; 2] };
     let (mut ty, mut row_major, mut in_numbers) = (root.ty.pointee(), root.imm == 1, false);

@@ -68,6 +68,7 @@ fn hlsl() {
             "template <int N> struct S; «600:template <> struct S<§> { enum { v = § }; }; _Static_assert(S<§>::v == §);»¦",
             "",
         ),
+        ("struct of resources", "struct R { «2000:Buffer<uint> b§;» }; R r;¦«2000:x += r.b§[x];»", ""),
         (
             "used namespaces",
             "«200:namespace n§ { static const uint c§ = §; } using namespace n§;»¦«200:_Static_assert(c§ == §);»",
