@@ -30,13 +30,15 @@ pub(super) struct Trial<'a, 'r> {
     varies: Vec<bool>,
     /// Whether this turn has passed a test that could end the loop in a later one.
     rules_out_exit: bool,
+    /// Whether some turn could have left the loop, by a test that is not known.
+    may_leave: bool,
 }
 
 impl<'a, 'r> Trial<'a, 'r> {
     pub fn run(r: &'a mut Rewriter<'r>, head: Value, most: u64, symbolic: bool) -> Trips {
         let mut state = r.args(head);
         let known = vec![UNKNOWN; r.old.end_of(head).index() - head.index()];
-        let mut trial = Trial { r, head, symbolic, known, varies: Vec::new(), rules_out_exit: false };
+        let mut trial = Trial { r, head, symbolic, known, varies: Vec::new(), rules_out_exit: false, may_leave: false };
         state.iter_mut().for_each(|value| *value = trial.if_useful(*value));
         let mut blind_turns = 0;
         for turn in 1..=most {
@@ -47,7 +49,7 @@ impl<'a, 'r> Trial<'a, 'r> {
             }
             state = next;
         }
-        if blind_turns == 0 { Trips::TooMany } else { Trips::Unknown }
+        if blind_turns == 0 && !trial.may_leave { Trips::TooMany } else { Trips::Unknown }
     }
 
     fn if_useful(&self, value: Value) -> Value {
@@ -114,6 +116,8 @@ impl<'a, 'r> Trial<'a, 'r> {
                         None => carried.collect(),
                     });
                 }
+                Op::Exit | Op::Continue if inst.imm as usize <= head.index() => self.may_leave = true,
+                Op::Return => self.may_leave = true,
                 Op::Param | Op::Result => {}
                 _ if reachable => {
                     let new = self.evaluate(value).map_or(UNKNOWN, |new| self.if_useful(new));
