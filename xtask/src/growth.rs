@@ -128,7 +128,7 @@ pub fn growth(chiaro: &Path, filter: &str) -> Result<()> {
                 fs::write(folder.path().join("in"), expand(&pattern, size))?;
             }
             for command in commands {
-                let row = match folders.each_ref().map(|folder| least_milliseconds(&chiaro, command, folder.path())) {
+                let row = match folders.each_ref().map(|folder| median_milliseconds(&chiaro, command, folder.path())) {
                     [Ok(small), Ok(large)] => {
                         cliffs += usize::from(large > WORST_RATIO * small);
                         format!("{small:.1} | {large:.1} | {:.1}", large / small)
@@ -158,8 +158,10 @@ fn expand(pattern: &str, size: usize) -> String {
     text.replace("UNROLL", "[[unroll]]")
 }
 
-fn least_milliseconds(chiaro: &Path, command: &str, folder: &Path) -> Result<f64> {
-    (0..RUNS).try_fold(f64::MAX, |least, _| Ok(least.min(milliseconds(chiaro, command, folder)?)))
+fn median_milliseconds(chiaro: &Path, command: &str, folder: &Path) -> Result<f64> {
+    let mut times = (0..RUNS).map(|_| milliseconds(chiaro, command, folder)).collect::<Result<Vec<_>>>()?;
+    times.sort_by(f64::total_cmp);
+    Ok(times[RUNS / 2])
 }
 
 /// The processor time of a command. Linux's `/proc` still has it between the command's end and `wait`.
